@@ -1,0 +1,78 @@
+"""Bounds-checked random access to a binary, in memory or on disk, from any thread.
+
+Files are read, not mapped: a mapped 2 GB library would count against peak memory.
+"""
+
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from struct import Struct
+from typing import IO, Any
+
+from sizetrack.errors import MalformedError
+from sizetrack.measure.bounds import MAX_TABLE_BYTES
+
+_SEARCH_CHUNK = 4 * 2**20
+
+
+class SharedFile:
+    """A file that several threads read at their own offsets."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self._lock = threading.Lock()
+
+    def __getitem__(self, span: slice) -> bytes:
+        with self._lock:
+            self._file.seek(span.start)
+            return self._file.read(span.stop - span.start)
+
+
+@dataclass(frozen=True)
+class Blob:
+    data: bytes | SharedFile
+    size: int
+    start: int = 0
+
+    @classmethod
+    def of(cls, data: bytes) -> "Blob":
+        return cls(data, len(data))
+
+    def read(self, offset: int, size: int) -> bytes:
+        self._check(offset, size)
+        if size > MAX_TABLE_BYTES:
+            raise MalformedError(f"a table of {size:,} bytes is over the limit of 1 GiB")
+        return self.data[self.start + offset : self.start + offset + size]
+
+    def peek(self, offset: int, size: int) -> bytes:
+        """Like `read`, but cut short at the end."""
+        return self.read(offset, min(size, self.size - offset)) if offset < self.size else b""
+
+    def unpack(self, layout: Struct, offset: int) -> tuple[Any, ...]:
+        return layout.unpack(self.read(offset, layout.size))
+
+    def part(self, offset: int, size: int) -> "Blob":
+        self._check(offset, size)
+        return Blob(self.data, size, self.start + offset)
+
+    def search(self, needles: tuple[bytes, ...], start: int, end: int) -> Iterator[int]:
+        """The offsets, in order, at which any needle starts."""
+        overlap = max(map(len, needles)) - 1
+        for base in range(start, end, _SEARCH_CHUNK):
+            chunk = self.read(base, min(_SEARCH_CHUNK + overlap, end - base))
+            hits = []
+            for needle in needles:
+                hit = chunk.find(needle)
+                while 0 <= hit < _SEARCH_CHUNK:
+                    hits.append(base + hit)
+                    hit = chunk.find(needle, hit + 1)
+            yield from sorted(hits)
+
+    def _check(self, offset: int, size: int) -> None:
+        if offset < 0 or size < 0 or offset + size > self.size:
+            raise MalformedError(f"{size:,} bytes at offset {offset:,} lie outside the file")
+
+
+def c_string(table: bytes, offset: int, most: int) -> bytes:
+    end = table.find(b"\0", offset, offset + most)
+    return table[offset : end if end >= 0 else offset + most]

@@ -1,0 +1,8 @@
+"""A file that is nothing but CUDA fatbins or ROCm bundles."""
+
+from sizetrack.measure.blob import Blob
+from sizetrack.measure.layout import Layout, Region
+
+
+def read(blob: Blob) -> Layout:
+    return Layout([Region("[fatbin]", 0, blob.size, "fatbin")])

@@ -1,0 +1,73 @@
+"""Images (one unit compiled for one arch) and the containers that hold them."""
+
+import re
+from dataclasses import dataclass
+from struct import Struct
+
+from sizetrack.errors import MalformedError
+from sizetrack.measure.blob import Blob
+
+EM_CUDA, EM_AMDGPU = 190, 224
+
+# e_ident's OS ABI and ABI version, e_machine, e_phoff, e_shoff, e_flags, table sizes and counts
+_ELF_HEADER = Struct("<7xBB9xH12xQQI2xHHHH2x")
+_AMD_TARGET = re.compile(rb"amdgcn-amd-amdhsa-+(gfx[0-9a-z]{1,8}(?:-[0-9]+)?(?:-generic)?)")
+
+
+@dataclass(frozen=True)
+class Image:
+    arch: str
+    offset: int
+    size: int  # as stored, with its header
+    expanded: int
+    payload: int  # the offset and length of what the codec reads
+    length: int
+    codec: str = "none"
+    kernels: list[tuple[bytes, int]] | None = None  # known already, in a compressed bundle
+
+
+@dataclass(frozen=True)
+class Container:
+    """A fatbin, an offload bundle or a bare cubin."""
+
+    offset: int
+    size: int
+    images: list[Image]
+    source: str = ""
+
+    @property
+    def end(self) -> int:
+        return self.offset + self.size
+
+
+def is_device_elf(head: bytes) -> bool:
+    return (
+        head.startswith(b"\x7fELF\x02\x01")
+        and len(head) >= _ELF_HEADER.size
+        and _ELF_HEADER.unpack_from(head)[2] in (EM_CUDA, EM_AMDGPU)
+    )
+
+
+def amd_arch(text: bytes) -> str | None:
+    """`hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-` targets `gfx90a`."""
+    match = _AMD_TARGET.search(text)
+    return match[1].decode() if match else None
+
+
+def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
+    """A cubin or AMD code object outside any container. It ends with its last header table."""
+    if not is_device_elf(blob.peek(offset, _ELF_HEADER.size)):
+        raise MalformedError("not a GPU image")
+    _, abi, machine, phoff, shoff, flags, phsize, phnum, shsize, shnum = blob.unpack(
+        _ELF_HEADER, offset
+    )
+    size = max(phoff + phsize * phnum, shoff + shsize * shnum)
+    if size < _ELF_HEADER.size or offset + size > end or shsize != 64:
+        raise MalformedError("a GPU image runs past its section")
+    if machine == EM_AMDGPU:
+        arch = amd_arch(blob.peek(offset, min(size, 2**24))) or "gfx"
+    elif abi >= 8:  # CUDA 12.8 moved the arch to the second byte
+        arch = f"sm_{flags >> 8 & 0xFF}"
+    else:
+        arch = f"sm_{flags & 0xFF}{'a' if flags & 0x800 else ''}"
+    return Container(offset, size, [Image(arch, offset, size, size, offset, size)])

@@ -1,0 +1,113 @@
+"""Find the GPU containers in a binary's regions."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from sizetrack.errors import MalformedError
+from sizetrack.measure.blob import Blob
+from sizetrack.measure.gpu import cuda, rocm
+from sizetrack.measure.gpu.images import Container, Image, read_device_elf
+from sizetrack.measure.layout import Region
+
+_ELF_MAGIC = b"\x7fELF\x02\x01"
+_READERS: dict[bytes, Callable[[Blob, int, int], Container]] = {
+    cuda.MAGIC: cuda.read_fatbin,
+    rocm.MAGIC: rocm.read_bundle,
+    rocm.COMPRESSED_MAGIC: rocm.read_compressed_bundle,
+    _ELF_MAGIC: read_device_elf,
+}
+_IN_SECTIONS = (cuda.MAGIC, rocm.MAGIC, rocm.COMPRESSED_MAGIC)
+_IN_DATA = (cuda.MAGIC, rocm.MAGIC, _ELF_MAGIC)
+_MIN_DATA_BYTES = 256
+# Each false start costs a parse, so a file made of them would take quadratic time.
+_MAX_FAILURES = 1000
+
+
+@dataclass
+class Found:
+    containers: list[Container] = field(default_factory=list)
+    unreadable: list[tuple[int, int]] = field(default_factory=list)  # offset and size
+    warnings: list[str] = field(default_factory=list)
+
+
+def scan(blob: Blob, regions: list[Region]) -> Found:
+    found = Found()
+    if regions and all(region.content == "image" for region in regions):
+        _read_bare_image(blob, found)
+    for region in regions:
+        if region.content == "fatbin":
+            _walk_section(blob, region, found)
+        elif region.content == "data" and region.size >= _MIN_DATA_BYTES:
+            _search_data(blob, region, found)
+    return found
+
+
+def _read_at(blob: Blob, offset: int, end: int, magics: tuple[bytes, ...]) -> Container:
+    head = blob.peek(offset, len(rocm.MAGIC))
+    for magic in magics:
+        if head.startswith(magic):
+            return _READERS[magic](blob, offset, end)
+    raise MalformedError("no fatbin starts there")
+
+
+def _read_bare_image(blob: Blob, found: Found) -> None:
+    try:
+        arch = read_device_elf(blob, 0, blob.size).images[0].arch
+    except MalformedError as error:
+        found.unreadable.append((0, blob.size))
+        found.warnings.append(str(error))
+    else:
+        image = Image(arch, 0, blob.size, blob.size, 0, blob.size)
+        found.containers.append(Container(0, blob.size, [image]))
+
+
+def _walk_section(blob: Blob, region: Region, found: Found) -> None:
+    """Containers lie back to back, with zeros between. After damage, go on from the next magic."""
+    position = _skip_zeros(blob, region.offset, region.end)
+    failures = 0
+    while position < region.end:
+        try:
+            container = _read_at(blob, position, region.end, _IN_SECTIONS)
+        except MalformedError as error:
+            failures += 1
+            hits = blob.search(_IN_SECTIONS, position + 1, region.end)
+            resume = next(hits, region.end) if failures < _MAX_FAILURES else region.end
+            found.unreadable.append((position, resume - position))
+            if failures == 1:
+                found.warnings.append(
+                    f"{region.name} cannot be read at offset {position:,} ({error})"
+                )
+            position = resume
+        else:
+            found.containers.append(container)
+            position = _skip_zeros(blob, container.end, region.end)
+
+
+def _skip_zeros(blob: Blob, position: int, end: int) -> int:
+    step = 64
+    while position < end:
+        chunk = blob.read(position, min(step, end - position))
+        if rest := chunk.lstrip(b"\0"):
+            return position + len(chunk) - len(rest)
+        position += len(chunk)
+        step = min(step * 8, 2**20)
+    return end
+
+
+def _search_data(blob: Blob, region: Region, found: Found) -> None:
+    """In data, a magic that starts no valid container is just data."""
+    covered, failures = region.offset, 0
+    for offset in blob.search(_IN_DATA, region.offset, region.end):
+        if offset < covered:
+            continue
+        try:
+            container = _read_at(blob, offset, region.end, _IN_DATA)
+        except MalformedError:
+            failures += 1
+            if failures == _MAX_FAILURES:
+                found.warnings.append(f"{region.name} was searched for GPU code only in part")
+                return
+            continue
+        if container.images:
+            found.containers.append(container)
+            covered = container.end

@@ -1,0 +1,116 @@
+"""Symbol, kernel and unit names: masking per-build hashes, families, and demangling for display."""
+
+import re
+
+from sizetrack.text import clean
+
+ANONYMOUS = "(anonymous)"
+
+_HASHED = re.compile(r"([0-9]{2,4})(_GLOBAL__N__|_INTERNAL_)")
+_STATIC_PREFIX = re.compile(r"^__nv_static_([0-9]{1,4})_")
+_CLONE_SUFFIX = re.compile(r"(\.(llvm|lto_priv|constprop|isra|part|cold|__uniq)(\.[0-9]+)?)+$")
+_UNIT_IN_NAMESPACE = re.compile(
+    r"(?:tmpxft_[0-9a-f]{8}_[0-9a-f]{8}_[0-9]+_(?P<old>\w+?)(?:_compute_[0-9]+[af]?)?_cpp[14]_ii"
+    r"|[0-9]+_(?P<new>\w+?)_(?:cu|cpp|cc|hip|cxx)_)"
+)
+_UNIT_DECORATION = re.compile(
+    r"^tmpxft_[0-9a-f]+_[0-9a-f]+-[0-9]+_|(\.compute_[0-9]+[af]?)?\.cudafe1\.\w+$"
+    r"|(\.(cu|cpp|cc|cxx|c|hip|o|obj))+$"
+)
+_SCOPE_START = re.compile(r"_Z(?:T[VISTC]|G[VR]|Th?n?[0-9]+_|Tv[0-9n_]+?_(?=N))?Z*L?(N[rVKRO]*)?")
+_LENGTH = re.compile(r"L?([0-9]{1,4})")
+_MAX_DEMANGLED_INPUT = 8000  # LLVM's demangler recurses, and overflows its stack on deep names
+
+
+def mask(name: str) -> str:
+    """Remove what nvcc and the linker put into a name afresh on every build.
+
+    A mangled name stays valid, and a private namespace keeps the name of its unit.
+    """
+    if static := _STATIC_PREFIX.match(name):
+        name = name[static.end() + int(static[1]) :].removeprefix("_")
+    if "." in name:
+        name = _CLONE_SUFFIX.sub("", name) or name
+    if "_GLOBAL__N__" not in name and "_INTERNAL_" not in name:
+        return name
+    parts, done = [], 0
+    while match := _HASHED.search(name, done):
+        start = _length_start(name, match)
+        end = match.start(2) + int(name[start : match.start(2)])
+        unit = _UNIT_IN_NAMESPACE.search(name, match.end(), end)
+        masked = match[2] + ((unit["old"] or unit["new"]) if unit else "")
+        parts.append(f"{name[done:start]}{len(masked)}{masked}")
+        done = max(end, match.end())
+    return "".join(parts) + name[done:]
+
+
+def _length_start(name: str, match: re.Match[str]) -> int:
+    """The identifier before may end in digits (`3c1075_GLOBAL__N__`); lengths are 30 to 299."""
+    digits = match[1]
+    three = len(digits) > 2 and digits[-3] in "12" and int(digits[-2:]) < 30
+    if len(digits) > 2 and digits[-3] == "1" and not three:
+        tail = name[match.start(2) : match.start(2) + int(digits[-2:])]
+        three = not re.search(r"_(ii|cu|cpp|cc|hip|cxx)_\w{8}", tail)
+    return match.end(1) - (3 if three else 2)
+
+
+def unit_in(masked_name: str) -> str:
+    """The unit that a private namespace in a masked name gives away, if any."""
+    for part in scopes(masked_name):
+        for prefix in ("_GLOBAL__N__", "_INTERNAL_"):
+            if part.startswith(prefix):
+                return part.removeprefix(prefix)
+    return ""
+
+
+def unit_name(source: str) -> str:
+    """`tmpxft_000019e0_00000000-5_Activation.compute_75.cudafe1.cpp` is `Activation`."""
+    return _UNIT_DECORATION.sub("", re.split(r"[/\\]", source)[-1])
+
+
+def scopes(name: str) -> list[str]:
+    """The identifiers of an Itanium-mangled name, up to its first template or argument."""
+    start = _SCOPE_START.match(name)
+    if not start:
+        return []
+    parts, position = [], start.end()
+    if name.startswith("S", position):
+        parts.append("std")
+        if not name.startswith("St", position):
+            return [*parts, ""]
+        position += 2
+    while length := _LENGTH.match(name, position):
+        position = length.end() + int(length[1])
+        parts.append(name[length.end() : position])
+        if not start[1]:
+            break
+    return parts
+
+
+def family(name: str) -> str:
+    """A kernel's qualified name without template or function arguments."""
+    parts = [ANONYMOUS if p.startswith("_GLOBAL__N") else p for p in scopes(name)]
+    return "::".join(p for p in parts if not p.startswith("_INTERNAL_")) or name
+
+
+def namespace(name: str) -> str:
+    """The outermost namespace or class of a host symbol; for a C name, its first word."""
+    start = _SCOPE_START.match(name)
+    if not start:
+        word, underscore, _ = name.lstrip("_").partition("_")
+        return f"{word}_*" if underscore and word.isalnum() else "(global)"
+    outer = next(iter(scopes(name)), "")
+    if outer.startswith(("_GLOBAL__N", "_INTERNAL_")):
+        return ANONYMOUS
+    return f"{outer}::" if outer and (start[1] or outer == "std") else "(global)"
+
+
+def demangle(name: str) -> str:
+    if not name.startswith(("_Z", "_R", "?")) or len(name) > _MAX_DEMANGLED_INPUT:
+        return name
+    import pycxxfilt
+
+    try:
+        return clean(pycxxfilt.demangle(name) or name)
+    except ValueError:
+        return name

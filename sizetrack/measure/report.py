@@ -1,0 +1,214 @@
+"""The report: everything measured in one build. These classes are the JSON document.
+
+Every byte of a binary lies in exactly one section and in exactly one cell. `archs` and
+`components` are the cells summed in two directions.
+"""
+
+from collections.abc import Iterable
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+from sizetrack.text import natural_key
+
+FORMAT = 1
+# Raise this when the same file would be split differently, so that it never looks like a jump.
+ANALYSER = "1"
+
+OWN = "[own]"
+HOST = "[host]"
+UNKNOWN = "[unknown]"
+OVERHEAD = "[gpu overhead]"
+HEADERS = "[headers]"
+PADDING = "[padding]"
+
+# Far above any build, and low enough that sums of such numbers stay within 64 bits.
+Count = Annotated[int, Meta(ge=0, le=2**50)]
+Name = Annotated[str, Meta(max_length=65_536)]
+Label = Annotated[str, Meta(max_length=255)]
+Role = Literal["gpu", "overhead", "host", "debug", "symtab", "dynsym"]
+
+
+class Size(Struct, frozen=True):
+    bytes: Count
+    download_bytes: Count
+
+
+class ArchSize(Size, frozen=True):
+    expanded_bytes: Count
+    images: Count
+
+
+class ComponentSize(Size, frozen=True):
+    gpu_bytes: Count
+
+
+class Cell(Struct, frozen=True):
+    """The bytes of one component on one arch. Host bytes are split further by role."""
+
+    role: Role
+    arch: Label
+    component: Label
+    bytes: Count
+    download_bytes: Count
+    expanded_bytes: Count = 0
+    images: Count = 0
+    uncompressed_bytes: Count = 0  # the part of `bytes` that the fatbin stores as it is
+
+
+class Unit(Struct, frozen=True):
+    """The GPU code of one source file."""
+
+    name: Name
+    component: Label
+    bytes: Count
+    download_bytes: Count
+    expanded_bytes: Count
+    archs: dict[Label, Count]
+
+
+class Kernel(Struct, frozen=True, omit_defaults=True):
+    """One kernel, all copies together.
+
+    `archs` holds its exact expanded code size. `bytes` is its share of the images that hold it.
+    """
+
+    name: Name
+    family: Name
+    component: Label
+    bytes: Count
+    archs: dict[Label, Count]
+    copies: Count = 1
+    wasted_bytes: Count = 0
+    wasted_download_bytes: Count = 0
+
+
+class Symbol(Struct, frozen=True):
+    name: Name
+    component: Label
+    bytes: Count
+
+
+class Detail(Struct, frozen=True):
+    """The long lists of a binary. A symbol of at most `symbol_cutoff` bytes may be unlisted."""
+
+    units: list[Unit] = []
+    kernels: list[Kernel] = []
+    symbols: list[Symbol] = []
+    symbol_cutoff: Count = 0
+    namespaces: list[Symbol] = []
+
+
+class BinaryFacts(Struct, frozen=True):
+    soname: Name = ""
+    needed: list[Name] = []
+    compilers: list[Name] = []
+    cuda_versions: list[Label] = []
+    fatbin_codecs: list[Label] = []
+    stripped: bool = True
+    mapped_span: Count = 0
+    bundled: Label = ""  # the library that this whole file is a copy of
+
+
+class File(Struct, frozen=True):
+    path: Name
+    bytes: Count
+    download_bytes: Count
+    digest: Label  # equal for equal content
+    stored: bool  # kept in the archive without compression
+
+
+class Binary(File, frozen=True):
+    format: Label
+    sections: dict[Name, Size]
+    archs: dict[Label, ArchSize]
+    components: dict[Label, ComponentSize]
+    cells: list[Cell]
+    slices: dict[Label, Size] = {}
+    facts: BinaryFacts = field(default_factory=BinaryFacts)
+    detail: Detail | None = None  # None once thinned
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def gpu_archs(self) -> set[str]:
+        return {cell.arch for cell in self.cells if cell.role == "gpu"}
+
+
+class BuildFacts(Struct, frozen=True):
+    name: Label = ""
+    version: Label = ""
+    commit: Label = ""
+    cuda: Label = ""
+    hip: Label = ""
+    cpu_only: bool = False  # its version file says that it has no accelerator
+    dependencies: list[Name] = []
+
+
+class Report(Struct, frozen=True):
+    """`download_bytes` is binaries + folders + `overhead_bytes`, the archive's own headers."""
+
+    format: int
+    analyser: Label
+    filename: Label
+    sha256: Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$", max_length=64)]
+    archive: Label  # zip, conda, tar.bz2, ...; "none" for a bare binary
+    solid: bool  # one compressed stream, so download bytes inside it are coarse
+    download_bytes: Count
+    installed_bytes: Count
+    overhead_bytes: Count
+    warnings: list[Name]
+    facts: BuildFacts
+    binaries: list[Binary]
+    folders: dict[Name, Size]  # the files that are not binaries, rolled up
+    files: list[File] | None = None  # the same files, one by one; None once thinned
+
+    @property
+    def gpu_archs(self) -> set[str]:
+        return {arch for binary in self.binaries for arch in binary.gpu_archs}
+
+    @property
+    def has_detail(self) -> bool:
+        return self.files is not None and all(b.detail is not None for b in self.binaries)
+
+
+def is_library(component: str) -> bool:
+    return not component.startswith("[")
+
+
+def sum_archs(cells: Iterable[Cell]) -> dict[str, ArchSize]:
+    rows: dict[str, ArchSize] = {}
+    for cell in sorted(cells, key=lambda c: (c.role != "gpu", natural_key(c.arch))):
+        row = rows.get(cell.arch, ArchSize(0, 0, 0, 0))
+        rows[cell.arch] = ArchSize(
+            row.bytes + cell.bytes,
+            row.download_bytes + cell.download_bytes,
+            row.expanded_bytes + cell.expanded_bytes,
+            row.images + cell.images,
+        )
+    return rows
+
+
+def sum_components(cells: Iterable[Cell]) -> dict[str, ComponentSize]:
+    rows: dict[str, ComponentSize] = {}
+    for cell in cells:
+        row = rows.get(cell.component, ComponentSize(0, 0, 0))
+        rows[cell.component] = ComponentSize(
+            row.bytes + cell.bytes,
+            row.download_bytes + cell.download_bytes,
+            row.gpu_bytes + (cell.bytes if cell.role == "gpu" else 0),
+        )
+    return dict(sorted(rows.items(), key=lambda item: (-item[1].bytes, item[0])))
+
+
+def sum_sizes(rows: Iterable[tuple[str, Size | File | Cell]]) -> dict[str, Size]:
+    """Add up the rows that share a name, largest first."""
+    sums: dict[str, list[int]] = {}
+    for name, row in rows:
+        total = sums.setdefault(name, [0, 0])
+        total[0] += row.bytes
+        total[1] += row.download_bytes
+    ordered = sorted(sums.items(), key=lambda item: (-item[1][0], item[0]))
+    return {name: Size(*total) for name, total in ordered}

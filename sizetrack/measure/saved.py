@@ -1,0 +1,84 @@
+"""Read a report that was saved or sent as JSON, and check that it adds up."""
+
+import re
+from collections.abc import Iterable
+
+import msgspec
+
+from sizetrack.errors import UnreadableError
+from sizetrack.measure.paths import roll_up
+from sizetrack.measure.report import (
+    FORMAT,
+    Binary,
+    Cell,
+    Report,
+    Size,
+    sum_archs,
+    sum_components,
+)
+
+_ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
+
+
+class _Header(msgspec.Struct):
+    format: int
+
+
+def load_report(data: bytes) -> Report:
+    """Accepts UTF-8, or the UTF-16 that PowerShell writes when output is redirected."""
+    try:
+        if data.startswith((b"\xff\xfe", b"\xfe\xff")):
+            data = data.decode("utf-16").encode()
+        data = data.removeprefix(b"\xef\xbb\xbf")
+        found = msgspec.json.decode(data, type=_Header).format
+        if found != FORMAT:
+            raise UnreadableError(
+                f"The report has format {found}, and this sizetrack reads format {FORMAT}."
+            )
+        if b"\\u0000" in data and _ESCAPED_NUL.search(data):
+            raise UnreadableError("The report holds a NUL character.")
+        report = msgspec.json.decode(data, type=Report)
+    except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
+        raise UnreadableError(f"Not a sizetrack report: {error}.") from error
+    check_sums(report)
+    return report
+
+
+def check_sums(report: Report) -> None:
+    parts = [
+        *(Size(binary.bytes, binary.download_bytes) for binary in report.binaries),
+        *report.folders.values(),
+        Size(0, report.overhead_bytes),
+    ]
+    _expect(parts, Size(report.installed_bytes, report.download_bytes), "binaries and folders")
+    if report.files is not None and roll_up(report.files) != report.folders:
+        raise UnreadableError("The report does not add up: its files and folders disagree.")
+    paths = [file.path for file in (*report.binaries, *(report.files or ()))]
+    if len(set(paths)) != len(paths):
+        raise UnreadableError("The report lists one path twice.")
+    for binary in report.binaries:
+        _check_binary(binary)
+
+
+def _check_binary(binary: Binary) -> None:
+    whole = Size(binary.bytes, binary.download_bytes)
+    _expect(binary.sections.values(), whole, f"the sections of {binary.path}")
+    _expect(binary.cells, whole, f"the cells of {binary.path}")
+    if binary.archs != sum_archs(binary.cells) or binary.components != sum_components(binary.cells):
+        raise UnreadableError(
+            f"The report does not add up: the archs or components of {binary.path} "
+            "disagree with its cells."
+        )
+
+
+def _expect(parts: Iterable[Size | Cell], whole: Size, what: str) -> None:
+    rows = list(parts)
+    for label, found, stated in (
+        ("installed", sum(row.bytes for row in rows), whole.bytes),
+        ("download", sum(row.download_bytes for row in rows), whole.download_bytes),
+    ):
+        if found != stated:
+            raise UnreadableError(
+                f"The report does not add up: {what} come to {found:,} {label} bytes, "
+                f"not {stated:,}."
+            )

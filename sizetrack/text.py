@@ -1,0 +1,37 @@
+"""Small helpers for text that comes from builds and goes to people."""
+
+import re
+from collections.abc import Iterable
+
+_UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def clean(text: str | bytes) -> str:
+    """Spell out control characters and bad encodings, which terminals and Postgres mistreat."""
+    if isinstance(text, bytes):
+        text = text.decode("utf-8", "backslashreplace")
+    if text.isascii() and text.isprintable():
+        return text
+    return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def join_words(words: Iterable[str], most: int = 6) -> str:
+    """`a, b and c`; a long list ends in `and 4 more`."""
+    items = list(words)
+    if len(items) > most:
+        items = [*items[: most - 1], f"{len(items) - most + 1} more"]
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def count_of(count: int, noun: str, plural: str = "") -> str:
+    return f"{count:,} {noun if abs(count) == 1 else plural or noun + 's'}"
+
+
+def natural_key(text: str) -> list[tuple[int, str]]:
+    """Sorts `sm_90` before `sm_100`, and `cu92` before `cu110`."""
+    parts = re.split(r"([0-9]+)", text)
+    return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]
