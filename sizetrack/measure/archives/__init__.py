@@ -1,0 +1,1 @@
+"""Archive formats. Each module hands an archive's regular files to a Collector."""

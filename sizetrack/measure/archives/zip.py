@@ -1,0 +1,132 @@
+"""Wheels and other zips. Members are inflated in parallel, the largest first."""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, as_completed
+from itertools import pairwise
+from struct import Struct
+
+from isal import isal_zlib
+
+from sizetrack.errors import UnreadableError
+from sizetrack.measure.blob import Blob
+from sizetrack.measure.bounds import check_member
+from sizetrack.measure.members import Collector, Marks
+from sizetrack.text import clean
+
+_LOCAL_HEADER = Struct("<4s22xHH")
+_READ_BYTES = 2**20
+_MARK_BYTES = 2**16  # of input between marks; a range's ends are interpolated between two
+_MOST_OUTPUT = 2**22
+_BATCH_BYTES = 2**22
+
+
+class ZipMember:
+    def __init__(
+        self, blob: Blob, info: zipfile.ZipInfo, path: str, advance: Callable[[int], None]
+    ) -> None:
+        self.path = path
+        self.size = info.file_size
+        self.stored = info.compress_type == zipfile.ZIP_STORED
+        self._blob = blob
+        self._info = info
+        self._advance = advance
+        self._marks: Marks = ([0], [0])
+
+    def chunks(self) -> Iterator[bytes]:
+        data = member_data(self._blob, self._info)
+        blocks = (data.peek(at, _READ_BYTES) for at in range(0, data.size, _READ_BYTES))
+        produced = 0
+        for chunk in blocks if self.stored else self._inflate(blocks):
+            produced += len(chunk)
+            if produced > self.size:
+                raise UnreadableError(f"{self.path} is larger than the archive says")
+            self._advance(len(chunk))
+            yield chunk
+        if produced != self.size:
+            raise UnreadableError(f"{self.path} is smaller than the archive says")
+
+    def finish(self, crc: int) -> Marks:
+        if crc != self._info.CRC:
+            raise UnreadableError(f"{self.path} is corrupt (its checksum is wrong)")
+        installed, download = self._marks
+        while len(installed) > 1 and installed[-1] == self.size:
+            del installed[-1], download[-1]
+        return [*installed, self.size], [*download, self._info.compress_size]
+
+    def _inflate(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
+        inflater = isal_zlib.decompressobj(-15)
+        installed, download = self._marks
+        step = max(min(_MARK_BYTES, self._info.compress_size // 256), 2048)
+        produced = consumed = 0
+        for block in blocks:
+            view = memoryview(block)
+            for at in range(0, len(block), step):
+                pending: memoryview | bytes = view[at : at + step]
+                consumed += len(pending)
+                while not inflater.eof:
+                    try:
+                        chunk = inflater.decompress(pending, _MOST_OUTPUT)
+                    except isal_zlib.error as error:
+                        raise UnreadableError(f"{self.path} is corrupt ({error})") from error
+                    produced += len(chunk)
+                    yield chunk
+                    pending = inflater.unconsumed_tail
+                    if not pending and len(chunk) < _MOST_OUTPUT:
+                        break
+                if produced > installed[-1]:
+                    installed.append(produced)
+                    download.append(consumed)
+
+
+def member_data(blob: Blob, info: zipfile.ZipInfo) -> Blob:
+    """A member's bytes as they lie in the archive."""
+    name = clean(info.filename)
+    if info.flag_bits & 1:
+        raise UnreadableError(f"{name} is encrypted")
+    if info.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+        method = zipfile.compressor_names.get(info.compress_type, info.compress_type)  # type: ignore[attr-defined]
+        raise UnreadableError(f"{name} is packed with {method}, and only deflate is supported")
+    magic, name_size, extra_size = blob.unpack(_LOCAL_HEADER, info.header_offset)
+    if magic != b"PK\x03\x04":
+        raise UnreadableError(f"the header of {name} is corrupt")
+    start = info.header_offset + _LOCAL_HEADER.size + name_size + extra_size
+    return blob.part(start, info.compress_size)
+
+
+def read_zip(
+    blob: Blob, infos: list[zipfile.ZipInfo], collector: Collector, pool: Executor
+) -> None:
+    infos = [info for info in infos if not info.orig_filename.endswith("/") or info.file_size]
+    total = 0
+    for count, info in enumerate(infos, start=1):
+        total += info.file_size
+        check_member(info.orig_filename, count, total)
+    # Members that share bytes are how a small zip claims to be huge.
+    for first, second in pairwise(sorted(infos, key=lambda info: info.header_offset)):
+        if first.header_offset + _LOCAL_HEADER.size + first.compress_size > second.header_offset:
+            raise UnreadableError(f"its member {clean(second.filename)} overlaps another")
+
+    done = 0
+
+    def advance(size: int) -> None:
+        nonlocal done
+        done += size
+        collector.progress(done / max(total, 1))
+
+    members = [ZipMember(blob, i, collector.unique(clean(i.orig_filename)), advance) for i in infos]
+    batches: list[list[ZipMember]] = []
+    filled = _BATCH_BYTES
+    for member in sorted(members, key=lambda member: -member.size):
+        if filled >= _BATCH_BYTES:
+            batches.append([])
+            filled = 0
+        batches[-1].append(member)
+        filled += member.size
+
+    def take_all(batch: list[ZipMember]) -> None:
+        for member in batch:
+            collector.take(member)
+
+    for future in as_completed([pool.submit(take_all, batch) for batch in batches]):
+        future.result()

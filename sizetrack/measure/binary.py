@@ -1,0 +1,141 @@
+"""Measure one binary: give each of its bytes one section and one cell."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from concurrent.futures import Executor
+
+from msgspec import structs
+
+from sizetrack.errors import MalformedError
+from sizetrack.measure.blob import Blob
+from sizetrack.measure.curve import Curve
+from sizetrack.measure.formats import read_layout
+from sizetrack.measure.gpu.images import Container
+from sizetrack.measure.gpu.inventory import take_inventory
+from sizetrack.measure.gpu.scan import scan
+from sizetrack.measure.host import read_host_code
+from sizetrack.measure.layout import Content, Layout, Region, tile
+from sizetrack.measure.report import (
+    HOST,
+    OVERHEAD,
+    UNKNOWN,
+    Binary,
+    Cell,
+    Detail,
+    File,
+    Role,
+    Size,
+    sum_archs,
+    sum_components,
+    sum_sizes,
+)
+from sizetrack.measure.signatures import Signatures
+
+_ROLES: dict[Content, Role] = {"debug": "debug", "symtab": "symtab", "dynsym": "dynsym"}
+_GPU_CONTENT = ("fatbin", "image")
+_MOST_WARNINGS = 5
+
+Span = tuple[int, int]  # start and end
+
+
+def measure_binary(
+    file: File, format_name: str, blob: Blob, curve: Curve, signatures: Signatures, pool: Executor
+) -> tuple[Binary, list[str]]:
+    """The binary and its warnings. Damage never loses bytes: they become `[unknown]`."""
+    try:
+        layout = read_layout(format_name, blob)
+    except MalformedError as error:
+        layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
+    regions = tile(layout.regions, blob.size)
+    bundled = signatures.of_file(layout.facts.soname) or signatures.of_file(file.path)
+    found = scan(blob, regions)
+    gpu = take_inventory(blob, found.containers, regions, layout, curve, bundled, signatures, pool)
+
+    spans = _spans_by_role(regions, found.containers)
+    linked_in = {cell.component for cell in gpu.cells}
+    dynamic = {signatures.of_file(name) for name in layout.facts.needed} - linked_in
+    host = read_host_code(layout.symbols, spans["host"], curve, bundled, dynamic, signatures)
+
+    unreadable = _size_of([(start, start + size) for start, size in found.unreadable], curve)
+    cells = [
+        *gpu.cells,
+        *host.cells,
+        Cell("overhead", UNKNOWN, UNKNOWN, unreadable.bytes, unreadable.download_bytes),
+    ]
+    for role, role_spans in spans.items():
+        claimed = [c for c in cells if role == ("overhead" if c.role == "gpu" else c.role)]
+        rest = _minus(_size_of(role_spans, curve), claimed)
+        label = OVERHEAD if role == "overhead" else HOST
+        cells.append(Cell(role, label, bundled or label, rest.bytes, rest.download_bytes))
+    cells = _merged(cells)
+
+    warnings = [*layout.warnings, *found.warnings, *gpu.warnings]
+    binary = Binary(
+        *structs.astuple(file),
+        format=format_name,
+        sections=_sizes_by_name(regions, curve),
+        archs=sum_archs(cells),
+        components=sum_components(cells),
+        cells=cells,
+        slices=_sizes_by_name(layout.slices, curve),
+        facts=structs.replace(
+            layout.facts, cuda_versions=gpu.toolkits, fatbin_codecs=gpu.codecs, bundled=bundled
+        ),
+        detail=Detail(gpu.units, gpu.kernels, host.symbols, host.cutoff, host.namespaces),
+    )
+    return binary, [f"{file.path}: {warning}." for warning in warnings[:_MOST_WARNINGS]]
+
+
+def _spans_by_role(regions: list[Region], containers: list[Container]) -> dict[Role, list[Span]]:
+    """All GPU bytes count as "overhead" here; the images are taken out of it afterwards."""
+    spans: dict[Role, list[Span]] = defaultdict(list, host=[])
+    waiting = containers[::-1]
+    for region in regions:
+        if region.content in _GPU_CONTENT:
+            spans["overhead"].append((region.offset, region.end))
+            continue
+        role = _ROLES.get(region.content, "host")
+        start = region.offset
+        while waiting and waiting[-1].offset < region.end:
+            container = waiting.pop()
+            if container.offset >= start:
+                spans[role].append((start, container.offset))
+                spans["overhead"].append((container.offset, container.end))
+                start = container.end
+        spans[role].append((start, region.end))
+    return spans
+
+
+def _size_of(spans: list[Span], curve: Curve) -> Size:
+    sizes = [end - start for start, end in spans]
+    return Size(sum(sizes), int(curve.between([start for start, _ in spans], sizes).sum()))
+
+
+def _minus(whole: Size, cells: list[Cell]) -> Size:
+    return Size(
+        whole.bytes - sum(cell.bytes for cell in cells),
+        whole.download_bytes - sum(cell.download_bytes for cell in cells),
+    )
+
+
+def _merged(cells: Iterable[Cell]) -> list[Cell]:
+    merged: dict[tuple[str, str, str], Cell] = {}
+    for cell in cells:
+        key = (cell.role, cell.arch, cell.component)
+        if earlier := merged.get(key):
+            cell = structs.replace(
+                cell,
+                bytes=earlier.bytes + cell.bytes,
+                download_bytes=earlier.download_bytes + cell.download_bytes,
+            )
+        if cell.bytes or cell.images:
+            merged[key] = cell
+    return list(merged.values())
+
+
+def _sizes_by_name(regions: list[Region], curve: Curve) -> dict[str, Size]:
+    downloads = curve.between([r.offset for r in regions], [r.size for r in regions]).tolist()
+    return sum_sizes(
+        (region.name, Size(region.size, download))
+        for region, download in zip(regions, downloads, strict=True)
+    )

@@ -1,0 +1,92 @@
+"""The version, commit and dependencies of a build, read as text from a few known files."""
+
+import json
+import re
+from collections.abc import Mapping
+from email.parser import HeaderParser
+from typing import Any
+
+from sizetrack.measure.report import BuildFacts
+from sizetrack.text import clean
+
+MAX_TEXT_BYTES = 2**20
+
+_WANTED = re.compile(
+    r"(?:(?:lib/python[^/]+|Lib)/site-packages/)?[^/]+/"
+    r"(?:_?version\.py|COMMIT_HASH|GIT_COMMIT|build-hash|build-version|\.data/_wheel\.json)"
+    r"|[^/]+\.dist-info/METADATA|info/index\.json"
+)
+_ASSIGNMENT = re.compile(
+    r"""^(\w{1,40})[ \t]*(?::[^=\n]{1,80})?=[ \t]*(?:['"]([\w.+-]{1,100})['"]|(None))[ \t\r]*$""",
+    re.MULTILINE,
+)
+_COMMIT = re.compile(r"[0-9a-f]{7,40}\b")
+_COMMIT_IN_VERSION = re.compile(r"[+.]g(?:it)?([0-9a-f]{7,40})\b")
+_COMMIT_NAMES = ("git_version", "git_revision", "_git_hash", "__git_version__")
+
+
+def is_wanted(path: str, size: int) -> bool:
+    return size <= MAX_TEXT_BYTES and _WANTED.fullmatch(path) is not None
+
+
+def read_build_facts(texts: Mapping[str, bytes]) -> BuildFacts:
+    found: dict[str, Any] = {}
+    # Package metadata goes first, so that it wins over a version file.
+    for path in sorted(texts, key=lambda p: (not p.endswith(("METADATA", "index.json")), p)):
+        for key, value in _read(path.rpartition("/")[2], texts[path].decode(errors="replace")).items():
+            if value:
+                found.setdefault(key, value)
+    labels = {
+        key: clean(str(found.get(key, "")))[:200]
+        for key in ("name", "version", "commit", "cuda", "hip")
+    }
+    if not labels["commit"] and (match := _COMMIT_IN_VERSION.search(labels["version"])):
+        labels["commit"] = match[1]
+    return BuildFacts(
+        **labels,
+        cpu_only=bool(found.get("no_cuda")) and not (labels["cuda"] or labels["hip"]),
+        dependencies=[clean(str(item))[:500] for item in found.get("dependencies", [])][:1000],
+    )
+
+
+def _read(name: str, text: str) -> dict[str, Any]:
+    if name == "METADATA":
+        headers = HeaderParser().parsestr(text)
+        required = [str(item) for item in headers.get_all("Requires-Dist", [])]
+        return {
+            "name": headers["Name"],
+            "version": headers["Version"],
+            "dependencies": [item for item in required if not re.search(r"extra\s*==", item)],
+        }
+    if name.endswith(".json"):
+        return _read_json(text)
+    if name.endswith(".py"):
+        values = {key: value for key, value, _ in _ASSIGNMENT.findall(text)}
+        commits = (_commit(values.get(key, "")) for key in _COMMIT_NAMES)
+        return {
+            "version": values.get("__version__"),
+            "commit": next(filter(None, commits), ""),
+            "cuda": values.get("cuda"),
+            "hip": values.get("hip"),
+            "no_cuda": values.get("cuda") == "",
+        }
+    if name == "build-version":
+        return {"version": text.strip().partition("\n")[0]}
+    return {"commit": _commit(text)}
+
+
+def _read_json(text: str) -> dict[str, Any]:
+    try:
+        document = json.loads(text)
+    except (ValueError, RecursionError):
+        return {}
+    if not isinstance(document, dict):
+        return {}
+    found = {key: document.get(key) for key in ("name", "version", "cuda")}
+    depends = document.get("depends")
+    return found | {"dependencies": depends if isinstance(depends, list) else []}
+
+
+def _commit(text: str) -> str:
+    match = _COMMIT.match(text.strip())
+    return match[0] if match else ""

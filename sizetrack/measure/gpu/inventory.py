@@ -1,0 +1,177 @@
+"""The GPU code of one binary: by arch and component, by unit and by kernel."""
+
+from collections import Counter, defaultdict
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from itertools import count
+
+import numpy as np
+
+from sizetrack.errors import MalformedError
+from sizetrack.measure import names
+from sizetrack.measure.blob import Blob
+from sizetrack.measure.curve import Curve, Ints
+from sizetrack.measure.gpu.attribution import Clues, attribute
+from sizetrack.measure.gpu.images import Container, Image
+from sizetrack.measure.gpu.kernel_table import Listing, tabulate
+from sizetrack.measure.gpu.kernels import read_image
+from sizetrack.measure.layout import Layout, Region
+from sizetrack.measure.report import UNKNOWN, Cell, Kernel, Unit
+from sizetrack.measure.signatures import Signatures
+from sizetrack.text import clean, natural_key
+
+UNNAMED_UNIT = "[unnamed]"
+
+_BATCH_BYTES = 16 * 2**20
+_NONE: Ints = np.empty(0, np.int64)
+
+
+@dataclass(frozen=True)
+class Inventory:
+    cells: list[Cell] = field(default_factory=list)
+    units: list[Unit] = field(default_factory=list)
+    kernels: list[Kernel] = field(default_factory=list)
+    toolkits: list[str] = field(default_factory=list)
+    codecs: list[str] = field(default_factory=list)
+    warnings: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class _Opened:
+    kernels: Ints
+    sizes: Ints
+    toolkit: str = ""
+    error: str = ""
+
+
+def take_inventory(
+    blob: Blob,
+    containers: list[Container],
+    regions: list[Region],
+    layout: Layout,
+    curve: Curve,
+    bundled: str,
+    signatures: Signatures,
+    pool: Executor,
+) -> Inventory:
+    images = [image for container in containers for image in container.images]
+    if not images:
+        return Inventory()
+    opened, kernel_names = _open_all(blob, images, pool)
+    families = {index: names.family(name) for index, name in kernel_names.items()}
+    remaining = iter(opened)
+    contents = [[next(remaining) for _ in container.images] for container in containers]
+
+    starts = [region.offset for region in regions]
+    sections = np.searchsorted(starts, [c.offset for c in containers], side="right").tolist()
+    clues = [_clues(*args, families) for args in zip(containers, contents, sections, strict=True)]
+    components = [bundled] * len(clues) if bundled else attribute(clues, signatures)
+
+    downloads = iter(curve.between([i.offset for i in images], [i.size for i in images]).tolist())
+    listings = []
+    for container, content, component in zip(containers, contents, components, strict=True):
+        if not bundled and all(each.error for each in content):
+            component = UNKNOWN
+        unit = _unit_of(container, content, layout, kernel_names)
+        listings += [
+            Listing(image, component, unit, next(downloads), each.kernels, each.sizes)
+            for image, each in zip(container.images, content, strict=True)
+        ]
+    errors = [each.error for each in opened if each.error]
+    return Inventory(
+        cells=_cells(listings),
+        units=_units(listings),
+        kernels=tabulate(listings, kernel_names, families),
+        toolkits=sorted({each.toolkit for each in opened} - {""}, key=natural_key),
+        codecs=sorted({image.codec for image in images}),
+        warnings=[f"the kernels of {len(errors):,} GPU images cannot be listed ({errors[0]})"]
+        if errors
+        else [],
+    )
+
+
+def _open_all(
+    blob: Blob, images: list[Image], pool: Executor
+) -> tuple[list[_Opened], dict[int, str]]:
+    """Expand every image. Kernels become numbers at once: one name recurs on every arch."""
+    numbers: dict[bytes, int] = defaultdict(count().__next__)
+
+    def open_one(image: Image) -> _Opened:
+        try:
+            contents = read_image(blob, image)
+        except MalformedError as error:
+            return _Opened(_NONE, _NONE, error=str(error))
+        kernels = np.array([numbers[name] for name, _ in contents.kernels], np.int64)
+        sizes = np.array([size for _, size in contents.kernels], np.int64)
+        return _Opened(kernels, sizes, contents.toolkit)
+
+    batches: list[list[Image]] = [[]]
+    filled = 0
+    for image in images:
+        if filled > _BATCH_BYTES:
+            batches.append([])
+            filled = 0
+        batches[-1].append(image)
+        filled += image.expanded
+    done = pool.map(lambda batch: [open_one(image) for image in batch], batches)
+    opened = [each for batch in done for each in batch]
+    return opened, {number: names.mask(clean(raw)) for raw, number in numbers.items()}
+
+
+def _clues(
+    container: Container, content: list[_Opened], section: int, families: dict[int, str]
+) -> Clues:
+    sizes: Counter[str] = Counter()
+    if content:
+        fullest = max(content, key=lambda each: len(each.kernels))
+        for kernel, size in zip(fullest.kernels.tolist(), fullest.sizes.tolist(), strict=True):
+            sizes[families[kernel]] += size
+    toolkit = next((each.toolkit for each in content if each.toolkit), "")
+    return Clues(section, (frozenset(image.arch for image in container.images), toolkit), sizes)
+
+
+def _unit_of(
+    container: Container, content: list[_Opened], layout: Layout, kernel_names: dict[int, str]
+) -> str:
+    if unit := layout.units.get(container.offset) or names.unit_name(container.source):
+        return unit
+    for each in content[:1]:
+        for kernel in each.kernels.tolist():
+            name = kernel_names[kernel]
+            if ("_GLOBAL__N__" in name or "_INTERNAL_" in name) and (unit := names.unit_in(name)):
+                return unit
+    return UNNAMED_UNIT
+
+
+def _cells(listings: list[Listing]) -> list[Cell]:
+    groups = defaultdict(list)
+    for listing in listings:
+        groups[listing.image.arch, listing.component].append(listing)
+    return [
+        Cell(
+            "gpu",
+            arch,
+            component,
+            bytes=sum(each.image.size for each in group),
+            download_bytes=sum(each.download for each in group),
+            expanded_bytes=sum(each.image.expanded for each in group),
+            images=len(group),
+            uncompressed_bytes=sum(e.image.size for e in group if e.image.codec == "none"),
+        )
+        for (arch, component), group in sorted(groups.items())
+    ]
+
+
+def _units(listings: list[Listing]) -> list[Unit]:
+    groups = defaultdict(list)
+    for listing in listings:
+        groups[listing.unit, listing.component].append(listing)
+    units = []
+    for (name, component), group in groups.items():
+        archs: Counter[str] = Counter()
+        for each in group:
+            archs[each.image.arch] += each.image.size
+        download = sum(each.download for each in group)
+        expanded = sum(each.image.expanded for each in group)
+        units.append(Unit(name, component, archs.total(), download, expanded, dict(archs)))
+    return sorted(units, key=lambda unit: (-unit.bytes, unit.name))

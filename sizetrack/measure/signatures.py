@@ -1,0 +1,107 @@
+"""The table by which libraries are recognised: `signatures.toml`, plus a project's additions."""
+
+import hashlib
+import re
+import tomllib
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from importlib.resources import files
+
+import msgspec
+
+from sizetrack.errors import SizetrackError
+from sizetrack.measure.names import family
+from sizetrack.measure.paths import stable_name
+from sizetrack.measure.report import ANALYSER
+
+_NAME = re.compile(r"\w[\w .+-]{0,63}")
+
+
+class _Entry(msgspec.Struct, forbid_unknown_fields=True):
+    files: list[str] = []
+    packages: list[str] = []
+    kernels: list[str] = []
+    hints: list[str] = []
+    symbols: list[str] = []
+    carries: list[str] = []
+
+
+@dataclass(frozen=True)
+class Signature:
+    name: str
+    files: re.Pattern[str]
+    packages: re.Pattern[str]
+    kernels: re.Pattern[str]
+    hints: re.Pattern[str]
+    symbols: re.Pattern[str]
+    carries: frozenset[str]
+
+
+@dataclass(frozen=True)
+class Signatures:
+    libraries: tuple[Signature, ...]
+    analyser: str  # differs between tables, so that their reports are not taken as like for like
+
+    def of_file(self, path: str) -> str:
+        """The library that a file name or soname names; empty if none."""
+        name = stable_name(path.rpartition("/")[2])
+        return next((s.name for s in self.libraries if s.files.match(name)), "")
+
+    def of_symbols(self, symbols: list[str]) -> list[str]:
+        """The library that each host symbol belongs to; empty where none."""
+        known = self._any_symbol.match
+        return [
+            next(s.name for s in self.libraries if s.symbols.match(name)) if known(name) else ""
+            for name in map(family, symbols)
+        ]
+
+    @cached_property
+    def _any_symbol(self) -> re.Pattern[str]:
+        return re.compile("|".join(library.symbols.pattern for library in self.libraries))
+
+    def of_package(self, name: str) -> str:
+        return next((s.name for s in self.libraries if s.packages.match(name.lower())), "")
+
+
+@lru_cache(maxsize=16)
+def load_signatures(additions: str = "") -> Signatures:
+    """`additions` is TOML like the built-in table; a known name extends that library."""
+    entries = _parse(files(__package__).joinpath("signatures.toml").read_text("utf-8"))
+    added = _parse(additions)
+    for name, extra in added.items():
+        entry = entries.setdefault(name, _Entry())
+        for key in extra.__struct_fields__:
+            getattr(entry, key).extend(getattr(extra, key))
+    digest = hashlib.sha256(msgspec.json.encode(added)).hexdigest()[:8]
+    return Signatures(
+        tuple(_compile(name, entry) for name, entry in entries.items()),
+        f"{ANALYSER}+{digest}" if added else ANALYSER,
+    )
+
+
+def _parse(text: str) -> dict[str, _Entry]:
+    try:
+        return msgspec.convert(tomllib.loads(text.removeprefix("\ufeff")), dict[str, _Entry])
+    except (tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+        raise SizetrackError(f"The signatures cannot be read: {error}.") from error
+
+
+def _compile(name: str, entry: _Entry) -> Signature:
+    if not _NAME.fullmatch(name):
+        raise SizetrackError(f"{name!r} cannot name a library: use letters, digits and spaces.")
+
+    def either(patterns: list[str]) -> re.Pattern[str]:
+        try:
+            return re.compile("|".join(f"(?:{pattern})" for pattern in patterns) or "(?!)")
+        except re.error as error:
+            raise SizetrackError(f"A pattern of {name} is not valid: {error.msg}.") from error
+
+    return Signature(
+        name,
+        either(entry.files),
+        either(entry.packages),
+        either(entry.kernels),
+        either(entry.hints),
+        either(entry.symbols + [p for p in entry.kernels if p.endswith("::")]),
+        frozenset(entry.carries),
+    )
