@@ -15,3 +15,12 @@ class LimitError(UnreadableError):
 
 class MalformedError(SizetrackError):
     """A binary contradicts itself. Inside an archive this becomes a warning."""
+
+
+class FetchError(SizetrackError):
+    """A page or file could not be fetched. `retry` says whether trying again can help."""
+
+    def __init__(self, message: str, *, retry: bool = True, status: int = 0) -> None:
+        super().__init__(message)
+        self.retry = retry
+        self.status = status

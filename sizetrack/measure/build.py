@@ -19,11 +19,9 @@ from sizetrack.measure.build_facts import read_build_facts
 from sizetrack.measure.formats import HEAD_BYTES, identify
 from sizetrack.measure.members import Collector, Progress
 from sizetrack.measure.paths import roll_up
-from sizetrack.measure.report import FORMAT, File, Report
+from sizetrack.measure.report import BARE, FORMAT, File, Report
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.text import clean
-
-BARE = "none"
 
 _MOST_THREADS = 8
 _MOST_WARNINGS = 200
@@ -124,8 +122,16 @@ def _read(
 def _zip_directory(file: IO[bytes]) -> list[zipfile.ZipInfo]:
     try:
         return zipfile.ZipFile(file).infolist()
-    except (zipfile.BadZipFile, NotImplementedError, ValueError, OverflowError, struct.error) as error:
-        raise UnreadableError("the zip is truncated or corrupt (its directory cannot be read)") from error
+    except (
+        zipfile.BadZipFile,
+        NotImplementedError,
+        ValueError,
+        OverflowError,
+        struct.error,
+    ) as error:
+        raise UnreadableError(
+            "the zip is truncated or corrupt (its directory cannot be read)"
+        ) from error
 
 
 def _what_it_is(head: bytes) -> str:

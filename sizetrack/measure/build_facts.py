@@ -33,7 +33,9 @@ def read_build_facts(texts: Mapping[str, bytes]) -> BuildFacts:
     found: dict[str, Any] = {}
     # Package metadata goes first, so that it wins over a version file.
     for path in sorted(texts, key=lambda p: (not p.endswith(("METADATA", "index.json")), p)):
-        for key, value in _read(path.rpartition("/")[2], texts[path].decode(errors="replace")).items():
+        for key, value in _read(
+            path.rpartition("/")[2], texts[path].decode(errors="replace")
+        ).items():
             if value:
                 found.setdefault(key, value)
     labels = {
@@ -83,6 +85,8 @@ def _read_json(text: str) -> dict[str, Any]:
     if not isinstance(document, dict):
         return {}
     found = {key: document.get(key) for key in ("name", "version", "cuda")}
+    if str(found["cuda"]).startswith("rocm-"):
+        found["hip"] = str(found.pop("cuda")).removeprefix("rocm-")
     depends = document.get("depends")
     return found | {"dependencies": depends if isinstance(depends, list) else []}
 

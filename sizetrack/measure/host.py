@@ -59,21 +59,33 @@ def read_host_code(
     installed: Counter[str] = Counter()
     download: Counter[str] = Counter()
     namespaces: Counter[tuple[str, str]] = Counter()
-    for prefix, owner, size, packed in zip(prefixes, owners, group_bytes, group_download, strict=True):
+    for prefix, owner, size, packed in zip(
+        prefixes, owners, group_bytes, group_download, strict=True
+    ):
         installed[owner] += size
         download[owner] += packed
         namespaces[names.namespace(prefix), owner] += size
 
-    cutoff = int(np.partition(sizes, -MOST_SYMBOLS - 1)[-MOST_SYMBOLS - 1]) if len(sizes) > MOST_SYMBOLS else 0
+    cutoff = (
+        int(np.partition(sizes, -MOST_SYMBOLS - 1)[-MOST_SYMBOLS - 1])
+        if len(sizes) > MOST_SYMBOLS
+        else 0
+    )
     largest = sizes > cutoff
     symbols = [
         Symbol(names.mask(clean(c_string(table.strings, at, MAX_SYMBOL_LENGTH))), owners[i], size)
         for at, i, size in zip(
-            name_offsets[largest].tolist(), group[largest].tolist(), sizes[largest].tolist(), strict=True
+            name_offsets[largest].tolist(),
+            group[largest].tolist(),
+            sizes[largest].tolist(),
+            strict=True,
         )
     ]
     return HostCode(
-        cells=[Cell("host", HOST, owner, size, download[owner]) for owner, size in sorted(installed.items())],
+        cells=[
+            Cell("host", HOST, owner, size, download[owner])
+            for owner, size in sorted(installed.items())
+        ],
         symbols=sorted(symbols, key=lambda symbol: symbol.name),
         cutoff=cutoff,
         namespaces=_largest_namespaces(namespaces),

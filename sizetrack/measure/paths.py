@@ -14,10 +14,11 @@ _FOLDER_RULES = [
     (re.compile(r"(^|/)python3\.[0-9]+t?(?=/|$)"), r"\1python3.*"),
     (re.compile(r"/[^/]+-[^/]+\.(dist-info|egg-info)(?=/|$)"), r"/*.\1"),
 ]
+_ABI_TAG = re.compile(r"\.(cpython-[^.]+|cp3[0-9]+t?-[^.]+|pypy[0-9]+-[^.]+|abi3t?)(?=\.)")
 _NAME_RULES = [
     # auditwheel's and delvewheel's hashes, which stack when a wheel is repaired twice
     (re.compile(r"(-(?:[0-9a-f]{8}|[0-9a-f]{32}))+(?=\.)"), ""),
-    (re.compile(r"\.(cpython-[^.]+|cp3[0-9]+t?-[^.]+|pypy[0-9]+-[^.]+|abi3t?)(?=\.)"), ""),
+    (_ABI_TAG, ""),
     (re.compile(r"(\.[0-9]+)*\.(so|dylib)(\.[0-9]+[a-z]?)*$"), r".\2"),
     (re.compile(r"(?<=64)(_[0-9]+)+(?=\.dll$)"), ""),
 ]
@@ -36,9 +37,19 @@ def stable_name(name: str) -> str:
     return name
 
 
+def short_name(path: str) -> str:
+    """For sentences: `cupy/cub.cpython-38-x86_64-linux-gnu.so` is `cub.so`."""
+    return path if path.endswith("/") else _ABI_TAG.sub("", path.rpartition("/")[2])
+
+
 def folder_of(path: str) -> str:
     """The folder that a file is counted under: two levels deep."""
-    folder = _SITE_PACKAGES.sub("", _stable_folder(path.rpartition("/")[0]))
+    return _counted_folder(path.rpartition("/")[0])
+
+
+@lru_cache(maxsize=4096)
+def _counted_folder(folder: str) -> str:
+    folder = _SITE_PACKAGES.sub("", _stable_folder(folder))
     return "/".join(folder.split("/")[:2]) + "/" if folder else TOP_LEVEL
 
 

@@ -21,6 +21,8 @@ UNKNOWN = "[unknown]"
 OVERHEAD = "[gpu overhead]"
 HEADERS = "[headers]"
 PADDING = "[padding]"
+UNNAMED_UNIT = "[unnamed]"
+BARE = "none"  # the `archive` of a report on a bare binary
 
 # Far above any build, and low enough that sums of such numbers stay within 64 bits.
 Count = Annotated[int, Meta(ge=0, le=2**50)]
@@ -67,7 +69,7 @@ class Unit(Struct, frozen=True):
     archs: dict[Label, Count]
 
 
-class Kernel(Struct, frozen=True, omit_defaults=True):
+class Kernel(Struct, frozen=True, gc=False, omit_defaults=True):
     """One kernel, all copies together.
 
     `archs` holds its exact expanded code size. `bytes` is its share of the images that hold it.
@@ -83,7 +85,7 @@ class Kernel(Struct, frozen=True, omit_defaults=True):
     wasted_download_bytes: Count = 0
 
 
-class Symbol(Struct, frozen=True):
+class Symbol(Struct, frozen=True, gc=False):
     name: Name
     component: Label
     bytes: Count
@@ -154,7 +156,7 @@ class Report(Struct, frozen=True):
     analyser: Label
     filename: Label
     sha256: Annotated[str, Meta(pattern=r"^[0-9a-f]{64}$", max_length=64)]
-    archive: Label  # zip, conda, tar.bz2, ...; "none" for a bare binary
+    archive: Label  # zip, conda, tar.bz2, ...
     solid: bool  # one compressed stream, so download bytes inside it are coarse
     download_bytes: Count
     installed_bytes: Count
@@ -168,6 +170,12 @@ class Report(Struct, frozen=True):
     @property
     def gpu_archs(self) -> set[str]:
         return {arch for binary in self.binaries for arch in binary.gpu_archs}
+
+    @property
+    def own_archs(self) -> set[str]:
+        """The archs of the project's own GPU code; if it has none, of all GPU code."""
+        cells = (cell for binary in self.binaries for cell in binary.cells)
+        return {c.arch for c in cells if c.role == "gpu" and c.component == OWN} or self.gpu_archs
 
     @property
     def has_detail(self) -> bool:

@@ -81,7 +81,9 @@ class _Stream:
         try:
             chunk: bytes = self._decoder.read(size)
         except _CODEC_ERRORS as error:
-            raise UnreadableError(f"its compressed stream is cut short or corrupt ({error})") from error
+            raise UnreadableError(
+                f"its compressed stream is cut short or corrupt ({error})"
+            ) from error
         if chunk:
             self.expanded.append(self.expanded[-1] + len(chunk))
             self._packed.append(self.input.position)
@@ -91,7 +93,9 @@ class _Stream:
         return chunk
 
     def marks(self, start: int, end: int) -> Marks:
-        inner = self.expanded[bisect_right(self.expanded, start) : bisect_right(self.expanded, end - 1)]
+        inner = self.expanded[
+            bisect_right(self.expanded, start) : bisect_right(self.expanded, end - 1)
+        ]
         offsets = [start, *inner, end]
         base = self._packed_at(start)
         return [at - start for at in offsets], [self._packed_at(at) - base for at in offsets]

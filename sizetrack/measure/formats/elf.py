@@ -96,7 +96,9 @@ def _segments(elf: Elf) -> list[Region]:
     headers_end = elf.header.e_phoff + elf.header.e_phnum * elf.structs.Elf_Phdr.sizeof()
     for segment in elf.segments:
         if segment.p_type == "PT_LOAD":
-            mode = "".join(c for c, bit in zip("rwx", (4, 2, 1), strict=True) if segment.p_flags & bit)
+            mode = "".join(
+                c for c, bit in zip("rwx", (4, 2, 1), strict=True) if segment.p_flags & bit
+            )
             start = segment.p_offset or headers_end
             size = segment.p_offset + segment.p_filesz - start
             regions.append(Region(f"[segment {mode}]", start, size, "data"))

@@ -87,7 +87,9 @@ def _read_thin(blob: Blob) -> Layout:
         content: Content = "dynsym" if stripped else "symtab"
         size = int(symtab.nsyms) * (16 if wide else 12)
         regions.append(Region("__LINKEDIT,symbols", int(symtab.symoff), size, content))
-        regions.append(Region("__LINKEDIT,strings", int(symtab.stroff), int(symtab.strsize), content))
+        regions.append(
+            Region("__LINKEDIT,strings", int(symtab.stroff), int(symtab.strsize), content)
+        )
     link_edit = next((s.fileoff for s in segments if _name(s.segname) == "__LINKEDIT"), blob.size)
     regions = [
         replace(r, name="__LINKEDIT") if r.name.startswith("[") and r.offset >= link_edit else r
@@ -146,4 +148,6 @@ def _symbols(
     names = rows["name"].astype(np.int64)
     first = np.frombuffer(strings + b"\0", np.uint8)[np.minimum(names, len(strings))]
     sizes = np.where(offset > 0, ends - values, 0)
-    return SymbolTable(values - address + offset, sizes, names + (first == ord("_")), strings), False
+    return SymbolTable(
+        values - address + offset, sizes, names + (first == ord("_")), strings
+    ), False

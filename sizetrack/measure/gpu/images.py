@@ -11,6 +11,8 @@ EM_CUDA, EM_AMDGPU = 190, 224
 
 # e_ident's OS ABI and ABI version, e_machine, e_phoff, e_shoff, e_flags, table sizes and counts
 _ELF_HEADER = Struct("<7xBB9xH12xQQI2xHHHH2x")
+_SECTION = Struct("<4xI16xQQ24x")  # type, offset, size
+_IN_FILE = (1, 2, 3, 4, 7, 9, 0x70000000)  # section types that take room; shared memory does not
 _AMD_TARGET = re.compile(rb"amdgcn-amd-amdhsa-+(gfx[0-9a-z]{1,8}(?:-[0-9]+)?(?:-generic)?)")
 
 
@@ -55,7 +57,7 @@ def amd_arch(text: bytes) -> str | None:
 
 
 def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
-    """A cubin or AMD code object outside any container. It ends with its last header table."""
+    """A cubin or AMD code object outside any container. It ends with its last part."""
     if not is_device_elf(blob.peek(offset, _ELF_HEADER.size)):
         raise MalformedError("not a GPU image")
     _, abi, machine, phoff, shoff, flags, phsize, phnum, shsize, shnum = blob.unpack(
@@ -63,6 +65,10 @@ def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
     )
     size = max(phoff + phsize * phnum, shoff + shsize * shnum)
     if size < _ELF_HEADER.size or offset + size > end or shsize != 64:
+        raise MalformedError("a GPU image runs past its section")
+    sections = _SECTION.iter_unpack(blob.read(offset + shoff, shsize * shnum))
+    size = max([size, *(at + length for kind, at, length in sections if kind in _IN_FILE)])
+    if offset + size > end:
         raise MalformedError("a GPU image runs past its section")
     if machine == EM_AMDGPU:
         arch = amd_arch(blob.peek(offset, min(size, 2**24))) or "gfx"

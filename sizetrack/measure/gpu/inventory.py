@@ -16,11 +16,9 @@ from sizetrack.measure.gpu.images import Container, Image
 from sizetrack.measure.gpu.kernel_table import Listing, tabulate
 from sizetrack.measure.gpu.kernels import read_image
 from sizetrack.measure.layout import Layout, Region
-from sizetrack.measure.report import UNKNOWN, Cell, Kernel, Unit
+from sizetrack.measure.report import UNKNOWN, UNNAMED_UNIT, Cell, Kernel, Unit
 from sizetrack.measure.signatures import Signatures
 from sizetrack.text import clean, natural_key
-
-UNNAMED_UNIT = "[unnamed]"
 
 _BATCH_BYTES = 16 * 2**20
 _NONE: Ints = np.empty(0, np.int64)

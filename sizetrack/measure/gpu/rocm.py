@@ -58,7 +58,9 @@ def read_compressed_bundle(blob: Blob, offset: int, end: int) -> Container:
     header = _COMPRESSED_HEADERS[version]
     expanded = blob.unpack(header, offset)[-1]
     if expanded > MAX_IMAGE_BYTES:
-        raise MalformedError(f"a bundle would expand to {expanded:,} bytes, over the limit of 1 GiB")
+        raise MalformedError(
+            f"a bundle would expand to {expanded:,} bytes, over the limit of 1 GiB"
+        )
     start = offset + header.size
     inner, stop = _expand(blob, start, end, _CODECS[method], expanded)
     if inner.peek(0, len(MAGIC)) != MAGIC:
@@ -79,7 +81,9 @@ def read_compressed_bundle(blob: Blob, offset: int, end: int) -> Container:
 
 def _expand(blob: Blob, start: int, end: int, codec: str, size: int) -> tuple[Blob, int]:
     """The expanded stream and where it ended; version 1 headers do not say."""
-    decoder = zlib.decompressobj() if codec == "zlib" else zstandard.ZstdDecompressor().decompressobj()
+    decoder = (
+        zlib.decompressobj() if codec == "zlib" else zstandard.ZstdDecompressor().decompressobj()
+    )
     output = bytearray()
     position = start
     try:
