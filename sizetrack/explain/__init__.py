@@ -1,0 +1,1 @@
+"""Two reports become causes, one report becomes advice, and both become words."""

@@ -1,0 +1,111 @@
+"""The comparison of two builds. These classes are the JSON document."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Kind = Literal[
+    "duplicate_files",
+    "component_added",
+    "component_removed",
+    "file_added",
+    "file_removed",
+    "arch_added",
+    "arch_removed",
+    "gpu_code",
+    "gpu_compression",
+    "debug_info",
+    "symbol_tables",
+    "host_code",
+    "other_files",
+    "archive_compression",
+    "other",
+]
+Measure = Literal["installed", "download"]
+
+
+class Row(Struct, frozen=True):
+    name: str
+    delta: int
+    download_delta: int | None = None
+    note: str = ""
+
+
+class Evidence(Struct, frozen=True):
+    """The rows that moved most. `size` names what their `delta` counts."""
+
+    kind: Literal["binaries", "files", "cells", "units", "kernel_families", "symbols", "namespaces"]
+    title: str
+    size: Literal["installed", "expanded"]
+    rows: list[Row]
+    more: int  # rows left out
+
+
+class Cause(Struct, frozen=True):
+    kind: Kind
+    subject: str
+    download_delta: int
+    installed_delta: int
+    text: str
+    label: str  # a few words, for a chart's axis
+    moved: bool = False  # the bytes went to, or came from, a needed library or a dependency
+    evidence: list[Evidence] = []
+
+    def delta(self, size: Measure) -> int:
+        return self.installed_delta if size == "installed" else self.download_delta
+
+
+class Change(Struct, frozen=True):
+    """A fact that differs between the builds. It has no bytes of its own."""
+
+    kind: str
+    text: str
+
+
+class Side(Struct, frozen=True):
+    filename: str
+    sha256: str
+    commit: str
+    download_bytes: int
+    installed_bytes: int
+
+    def bytes(self, size: Measure) -> int:
+        return self.installed_bytes if size == "installed" else self.download_bytes
+
+
+class Comparison(Struct, frozen=True):
+    """Each column of `causes` sums to its total. With `binary`, all sizes are that library's."""
+
+    old: Side
+    new: Side
+    binary: str
+    size: Measure  # which size the causes are ranked and worded by
+    download_delta: int
+    installed_delta: int
+    summary: str
+    causes: list[Cause]
+    changes: list[Change]
+    commits_url: str
+    notes: list[str]  # what limits this comparison
+
+
+class Step(Struct, frozen=True):
+    """One bar of a waterfall."""
+
+    label: str
+    start: int
+    delta: int
+
+
+def waterfall(comparison: Comparison, most: int = 10) -> list[Step]:
+    """From the old size to the new. Small causes share the last step, so none is lost."""
+    size = comparison.size
+    deltas = [(cause.label, cause.delta(size)) for cause in comparison.causes if cause.delta(size)]
+    if len(deltas) > most:
+        rest = deltas[most - 1 :]
+        deltas[most - 1 :] = [(f"{len(rest)} smaller causes", sum(delta for _, delta in rest))]
+    steps, level = [], comparison.old.bytes(size)
+    for label, delta in deltas:
+        steps.append(Step(label, level, delta))
+        level += delta
+    return steps

@@ -1,0 +1,89 @@
+"""The gate before publishing: ceilings, required archs, and growth against a baseline."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from msgspec import Struct
+
+from sizetrack.explain.advice import advise
+from sizetrack.explain.compare import compare
+from sizetrack.explain.comparison import Comparison, Measure
+from sizetrack.explain.limits import QUANTITY_NAMES, Limit, headroom, quantities
+from sizetrack.explain.remedies import Remedy
+from sizetrack.measure.report import Report
+from sizetrack.sizes import Growth, format_change, format_delta, format_size
+from sizetrack.text import join_words, natural_key
+
+_MOST_REMEDIES = 5
+
+
+@dataclass(frozen=True)
+class Gate:
+    ceilings: tuple[Limit, ...] = ()
+    archs: tuple[str, ...] = ()
+    baseline: Report | None = None
+    growth: Growth | None = None
+
+
+class Check(Struct, frozen=True):
+    name: str
+    passed: bool
+    text: str
+
+
+class Verdict(Struct, frozen=True):
+    """A failure comes with its causes if there is a baseline, and with remedies if it is too big."""
+
+    filename: str
+    passed: bool
+    checks: list[Check]
+    comparison: Comparison | None
+    advice: list[Remedy]
+
+
+def check(report: Report, gate: Gate) -> Verdict:
+    ceilings = [_ceiling(report, limit) for limit in gate.ceilings]
+    checks = [*ceilings, *(_arch(report, arch) for arch in gate.archs), *_growth(report, gate)]
+    passed = all(each.passed for each in checks)
+    comparison = compare(gate.baseline, report) if gate.baseline and not passed else None
+    too_big = not all(each.passed for each in ceilings)
+    advice = advise(report).advice[:_MOST_REMEDIES] if too_big else []
+    return Verdict(report.filename, passed, checks, comparison, advice)
+
+
+def _ceiling(report: Report, limit: Limit) -> Check:
+    room = headroom(limit, quantities(report)[limit.applies_to])
+    what = QUANTITY_NAMES[limit.applies_to]
+    if limit.applies_to in ("binary", "span") and report.binaries:
+        by_span = limit.applies_to == "span"
+        largest = max(report.binaries, key=lambda b: b.facts.mapped_span if by_span else b.bytes)
+        what += f" ({largest.name})"
+    text = f"The {what} is {format_size(room.used_bytes)}, {room.text}."
+    return Check(f"max_{limit.applies_to}", room.headroom_bytes >= 0, text)
+
+
+def _arch(report: Report, arch: str) -> Check:
+    """A vendor library's code for an arch does not make the project run on it."""
+    if arch in report.own_archs:
+        return Check("require_arch", True, f"It has {arch}.")
+    has = join_words(sorted(report.own_archs, key=natural_key), most=30) or "no GPU code"
+    if arch in report.gpu_archs:
+        text = f"Only linked-in or bundled libraries have {arch}; the project's own code has {has}."
+    else:
+        text = f"It lacks {arch}; it has {has}."
+    return Check("require_arch", False, text)
+
+
+def _growth(report: Report, gate: Gate) -> Iterator[Check]:
+    if gate.baseline is None or gate.growth is None:
+        return
+    sizes: tuple[Measure, ...] = ("download", "installed")
+    for size in sizes:
+        old, new = quantities(gate.baseline)[size], quantities(report)[size]
+        passed = new - old <= gate.growth.allowance(old)
+        yield Check(
+            f"max_growth_{size}",
+            passed,
+            f"The {size} size changed by {format_delta(new - old)} ({format_change(old, new) or 'new'}), "
+            f"{'within' if passed else 'more than'} the {gate.growth} allowed.",
+        )

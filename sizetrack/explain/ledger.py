@@ -1,0 +1,78 @@
+"""The record of where each byte of a difference went."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from sizetrack.explain.comparison import Kind, Measure
+from sizetrack.explain.groups import Group
+from sizetrack.measure.report import File
+
+
+@dataclass(frozen=True)
+class Entry:
+    installed: int
+    download: int
+    where: str  # the binary or file
+    group: Group | None = None
+    arch: str = ""
+    component: str = ""
+    note: str = ""
+
+    def delta(self, size: Measure) -> int:
+        return self.installed if size == "installed" else self.download
+
+
+@dataclass
+class Account:
+    """All entries of one kind and subject: a cause, before it has words."""
+
+    kind: Kind
+    subject: str
+    entries: list[Entry] = field(default_factory=list)
+
+    def delta(self, size: Measure) -> int:
+        return sum(entry.delta(size) for entry in self.entries)
+
+    def by(self, attribute: str, size: Measure) -> list[tuple[str, int]]:
+        """Sums by `where`, `arch`, `component` or `note`, largest first."""
+        sums: dict[str, int] = defaultdict(int)
+        for entry in self.entries:
+            sums[getattr(entry, attribute)] += entry.delta(size)
+        return sorted(sums.items(), key=lambda item: (-abs(item[1]), item[0]))
+
+    @property
+    def groups(self) -> list[Group]:
+        return list(dict.fromkeys(entry.group for entry in self.entries if entry.group))
+
+
+class Ledger:
+    def __init__(self, same_archive_kind: bool) -> None:
+        self._same_archive_kind = same_archive_kind
+        self._accounts: dict[tuple[Kind, str], Account] = {}
+
+    def post(self, kind: Kind, subject: str, entry: Entry) -> None:
+        if entry.installed or entry.download:
+            account = self._accounts.setdefault((kind, subject), Account(kind, subject))
+            account.entries.append(entry)
+
+    def post_change(
+        self, kind: Kind, subject: str, entry: Entry, old: Sequence[File], new: Sequence[File]
+    ) -> None:
+        """Post a change within files. If they are also packed differently, that part is split off."""
+        if old and new and self._repacked(old, new):
+            ratio = _total(f.download_bytes for f in old) / _total(f.bytes for f in old)
+            own = round(entry.installed * ratio)
+            self.post("archive_compression", "", Entry(0, entry.download - own, entry.where))
+            entry = Entry(**vars(entry) | {"download": own})
+        self.post(kind, subject, entry)
+
+    def accounts(self) -> list[Account]:
+        return [a for a in self._accounts.values() if a.delta("installed") or a.delta("download")]
+
+    def _repacked(self, old: Sequence[File], new: Sequence[File]) -> bool:
+        return not self._same_archive_kind or old[0].stored != new[0].stored
+
+
+def _total(sizes: Iterable[int]) -> int:
+    return max(sum(sizes), 1)

@@ -1,0 +1,86 @@
+"""A comparison as Markdown, ready for an issue or a pull request."""
+
+import re
+
+from sizetrack.explain.comparison import Cause, Comparison, Evidence
+from sizetrack.sizes import format_change, format_delta, format_size
+from sizetrack.text import clean, shorten
+
+_MOST_CAUSES, _MOST_OPENED, _MOST_ROWS = 15, 5, 6
+# An underscore inside a word is inert. `@` and `#` would mention a person or an issue.
+_MARKUP = re.compile(r"[\\`*\[\]|~$]|(?<![0-9A-Za-z])_|_(?![0-9A-Za-z])")
+_ENTITIES = {"&": "&amp;", "<": "&lt;", ">": "&gt;", "@": "@&#8203;", "#": "#&#8203;"}
+_AUTOLINK = re.compile(r"(?<=:)(?=//)|(?<=www)(?=\.)")
+
+
+def escape(text: str) -> str:
+    text = _MARKUP.sub(r"\\\g<0>", clean(text)).translate(str.maketrans(_ENTITIES))
+    return _AUTOLINK.sub("&#8203;", text)
+
+
+def to_markdown(comparison: Comparison) -> str:
+    old, new, causes = comparison.old, comparison.new, comparison.causes
+    lines = [
+        f"**{escape(comparison.summary)}**",
+        "",
+        "| Build | Installed | Download |",
+        "|---|--:|--:|",
+        *(
+            _row(
+                escape(side.filename),
+                format_size(side.installed_bytes),
+                format_size(side.download_bytes),
+            )
+            for side in (old, new)
+        ),
+        _row(
+            "**Change**",
+            f"{format_delta(comparison.installed_delta)} {_percent(old.installed_bytes, new.installed_bytes)}",
+            f"{format_delta(comparison.download_delta)} {_percent(old.download_bytes, new.download_bytes)}",
+        ),
+    ]
+    if causes:
+        lines += ["", "| Cause | Installed | Download |", "|---|--:|--:|"]
+        lines += [_cause_row(escape(shorten(c.text, 400)), [c]) for c in causes[:_MOST_CAUSES]]
+        if rest := causes[_MOST_CAUSES:]:
+            lines.append(_cause_row(f"Smaller causes: {len(rest)}", rest))
+    for cause in causes[:_MOST_OPENED]:
+        lines += ["", "<details><summary>", "", f"Evidence: {escape(cause.label)}", "</summary>"]
+        for table in cause.evidence:
+            lines += ["", *_evidence(table)]
+        lines += ["", "</details>"]
+    facts = [escape(shorten(change.text, 600)) for change in comparison.changes]
+    if comparison.commits_url:
+        url = re.sub(r"[<>\s]", lambda match: f"%{ord(match[0]):02X}", comparison.commits_url)
+        facts.append(f"Commits: [{escape(old.commit[:10])}...{escape(new.commit[:10])}](<{url}>)")
+    if facts := facts + [escape(note) for note in comparison.notes]:
+        lines += ["", *(f"- {fact}" for fact in facts)]
+    return "\n".join(lines) + "\n"
+
+
+def _row(*cells: str) -> str:
+    return f"| {' | '.join(cell.strip() for cell in cells)} |"
+
+
+def _percent(old: int, new: int) -> str:
+    return f"({format_change(old, new)})" if old else ""
+
+
+def _cause_row(text: str, causes: list[Cause]) -> str:
+    installed = sum(cause.installed_delta for cause in causes)
+    return _row(text, format_delta(installed), format_delta(sum(c.download_delta for c in causes)))
+
+
+def _evidence(table: Evidence) -> list[str]:
+    return [
+        _row(table.title, table.size.capitalize(), ""),
+        "|---|--:|---|",
+        *(
+            _row(
+                escape(shorten(row.name, 120)),
+                format_delta(row.delta),
+                escape(shorten(row.note, 80)),
+            )
+            for row in table.rows[:_MOST_ROWS]
+        ),
+    ]
