@@ -1,0 +1,5 @@
+import sys
+
+from sizetrack.cli import main
+
+sys.exit(main())

@@ -1,0 +1,44 @@
+"""The `sizetrack` command. File commands run here; service commands are handed to Django."""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+
+from sizetrack.cli.arguments import SERVICE_COMMANDS, build_parser
+from sizetrack.errors import SizetrackError
+from sizetrack.text import clean
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """Exit status: 0 fine, 1 a check or a build failed, 2 bad usage or unreadable input."""
+    arguments = list(sys.argv[1:] if argv is None else argv)
+    # NumPy is used for tables only, and starting its BLAS threads costs time and address space.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        if arguments and arguments[0] in SERVICE_COMMANDS:
+            return _run_service_command(arguments)
+        options = build_parser().parse_args(arguments)
+        # A report is a million small objects without cycles; collecting them only costs time.
+        gc.set_threshold(500_000)
+        from sizetrack.cli import file_commands
+
+        status: int = getattr(file_commands, options.command)(options)
+        sys.stdout.flush()
+        return status
+    except SizetrackError as error:
+        print(f"sizetrack: {clean(str(error))}", file=sys.stderr)
+        return 2
+    except KeyboardInterrupt:
+        return 130
+    except BrokenPipeError:  # `| head`
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 141
+
+
+def _run_service_command(arguments: list[str]) -> int:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sizetrack.settings")
+    from django.core.management import execute_from_command_line
+
+    execute_from_command_line(["sizetrack", *arguments[arguments[0] == "manage" :]])
+    return 0

@@ -1,0 +1,73 @@
+"""Advice, and the verdict of a check."""
+
+from sizetrack.cli.comparison_view import show_causes
+from sizetrack.cli.terminal import Terminal
+from sizetrack.explain.advice import Advice
+from sizetrack.explain.gate import Verdict
+from sizetrack.explain.limits import QUANTITY_NAMES, Headroom
+from sizetrack.explain.remedies import Remedy
+from sizetrack.sizes import format_size
+
+
+def show_advice(advice: Advice) -> None:
+    out = Terminal()
+    out.say(advice.filename, "bold")
+    out.say(
+        f"{format_size(advice.download_bytes)} to download, {format_size(advice.installed_bytes)} installed"
+    )
+    out.say()
+    if advice.what_if:
+        out.say(advice.what_if.text, "bold")
+        out.say(advice.what_if.catch)
+        _headroom(out, advice.what_if.headroom)
+        return
+    _remedies(out, advice.advice)
+    for note in advice.notes if advice.advice else ["Nothing was found that would shrink it."]:
+        out.say(note, "dim")
+    if advice.will_not_help:
+        out.say()
+        out.say("What will not help", "bold")
+    for remedy in advice.will_not_help:
+        out.say(f"- {remedy.text}")
+    _headroom(out, advice.headroom)
+
+
+def show_verdict(verdict: Verdict) -> None:
+    out = Terminal()
+    out.say(f"{'PASS' if verdict.passed else 'FAIL'} {verdict.filename}", "bold")
+    for check in verdict.checks:
+        mark, style = ("ok  ", "green") if check.passed else ("FAIL", "red")
+        out.say(f"{mark} {check.text}", style, indent=2)
+    if verdict.comparison:
+        out.say()
+        out.say(verdict.comparison.summary)
+        show_causes(out, verdict.comparison, most=6)
+    if verdict.advice:
+        out.say()
+        out.say("What would shrink it (these savings overlap)", "bold")
+        _remedies(out, verdict.advice)
+
+
+def _remedies(out: Terminal, remedies: list[Remedy]) -> None:
+    for rank, remedy in enumerate(remedies, start=1):
+        out.say(f"{rank:>2}. {remedy.text}", "bold")
+        saving = f"{format_size(remedy.installed_saving)} installed, {format_size(remedy.download_saving)} to download"
+        out.say(f"Saves: {saving}{' (estimate)' * remedy.estimate}", "green", indent=4)
+        out.say(f"How:   {remedy.how}", indent=4)
+        out.say(f"Catch: {remedy.catch}", indent=4)
+
+
+def _headroom(out: Terminal, rooms: list[Headroom]) -> None:
+    out.table(
+        ["Limit", "Applies to", "Used", "Headroom"],
+        (
+            [
+                room.title,
+                QUANTITY_NAMES[room.applies_to],
+                format_size(room.used_bytes),
+                f"{'over by ' * (room.headroom_bytes < 0)}{format_size(abs(room.headroom_bytes))}",
+            ]
+            for room in rooms
+        ),
+        text_columns=(0, 1),
+    )

@@ -1,0 +1,99 @@
+"""The options of the file commands, and the names of the service commands."""
+
+import argparse
+from typing import Any, NoReturn
+
+SERVICE_COMMANDS = {
+    "serve": "run the dashboard and the API",
+    "track": "add a source of builds to a project",
+    "sync": "list, measure and alert now, in the foreground",
+    "project": "list, change or delete projects and their sources",
+    "rule": "list, add, change, replay or remove a project's rules",
+    "notify": "set and test where a project's alerts go",
+    "token": "print a new API token, or list and revoke them",
+    "user": "add a staff user, or set a password",
+    "remeasure": "measure stored builds again",
+    "thin": "show or apply the policy for keeping detail",
+    "export": "write everything to one file",
+    "import": "read such a file into an empty database",
+    "worker": "run a Celery worker",
+    "beat": "run Celery's scheduler",
+    "migrate": "bring the database up to date",
+    "manage": "run any Django management command",
+}
+_FILE = "a path or URL of a wheel, zip, conda package, tarball, binary or saved report"
+
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"sizetrack {version('sizetrack')}")
+        parser.exit()
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="sizetrack", description="Say why a build grew, and what would shrink it."
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+
+    def add(name: str, summary: str) -> argparse.ArgumentParser:
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        command.add_argument("--signatures", metavar="TOML", help="more libraries to recognise")
+        return command
+
+    measure = add("measure", "measure one build by binary, section, arch and component")
+    measure.add_argument("file", metavar="FILE", help=_FILE)
+    measure.add_argument("--binary", metavar="NAME", help="show this binary's tables, with detail")
+    _add_output(measure)
+
+    diff = add("diff", "explain the difference between two builds")
+    diff.add_argument("old", metavar="OLD", help=_FILE)
+    diff.add_argument("new", metavar="NEW", help="likewise")
+    diff.add_argument("--binary", metavar="NAME", default="", help="compare this library alone")
+    diff.add_argument("--size", choices=["installed", "download"], help="rank causes by this size")
+    diff.add_argument("--repository", metavar="URL", default="", help="link the two commits here")
+    diff.add_argument("--all", action="store_true", help="show every cause and all its evidence")
+    _add_output(diff, markdown=True)
+
+    advise = add("advise", "rank what would shrink a build")
+    advise.add_argument("file", metavar="FILE", help=_FILE)
+    advise.add_argument(
+        "--drop-arch", metavar="ARCH", action="append", default=[], help="show the build without it"
+    )
+    _add_output(advise)
+
+    check = add("check", "fail if a build is too large, lacks an arch or grew too much")
+    check.add_argument("files", metavar="FILE", nargs="+", help=_FILE)
+    for size in ("download", "installed", "binary"):
+        check.add_argument(f"--max-{size}", metavar="SIZE", help="850MB, 1.5GiB or a named limit")
+    check.add_argument(
+        "--require-arch", metavar="ARCH", action="append", default=[], help="such as sm_80"
+    )
+    check.add_argument("--baseline", metavar="OLD", help="the build to compare with")
+    check.add_argument("--max-growth", metavar="GROWTH", help="2%% or 50MB, for both sizes")
+    _add_output(check)
+
+    push = add("push", "measure a build here and send its report to a server")
+    push.add_argument("file", metavar="FILE", help=_FILE)
+    push.add_argument("--server", metavar="URL", required=True, help="where sizetrack serves")
+    push.add_argument("--project", required=True, help="the project that the build belongs to")
+    push.add_argument("--token", help="an API token; better set SIZETRACK_TOKEN")
+    push.add_argument("--variant", default="", help="when the file does not say, as cu126")
+    push.add_argument(
+        "--candidate", action="store_true", help="judge it, and keep it out of history"
+    )
+    _add_output(push, markdown=True)
+
+    for name, summary in SERVICE_COMMANDS.items():
+        commands.add_parser(name, help=summary)
+    return parser
+
+
+def _add_output(command: argparse.ArgumentParser, markdown: bool = False) -> None:
+    group = command.add_mutually_exclusive_group()
+    group.add_argument("--json", action="store_true", help="print JSON")
+    if markdown:
+        group.add_argument("--markdown", action="store_true", help="print Markdown")

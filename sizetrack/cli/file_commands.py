@@ -1,0 +1,122 @@
+"""The commands that need no server. Each imports only what it uses, to start quickly."""
+
+import os
+import sys
+from argparse import Namespace
+
+import msgspec
+
+from sizetrack.cli.inputs import read_report, read_signatures
+from sizetrack.errors import SizetrackError, UnreadableError
+from sizetrack.text import clean
+
+
+def measure(options: Namespace) -> int:
+    report = read_report(options.file, read_signatures(options.signatures))
+    if options.json:
+        return _print_json(report)
+    from sizetrack.cli.report_view import show_report
+
+    show_report(report, options.binary)
+    return 0
+
+
+def diff(options: Namespace) -> int:
+    from sizetrack.explain.compare import compare
+    from sizetrack.explain.markdown import to_markdown
+
+    signatures = read_signatures(options.signatures)
+    old, new = (read_report(name, signatures) for name in (options.old, options.new))
+    comparison = compare(
+        old, new, binary=options.binary, size=options.size, repository=options.repository
+    )
+    if options.json:
+        return _print_json(comparison)
+    if options.markdown:
+        return _print(to_markdown(comparison).encode())
+    from sizetrack.cli.comparison_view import show_comparison
+
+    show_comparison(comparison, options.all)
+    return 0
+
+
+def advise(options: Namespace) -> int:
+    from sizetrack.cli.advice_view import show_advice
+    from sizetrack.explain.advice import advise
+
+    archs = _archs(options.drop_arch)
+    advice = advise(read_report(options.file, read_signatures(options.signatures)), archs)
+    if options.json:
+        return _print_json(advice)
+    show_advice(advice)
+    return 0
+
+
+def check(options: Namespace) -> int:
+    from sizetrack.cli.advice_view import show_verdict
+    from sizetrack.explain.gate import Gate, check
+    from sizetrack.explain.limits import Quantity, parse_limit
+    from sizetrack.sizes import parse_growth
+
+    quantities: tuple[Quantity, ...] = ("download", "installed", "binary")
+    typed = {quantity: getattr(options, f"max_{quantity}") for quantity in quantities}
+    ceilings = tuple(parse_limit(text, key) for key, text in typed.items() if text is not None)
+    archs = _archs(options.require_arch)
+    growth = None if options.max_growth is None else parse_growth(options.max_growth)
+    if growth and not options.baseline:
+        raise SizetrackError("--max-growth needs --baseline, the build to compare with.")
+    if not (ceilings or archs or growth):
+        raise SizetrackError(
+            "There is nothing to check: give --max-download, --max-installed, --max-binary, "
+            "--require-arch, or --baseline with --max-growth."
+        )
+    signatures = read_signatures(options.signatures)
+    baseline = read_report(options.baseline, signatures) if options.baseline else None
+    gate = Gate(ceilings, archs, baseline, growth)
+
+    verdicts, errors = [], []
+    for name in options.files:
+        try:
+            verdicts.append(check(read_report(name, signatures), gate))
+        except UnreadableError as error:
+            errors.append(clean(str(error)))
+            print(f"sizetrack: {errors[-1]}", file=sys.stderr)
+            continue
+        if not options.json:
+            show_verdict(verdicts[-1])
+    passed = not errors and all(verdict.passed for verdict in verdicts)
+    if options.json:
+        _print_json({"passed": passed, "results": verdicts, "errors": errors})
+    return 2 if errors else 0 if passed else 1
+
+
+def push(options: Namespace) -> int:
+    from sizetrack.cli.push import Server, describe
+
+    token = options.token or os.environ.get("SIZETRACK_TOKEN", "")
+    server = Server(options.server, token.strip(), options.project)
+    signatures = server.signatures()  # also fails early on a wrong address, token or project
+    report = read_report(options.file, read_signatures(options.signatures) or signatures)
+    answer = server.push(report, options.variant, options.candidate)
+    verdict = answer["verdict"]
+    if options.json:
+        _print_json(answer)
+    else:
+        _print((verdict["markdown"] if options.markdown else describe(answer)).encode())
+    return 1 if options.candidate and not verdict["passed"] else 0
+
+
+def _archs(typed: list[str]) -> tuple[str, ...]:
+    from sizetrack.explain.gpus import parse_arch
+
+    lists = (text.replace(";", ",").strip(", ").split(",") for text in typed)
+    return tuple(parse_arch(arch) for archs in lists for arch in archs)
+
+
+def _print_json(document: object) -> int:
+    return _print(msgspec.json.encode(document) + b"\n")
+
+
+def _print(data: bytes) -> int:
+    sys.stdout.buffer.write(data)
+    return 0

@@ -1,0 +1,73 @@
+"""Send a report to a sizetrack server."""
+
+import gzip
+from typing import Any
+from urllib.parse import quote
+
+import msgspec
+import requests
+
+from sizetrack.errors import SizetrackError
+from sizetrack.measure.report import Report
+from sizetrack.net.addresses import host_of, redact
+from sizetrack.net.client import pip_options, translated_errors
+from sizetrack.text import clean
+
+
+class Server:
+    def __init__(self, url: str, token: str, project: str) -> None:
+        host_of(url)
+        if not token:
+            raise SizetrackError("Set SIZETRACK_TOKEN to a token made with `sizetrack token NAME`.")
+        if not (token.isascii() and token.isprintable()):
+            raise SizetrackError("The token holds characters that no token has.")
+        base = url.rstrip("/").removesuffix("/api/v1")
+        self._url = f"{base}/api/v1/projects/{quote(project, safe='')}/"
+        self._token = token
+
+    def signatures(self) -> str:
+        return str(self._call("GET", "push/")["signatures"])
+
+    def push(self, report: Report, variant: str, candidate: bool) -> Any:
+        return self._call(
+            "POST",
+            "push/",
+            params={"variant": variant, "candidate": str(candidate).lower()},
+            data=gzip.compress(msgspec.json.encode(report), compresslevel=3),
+            headers={"Content-Type": "application/json", "Content-Encoding": "gzip"},
+        )
+
+    def _call(self, method: str, route: str, **arguments: Any) -> Any:
+        def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
+            request.headers["Authorization"] = f"Bearer {self._token}"
+            return request
+
+        url = self._url + route
+        with translated_errors(url):
+            response = requests.request(
+                method, url, auth=sign, allow_redirects=False, **pip_options(url), **arguments
+            )
+        try:
+            answer = response.json()
+            if response.status_code < 300:
+                return answer
+            reason = answer["error"]["message"]
+        except (ValueError, KeyError, TypeError):
+            reason = "That is not an answer of sizetrack's API; check --server."
+        raise SizetrackError(f"{redact(url)} answered {response.status_code}: {reason}")
+
+
+def describe(answer: Any) -> str:
+    build, verdict = answer["build"], answer["verdict"]
+    stored = "stored as" if answer["created"] else "already known as"
+    lines = [
+        f"{'PASS' if verdict['passed'] else 'FAIL'} {build['filename']}: {stored} "
+        f"{'candidate' if build['candidate'] else 'build'} {build['id']}",
+        *(
+            f"  {'FAIL' if finding['fails'] else 'note'} {finding['text']}"
+            for finding in verdict["findings"]
+        ),
+        verdict["summary"],
+        verdict["url"],
+    ]
+    return "".join(f"{clean(line)}\n" for line in lines)
