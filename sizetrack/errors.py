@@ -17,10 +17,17 @@ class MalformedError(SizetrackError):
     """A binary contradicts itself. Inside an archive this becomes a warning."""
 
 
-class FetchError(SizetrackError):
-    """A page or file could not be fetched. `retry` says whether trying again can help."""
+class RetryableError(SizetrackError):
+    """`retry` says whether trying again can help."""
 
-    def __init__(self, message: str, *, retry: bool = True, status: int = 0) -> None:
+    def __init__(self, message: str, *, retry: bool = True) -> None:
         super().__init__(message)
         self.retry = retry
+
+
+class FetchError(RetryableError):
+    """A page or file could not be fetched. `status` is the HTTP answer, if there was one."""
+
+    def __init__(self, message: str, *, retry: bool = True, status: int = 0) -> None:
+        super().__init__(message, retry=retry)
         self.status = status

@@ -80,7 +80,7 @@ def _worth(remedy: Remedy) -> int:
 
 
 def _will_not_help(report: Report) -> Iterator[Remedy]:
-    if not report.binaries:
+    if not any(binary.bytes for binary in report.binaries):
         return
     binary = max(report.binaries, key=lambda binary: binary.bytes)
     gpu = sum(cell.bytes for cell in binary.cells if cell.role == "gpu") / binary.bytes

@@ -25,12 +25,14 @@ def compare(
     binary: str = "",
     size: Measure | None = None,
     repository: str = "",
+    evidence: bool = True,
 ) -> Comparison:
     """Rank the causes of the change from `old` to `new`.
 
     `binary` (a name, path or glob) narrows it to one library. `size` chooses what causes are
     ranked and worded by; by default installed bytes, unless only the download really moved.
-    `repository` is the address under which the two commits are linked.
+    `repository` is the address under which the two commits are linked. Without
+    `evidence`, causes come with their bytes and words alone, which is quicker.
     """
     pairing = _pair_binaries(old, new)
     groups = group_binaries(pairing)
@@ -56,7 +58,7 @@ def compare(
     kept_archs = frozenset(old.gpu_archs & new.gpu_archs)
     themes = [Theme([a], _size_to_word(a, size), outside, kept_archs) for a in accounts]
     themes.sort(key=lambda t: (-abs(t.all.delta(size)), -abs(t.delta), t.all.kind, t.all.subject))
-    witness = Witness()
+    witness = Witness() if evidence else None
     return Comparison(
         old=before,
         new=after,
@@ -120,7 +122,7 @@ def _size_to_word(account: Account, size: Measure) -> Measure:
     return size if account.delta(size) else other
 
 
-def _cause(theme: Theme, size: Measure, witness: Witness) -> Cause:
+def _cause(theme: Theme, size: Measure, witness: Witness | None) -> Cause:
     (account,) = theme.accounts
     only_in = {"download": " in the download", "installed": " once installed"}[theme.size]
     text = clause(theme) + ("" if theme.size == size else only_in)
@@ -132,7 +134,7 @@ def _cause(theme: Theme, size: Measure, witness: Witness) -> Cause:
         text=sentence(text, [account.subject, account.entries[0].where]),
         label=label(account),
         moved=bool(theme.move),
-        evidence=witness.evidence(account),
+        evidence=witness.evidence(account) if witness else [],
     )
 
 

@@ -8,8 +8,8 @@ from sizetrack.explain.comparison import Kind, Measure
 from sizetrack.explain.ledger import Account
 from sizetrack.measure.paths import TOP_LEVEL, short_name
 from sizetrack.measure.report import OWN, UNKNOWN, is_library
-from sizetrack.text import count_of, join_words, natural_key, shorten
 from sizetrack.sizes import format_delta, format_size
+from sizetrack.text import count_of, join_words, natural_key, shorten
 
 _LABELS: dict[Kind, str] = {
     "duplicate_files": "Copy: {}",

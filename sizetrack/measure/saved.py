@@ -35,13 +35,17 @@ def load_report(data: bytes) -> Report:
             raise UnreadableError(
                 f"The report has format {found}, and this sizetrack reads format {FORMAT}."
             )
-        if b"\\u0000" in data and _ESCAPED_NUL.search(data):
+        if holds_nul(data):
             raise UnreadableError("The report holds a NUL character.")
         report = msgspec.json.decode(data, type=Report)
     except (msgspec.MsgspecError, UnicodeError, RecursionError) as error:
         raise UnreadableError(f"Not a sizetrack report: {error}.") from error
     check_sums(report)
     return report
+
+
+def holds_nul(json: bytes) -> bool:
+    return b"\\u0000" in json and _ESCAPED_NUL.search(json) is not None
 
 
 def check_sums(report: Report) -> None:

@@ -131,9 +131,9 @@ class _Neighbours:
         self._own.update([r.build for r in leading if not r.empty and not r.hints][:1])
 
     def settle(self, gap: list[_Reading], left: str, right: str) -> list[str]:
-        if left == right and left in self._builds:
-            if not any(self._is_own(reading, left) for reading in gap):
-                return [left] * len(gap)
+        enclosed = left == right and left in self._builds
+        if enclosed and not any(self._is_own(reading, left) for reading in gap):
+            return [left] * len(gap)
         head = self._reach(gap, left, right)
         tail = self._reach(gap[head:][::-1], right, left)
         middle = [

@@ -1,0 +1,103 @@
+"""Settings read from the environment. A wrong value is refused by name."""
+
+import json
+import os
+import secrets
+from pathlib import Path
+from typing import Any
+
+import dj_database_url
+import platformdirs
+
+from sizetrack.errors import SizetrackError
+from sizetrack.sizes import parse_size
+
+_FLAGS = {"1": True, "true": True, "yes": True, "on": True}
+_FLAGS |= {"": False, "0": False, "false": False, "no": False, "off": False}
+
+
+def text(name: str, default: str = "") -> str:
+    return os.environ.get(name, "").strip() or default
+
+
+def flag(name: str) -> bool:
+    if text(name).lower() not in _FLAGS:
+        raise SizetrackError(f"{name} must be 1 or 0, not {text(name)!r}.")
+    return _FLAGS[text(name).lower()]
+
+
+def number(name: str, default: int) -> int:
+    value = text(name, str(default))
+    if not (value.isascii() and value.isdigit() and 0 < int(value) < 10**8):
+        raise SizetrackError(f"{name} must be a whole number above 0, not {value!r}.")
+    return int(value)
+
+
+def size(name: str, default: str) -> int:
+    try:
+        return parse_size(text(name, default))
+    except SizetrackError as error:
+        raise SizetrackError(f"{name}: {error}") from error
+
+
+def document(name: str) -> Any:
+    try:
+        return json.loads(text(name, "null"))
+    except ValueError:
+        raise SizetrackError(f"{name} must be JSON.") from None
+
+
+def url(name: str, default: str = "") -> str:
+    value = text(name, default)
+    if value and not value.startswith(("http://", "https://")):
+        raise SizetrackError(f"{name} must start with https:// or http://.")
+    return value
+
+
+def folder(name: str, default: Path | None = None) -> Path:
+    path = Path(text(name) or default or platformdirs.user_data_dir("sizetrack")).expanduser()
+    try:
+        path.mkdir(mode=0o700, parents=True, exist_ok=True)
+    except OSError as error:
+        raise SizetrackError(f"{name} ({path}) cannot be used: {error.strerror}.") from error
+    return path.resolve()
+
+
+def secret_key(home: Path) -> str:
+    """Generated on first use. It is linked into place, so racing processes agree on one."""
+    path = home / "secret-key"
+    if not text("SIZETRACK_SECRET_KEY") and not path.exists():
+        draft = home / f"secret-key.{secrets.token_hex(4)}"
+        try:
+            draft.touch(mode=0o600)
+            draft.write_text(secrets.token_urlsafe(50))
+            os.link(draft, path)
+        except FileExistsError:
+            pass
+        except OSError as error:
+            raise SizetrackError(f"{path} cannot be written: {error.strerror}.") from error
+        finally:
+            draft.unlink(missing_ok=True)
+    return text("SIZETRACK_SECRET_KEY") or path.read_text()
+
+
+def database(home: Path) -> dict[str, Any]:
+    config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "db.sqlite3"}
+    if address := text("DATABASE_URL"):
+        try:
+            config = dict(dj_database_url.parse(address, conn_max_age=60, conn_health_checks=True))
+        except ValueError:
+            raise SizetrackError(
+                "DATABASE_URL must look like postgres://USER:PASSWORD@HOST/NAME."
+            ) from None
+    options = config.setdefault("OPTIONS", {})
+    if config["ENGINE"].endswith("sqlite3"):
+        # In the default mode, a transaction that reads and then writes fails at once if busy.
+        options |= {
+            "transaction_mode": "IMMEDIATE",
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL;PRAGMA synchronous=NORMAL",
+        }
+    else:
+        options.setdefault("connect_timeout", 10)
+    return config

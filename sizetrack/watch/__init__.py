@@ -1,0 +1,1 @@
+"""Ordered sizes and rules become events. There is no clock and no database here."""
