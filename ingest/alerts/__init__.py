@@ -1,0 +1,1 @@
+"""Messages, and their delivery to Slack and to a signed webhook."""

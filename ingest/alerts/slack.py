@@ -1,0 +1,107 @@
+"""A message as Block Kit, within Slack's limits. Whatever came from a build is `plain_text`."""
+
+import json
+import re
+from typing import Any
+
+from ingest.alerts.message import Message, Point
+from ingest.alerts.outcome import Outcome, post
+from ingest.models import Delivery
+from sizetrack.sizes import format_change, format_delta, format_size
+from sizetrack.text import count_of, join_words
+
+_HEADER, _SECTION, _FIELD, _URL, _TEXT = 150, 3000, 2000, 3000, 12_000
+
+
+def send(delivery: Delivery, message: Message, url: str) -> Outcome:
+    body = payload(message)
+    reply = post(url, json.dumps(body).encode(), {})
+    if reply.status == 400:  # our blocks are wrong; the plain text stands alone
+        reply = post(url, json.dumps({"text": body["text"], "mrkdwn": False}).encode(), {})
+    return Outcome("sent") if (reply.status, reply.body) == (200, "ok") else reply.failure("Slack")
+
+
+def payload(message: Message) -> dict[str, Any]:
+    title, fields, sections = _heading(message), _fields(message), _sections(message)
+    blocks: list[dict[str, Any]] = [{"type": "header", "text": _plain(title, _HEADER)}]
+    if len(escape(title)) > _HEADER:
+        blocks.append({"type": "section", "text": _plain(title, _SECTION)})
+    if fields:
+        blocks.append(
+            {"type": "section", "fields": [_plain(f"{k}\n{v}", _FIELD) for k, v in fields.items()]}
+        )
+    blocks += [{"type": "section", "text": _plain(text, _SECTION)} for text in sections]
+    targets = {
+        "Open the comparison" if "/compare/" in message.url else "Open in sizetrack": message.url
+    }
+    targets["Commits"] = message.commits_url
+    buttons = [
+        {"type": "button", "text": _plain(label, 75), "url": url}
+        for label, url in targets.items()
+        if 0 < len(url) <= _URL
+    ]
+    blocks += [{"type": "actions", "elements": buttons}] * bool(buttons)
+    lines = [title, *(f"{name}: {value}" for name, value in fields.items()), *sections]
+    text = f"{_fit(chr(10).join(lines), _TEXT)}\n{_fit(message.url, _URL)}"
+    return {"text": text, "mrkdwn": False, "blocks": blocks}
+
+
+def escape(text: str) -> str:
+    return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
+
+
+def _heading(message: Message) -> str:
+    """`cupy: cupy: lost sm_80` would stutter."""
+    named = re.match(rf"(Recovered: )?{re.escape(message.project)}: ", message.title)
+    return message.title if named else f"[{message.project}] {message.title}"
+
+
+def _fields(message: Message) -> dict[str, str]:
+    before, after = message.before, message.after
+    fields = {}
+    if message.variants:
+        spared = f"; spared: {join_words(message.spared, most=12)}" if message.spared else ""
+        series = count_of(message.series, "series", "series")
+        fields["Variants"] = f"{join_words(message.variants, most=12)} ({series}){spared}"
+    if after:
+        change = format_size(after.bytes)
+        if before:
+            delta = f"{format_delta(after.bytes - before.bytes)}, {format_change(before.bytes, after.bytes)}"
+            change = f"{format_size(before.bytes)} → {change} ({delta.rstrip(', ')})"
+        fields[
+            message.size[0].upper() + message.size[1:] if " " in message.size else message.size
+        ] = change
+        fields["Builds"] = " → ".join(_build(point) for point in (before, after) if point)
+    if message.headroom:
+        fields["Headroom"] = "; ".join(message.headroom)
+    if message.incidents:
+        fields["Rule"] = message.incidents[0].rule
+    return fields
+
+
+def _build(point: Point) -> str:
+    return f"{point.version} ({point.commit[:10]})" if point.commit else point.version
+
+
+def _sections(message: Message) -> list[str]:
+    causes = [f"• {cause[:900]}" for cause in message.causes]
+    also = [
+        f"• {'Recovered: ' * (each.state == 'recovered')}{each.title[:300]}"
+        for each in message.incidents[1:]
+    ]
+    parts = [
+        ["Why", *causes] * bool(causes),
+        [message.note] * bool(message.note),
+        ["Also", *also] * bool(also),
+    ]
+    return ["\n".join(lines) for lines in parts if lines]
+
+
+def _plain(text: str, limit: int) -> dict[str, Any]:
+    return {"type": "plain_text", "text": _fit(text, limit), "emoji": False}
+
+
+def _fit(text: str, limit: int) -> str:
+    """Measured after escaping, and never cut inside an entity."""
+    escaped = escape(text)
+    return escaped if len(escaped) <= limit else re.sub(r"&[a-z]*$", "", escaped[: limit - 1]) + "…"

@@ -1,0 +1,1 @@
+"""Events from many series become incidents, which are explained and announced."""

@@ -1,0 +1,63 @@
+"""Compare stored builds, and record an incident's causes as they stand."""
+
+import msgspec
+from django.db.models import CharField, F, QuerySet, Value
+from django.db.models.functions import Concat
+
+from ingest.models import Build, Hit, Incident, Project
+from ingest.storage.blobs import load_report
+from sizetrack.errors import SizetrackError
+from sizetrack.explain.compare import compare
+from sizetrack.explain.comparison import Comparison, Measure
+
+_MOST_CAUSES = 8
+_PAIR = Concat("old", Value(" "), "new", output_field=CharField())
+
+
+def compare_builds(
+    old: Build, new: Build, binary: str = "", size: Measure | None = None, evidence: bool = True
+) -> Comparison:
+    same_project = old.series.project_id == new.series.project_id
+    repository = new.series.project.repository if same_project else ""
+    reports = load_report(old), load_report(new)
+    return compare(*reports, binary=binary, size=size, repository=repository, evidence=evidence)
+
+
+def measure_of(incident: Incident) -> Measure:
+    """Which size an incident's causes are told in."""
+    return "download" if incident.size in ("download", "") else "installed"
+
+
+def explain_leads(project: Project) -> None:
+    """Slow, so it runs outside transactions. Two workers at once only do the same twice."""
+    leads = _comparable(project).filter(incident__lead=F("pk")).exclude(incident__explained=_PAIR)
+    for hit in leads:
+        _explain(hit)
+
+
+def explain_hits(project: Project) -> None:
+    """The other series' causes, for the charts. No message waits for these."""
+    for hit in _comparable(project).exclude(explained=_PAIR):
+        _explain(hit)
+
+
+def _comparable(project: Project) -> QuerySet[Hit]:
+    hits = Hit.objects.filter(incident__project=project, old__isnull=False, new__isnull=False)
+    return hits.select_related("incident", "old__series", "new__series__project").order_by("-id")
+
+
+def _explain(hit: Hit) -> None:
+    assert hit.old and hit.new
+    incident, pair = hit.incident, f"{hit.old_id} {hit.new_id}"
+    try:
+        comparison = compare_builds(hit.old, hit.new, incident.binary, measure_of(incident), False)
+    except SizetrackError as error:  # an alert without causes is better than none
+        summary, causes = str(error), []
+    else:
+        summary, causes = comparison.summary, comparison.causes[:_MOST_CAUSES]
+    Hit.objects.filter(pk=hit.pk).update(
+        explained=pair, cause=causes[0].text if causes else summary
+    )
+    Incident.objects.filter(pk=incident.pk, lead=hit).exclude(explained=pair).update(
+        explained=pair, summary=summary, causes=msgspec.to_builtins(causes)
+    )

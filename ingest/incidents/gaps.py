@@ -1,0 +1,46 @@
+"""Events that come from builds that are missing: silence, and builds that cannot be measured."""
+
+from datetime import date
+
+from django.utils import timezone
+
+from ingest.incidents.points import History
+from ingest.models import Build, Series
+from sizetrack.watch import model as watch
+from sizetrack.watch.detect import is_silent
+
+GAP_KINDS = ("silence", "build_failed")
+
+
+def find_gaps(series: Series, history: History, rules: list[watch.Rule]) -> list[watch.Event]:
+    """Only gaps that stand now. Adds the moments of failed builds to the history."""
+    rule = next((rule for rule in rules if rule.kind == "silence"), None)
+    if rule is None:
+        return []
+    events = []
+    latest = series.latest
+    failed = series.builds.filter(state=Build.State.FAILED, due_at=None, candidate=False)
+    if (
+        first := failed.filter(position__gte=latest.position if latest else "")
+        .order_by("position", "id")
+        .first()
+    ):
+        history.moments[first.pk] = first.moment
+        events.append(watch.Event(rule.id, "build_failed", None, first.pk, 0, 0))
+    elif latest and is_overdue(series, rule):
+        events.append(watch.Event(rule.id, "silence", None, latest.pk, 0, 0, amount=rule.days))
+    return events
+
+
+def is_overdue(series: Series, rule: watch.Rule) -> bool:
+    if series.channel != Series.Channel.NIGHTLY or not series.latest:
+        return False
+    return is_silent(_last_news(series.latest), timezone.now().date(), rule)
+
+
+def was_silent_when_found(build: Build, rule: watch.Rule) -> bool:
+    return is_silent(_last_news(build), build.seen_at.date(), rule)
+
+
+def _last_news(build: Build) -> date:
+    return build.day if build.backfill else max(build.day, build.seen_at.date())

@@ -1,0 +1,71 @@
+from argparse import ArgumentParser, Namespace
+
+from ingest.management.base import ServiceCommand, find_project, row_id
+from ingest.models import Project, Source
+from ingest.storage.store import delete_project, delete_source
+from sizetrack.cli.inputs import read_signatures
+from sizetrack.errors import SizetrackError
+
+
+class Command(ServiceCommand):
+    help = "List projects and their sources, or change one."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("name", metavar="PROJECT", nargs="?")
+        parser.add_argument("--repository", metavar="URL", help="for links between commits")
+        parser.add_argument("--signatures", metavar="TOML", help="more libraries to recognise")
+        parser.add_argument(
+            "--pause", metavar="SOURCE", type=row_id, help="stop polling it; keep its builds"
+        )
+        parser.add_argument("--resume", metavar="SOURCE", type=row_id, help="poll it again")
+        parser.add_argument(
+            "--delete-source", metavar="SOURCE", type=row_id, help="with all its builds"
+        )
+        parser.add_argument(
+            "--delete", action="store_true", help="the project, with all its history"
+        )
+
+    def run(self, options: Namespace) -> None:
+        projects = Project.objects.order_by("name")
+        changes = (
+            options.repository,
+            options.signatures,
+            options.pause,
+            options.resume,
+            options.delete_source,
+        )
+        if options.name:
+            self._change(find_project(options.name), options)
+            projects = projects.filter(name=options.name)
+        elif options.delete or any(change is not None for change in changes):
+            raise SizetrackError("Name the project to change.")
+        for project in projects:
+            self.say(f"{project.name} {project.repository}".strip())
+            for source in project.sources.order_by("id"):
+                status = source.error or f"{source.builds.count():,} builds"
+                self.say(
+                    f"  {source.pk}  {source.label} {source.match}: {'paused; ' * (not source.enabled)}{status}"
+                )
+
+    def _change(self, project: Project, options: Namespace) -> None:
+        if options.delete:
+            delete_project(project)
+            self.say(f"Deleted {options.name}.")
+            return
+        if options.repository is not None:
+            project.repository = options.repository
+        if options.signatures is not None:
+            project.signatures = read_signatures(options.signatures)
+        project.full_clean()
+        project.save()
+        for pk, enabled in ((options.pause, False), (options.resume, True)):
+            if pk is not None:
+                Source.objects.filter(pk=_source(project, pk).pk).update(enabled=enabled)
+        if options.delete_source is not None:
+            delete_source(_source(project, options.delete_source))
+
+
+def _source(project: Project, pk: int) -> Source:
+    if source := project.sources.filter(pk=pk).first():
+        return source
+    raise SizetrackError(f"{project.name} has no source {pk}.")

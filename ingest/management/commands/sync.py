@@ -1,0 +1,52 @@
+import sys
+from argparse import ArgumentParser, Namespace
+
+from ingest import foreground
+from ingest.management.base import ServiceCommand, find_project
+from ingest.models import Build, Project
+from sizetrack.cli.progress import ProgressBar
+from sizetrack.errors import SizetrackError
+from sizetrack.text import count_of
+
+
+class Command(ServiceCommand):
+    help = "List, measure and alert now, in the foreground."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project", metavar="PROJECT", nargs="?", help="default: all")
+        parser.add_argument(
+            "--retry", action="store_true", help="also builds that were given up on"
+        )
+
+    def run(self, options: Namespace) -> None:
+        projects = (
+            [find_project(options.project)]
+            if options.project
+            else list(Project.objects.order_by("name"))
+        )
+        if not projects:
+            raise SizetrackError("Nothing is tracked yet; start with `sizetrack track`.")
+        outcomes = [self._sync(project, options.retry) for project in projects]
+        if not all(outcomes):
+            sys.exit(1)
+
+    def _sync(self, project: Project, retry: bool) -> bool:
+        builds = Build.objects.filter(source__project=project)
+        before = builds.history().count()
+        with ProgressBar() as bar:
+
+            def watch(build: Build, stage: str, share: float) -> None:
+                if stage == "storing":
+                    bar.clear()
+                else:
+                    bar.update(f"{stage.capitalize()} {build.filename}", share)
+
+            fine = foreground.sync(project, watch, retry)
+        measured = builds.history().count()
+        parts = [f"{count_of(measured - before, 'new build')}", f"{measured:,} in all"]
+        if failed := builds.filter(state=Build.State.FAILED).count():
+            parts.append(f"{failed:,} failed (try again with --retry)")
+        if waiting := foreground.undelivered(project):
+            parts.append(f"{count_of(waiting, 'message')} still to send")
+        self.say(f"{project.name}: {', '.join(parts)}.")
+        return fine

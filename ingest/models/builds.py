@@ -1,0 +1,164 @@
+"""Series, builds, and the small breakdowns that charts read."""
+
+from datetime import date
+
+from django.db import models
+from django.utils import timezone
+
+from ingest.models.projects import Project, Source
+from ingest.naming.order import moment_of
+from sizetrack.explain.limits import Quantity
+
+SERIES_KEY = ("package", "channel", "variant", "python", "os", "cpu", "format")
+
+
+class Series(models.Model):
+    class Channel(models.TextChoices):
+        NIGHTLY = "nightly"
+        RELEASE = "release"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="series")
+    package = models.CharField(max_length=100)
+    channel = models.CharField(max_length=10, choices=Channel)
+    variant = models.CharField(max_length=60)
+    python = models.CharField(max_length=30)
+    os = models.CharField(max_length=30)
+    cpu = models.CharField(max_length=30)
+    format = models.CharField(max_length=10)
+
+    # Kept by `refresh_series`, so that no overview has to walk the history.
+    latest = models.ForeignKey("Build", models.SET_NULL, null=True, related_name="+")
+    recent = models.JSONField(default=list)  # id, download and installed bytes; oldest first
+    first_position = models.CharField(max_length=160, blank=True)
+    dirty = models.BooleanField(default=False)  # rules have not yet seen its newest state
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["project", *SERIES_KEY], name="one_series")]
+
+    @property
+    def platform(self) -> str:
+        return "any" if self.os == self.cpu else f"{self.os}-{self.cpu}"
+
+    @property
+    def label(self) -> str:
+        parts = (self.package, self.variant, self.python, self.platform, self.format)
+        return " ".join(part for part in parts if part not in ("any", "whl"))
+
+
+class BuildQuerySet(models.QuerySet["Build"]):
+    def history(self) -> "BuildQuerySet":
+        """What charts and rules see, oldest first."""
+        return self.filter(state="measured", candidate=False).order_by("position", "id")
+
+    def due(self) -> "BuildQuerySet":
+        """Waiting for a worker, or in a worker's hands."""
+        return self.filter(due_at__lte=timezone.now())
+
+
+class Build(models.Model):
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        MEASURED = "measured"
+        FAILED = "failed"
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="builds")
+    series = models.ForeignKey(Series, models.CASCADE, related_name="builds", db_index=False)
+    path = models.CharField(max_length=600)
+    sha256 = models.CharField(max_length=64, blank=True)
+    filename = models.CharField(max_length=255)
+    url = models.TextField(blank=True)  # or a path, or a name in storage; never shown
+    published_hashes = models.JSONField(default=dict)
+    published_bytes = models.BigIntegerField(null=True)
+    version = models.CharField(max_length=100)
+    position = models.CharField(max_length=160)  # see ingest.naming.order
+    day: "models.DateField[date, date]" = models.DateField()  # built, else uploaded, else seen
+    uploaded_at = models.DateTimeField(null=True)
+    seen_at = models.DateTimeField(default=timezone.now)
+    yanked = models.BooleanField(default=False)
+    candidate = models.BooleanField(default=False)
+    backfill = models.BooleanField(default=False)  # found as history, so it never alerts
+    judged = models.BooleanField(default=False)  # the rules have seen it
+
+    state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
+    due_at = models.DateTimeField(null=True)  # when a worker should next take it
+    attempts = models.PositiveIntegerField(default=0)
+    lease = models.CharField(max_length=160, blank=True)  # host, process and a random part
+    lease_until = models.DateTimeField(null=True)
+    stage = models.CharField(max_length=20, blank=True)
+    progress = models.FloatField(default=0)
+    error = models.TextField(blank=True)
+
+    measured_at = models.DateTimeField(null=True)
+    analyser = models.CharField(max_length=255, blank=True)
+    commit = models.CharField(max_length=255, blank=True)
+    download_bytes = models.BigIntegerField(null=True)
+    installed_bytes = models.BigIntegerField(null=True)
+    binary_bytes = models.BigIntegerField(null=True)  # the largest binary
+    span_bytes = models.BigIntegerField(null=True)  # the largest mapped span
+    archs = models.TextField(blank=True)  # separated by spaces
+    own_archs = models.TextField(blank=True)
+    has_detail = models.BooleanField(default=False)
+
+    objects = BuildQuerySet.as_manager()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["source", "path", "sha256"],
+                condition=~models.Q(sha256=""),
+                name="one_build",
+            )
+        ]
+        indexes = [
+            models.Index(fields=["series", "position", "id"], name="build_order"),
+            # Partial, so that claiming and the activity page do not slow as history grows.
+            models.Index(
+                fields=["backfill", "id"],
+                condition=models.Q(due_at__isnull=False),
+                name="build_queue",
+            ),
+            models.Index(fields=["state", "measured_at"], name="build_state"),
+            models.Index(fields=["version"], name="build_version"),
+        ]
+
+    @property
+    def moment(self) -> str:
+        return moment_of(self.position)
+
+    @property
+    def sizes(self) -> dict[Quantity, int]:
+        return {
+            "download": self.download_bytes or 0,
+            "installed": self.installed_bytes or 0,
+            "binary": self.binary_bytes or 0,
+            "span": self.span_bytes or 0,
+        }
+
+    def neighbour(self, later: bool = False) -> "Build | None":
+        """The measured build just before this one in its series, or just after."""
+        beyond, within = ("gt", "gte") if later else ("lt", "lte")
+        builds = Build.objects.history().filter(
+            models.Q(**{f"position__{beyond}": self.position})
+            | models.Q(**{f"id__{beyond}": self.pk}),
+            series=self.series_id,
+            **{f"position__{within}": self.position},
+        )
+        return builds.first() if later else builds.last()
+
+
+class Breakdown(models.Model):
+    """One build by one dimension: each name maps to its installed and download bytes."""
+
+    class Dimension(models.TextChoices):
+        ARCH = "arch"
+        SECTION = "section"
+        COMPONENT = "component"
+        BINARY = "binary"
+
+    build = models.ForeignKey(Build, models.CASCADE, related_name="breakdowns", db_index=False)
+    dimension = models.CharField(max_length=10, choices=Dimension)
+    sizes = models.JSONField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["build", "dimension"], name="one_breakdown")]

@@ -1,0 +1,136 @@
+"""Projects, their sources, and what those sources have listed."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
+from django.db import models, transaction
+from django.utils import timezone
+
+from sizetrack.errors import SizetrackError
+from sizetrack.measure.signatures import load_signatures
+from sizetrack.net.addresses import host_of, redact
+
+NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]*"
+validate_name = RegexValidator(
+    rf"\A{NAME_PATTERN}\Z", "Use letters, digits, dots, hyphens and underscores."
+)
+
+
+@contextmanager
+def invalid_field(field: str) -> Iterator[None]:
+    """Blame a field for the library's errors."""
+    try:
+        yield
+    except SizetrackError as error:
+        raise ValidationError({field: str(error)}) from None
+
+
+class Project(models.Model):
+    name = models.CharField(max_length=100, unique=True, validators=[validate_name])
+    repository = models.CharField(max_length=500, blank=True)
+    signatures = models.TextField(max_length=100_000, blank=True)
+    slack_webhook = models.CharField(max_length=1000, blank=True)
+    webhook_url = models.CharField(max_length=1000, blank=True)
+    webhook_secret = models.CharField(max_length=200, blank=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def clean(self) -> None:
+        for field in ("repository", "slack_webhook", "webhook_url"):
+            try:
+                if address := getattr(self, field):
+                    host_of(address)
+            except SizetrackError:  # its message would quote the address, which is the secret
+                raise ValidationError({field: "This is not an http or https address."}) from None
+        if self.repository != redact(self.repository):
+            raise ValidationError({"repository": "Give the plain address: it is shown to all."})
+        if self.webhook_url and not self.webhook_secret:
+            raise ValidationError({"webhook_secret": "A webhook needs a secret to sign with."})
+        with invalid_field("signatures"):
+            load_signatures(self.signatures)
+
+    @contextmanager
+    def locked(self) -> Iterator[None]:
+        """A transaction in which nobody else queues this project's builds or edits its incidents."""
+        with transaction.atomic():
+            list(Project.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk"))
+            yield
+
+    @property
+    def destinations(self) -> dict[str, str]:
+        slack = self.slack_webhook or settings.SLACK_WEBHOOK_SECRET
+        return {k: url for k, url in (("slack", slack), ("webhook", self.webhook_url)) if url}
+
+
+class Source(models.Model):
+    class Kind(models.TextChoices):
+        INDEX = "index"
+        LINKS = "links"
+        CONDA = "conda"
+        FOLDER = "folder"
+        PUSH = "push"
+
+    project = models.ForeignKey(Project, models.CASCADE, related_name="sources")
+    kind = models.CharField(max_length=10, choices=Kind)
+    # May hold credentials: show `address` instead. Empty for an index means pip's.
+    location = models.CharField(max_length=2000, blank=True)
+    packages = models.JSONField(default=list, blank=True)
+    match = models.CharField(max_length=500, blank=True)
+    last = models.PositiveIntegerField(
+        null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(100_000)]
+    )
+    since = models.DateField(null=True, blank=True)
+    enabled = models.BooleanField(default=True)
+
+    due_at = models.DateTimeField(default=timezone.now)
+    polled_at = models.DateTimeField(null=True, blank=True)
+    listed_at = models.DateTimeField(null=True, blank=True)  # the last poll that gave a list
+    error = models.TextField(blank=True)
+    failures = models.PositiveIntegerField(default=0)  # in a row
+    matched = models.PositiveIntegerField(default=0)
+
+    @property
+    def address(self) -> str:
+        unset = "pushed builds" if self.kind == self.Kind.PUSH else "pip's index"
+        return redact(self.location) or unset
+
+    @property
+    def label(self) -> str:
+        return f"{', '.join(self.packages)} at {self.address}" if self.packages else self.address
+
+    def clean(self) -> None:
+        if self.kind in (self.Kind.LINKS, self.Kind.CONDA) or (
+            self.kind == "index" and self.location
+        ):
+            with invalid_field("location"):
+                host_of(self.location)
+        if self.kind in (self.Kind.INDEX, self.Kind.CONDA) and not self.packages:
+            raise ValidationError({"packages": "Name at least one package."})
+        for package in self.packages:
+            if len(package) > 100 or not validate_name.regex.match(package):
+                raise ValidationError({"packages": f"{package[:100]!r} is not a package name."})
+
+
+class SeenFile(models.Model):
+    """A listed file. It outlives its build, so that a deleted build is not fetched again."""
+
+    source = models.ForeignKey(Source, models.CASCADE, related_name="seen")
+    path = models.CharField(max_length=600)
+    stamp = models.CharField(max_length=300)  # what the listing says of its content
+    taken = models.BooleanField()  # false if it was older than the source's bounds
+    remote = models.JSONField(null=True)  # what the server said when it was downloaded
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "path"], name="one_seen_file")]
+
+
+class Repodata(models.Model):
+    """The wanted records of a conda channel, so that one download serves every project."""
+
+    key = models.CharField(max_length=64, unique=True)
+    url = models.TextField()
+    validators = models.JSONField()
+    base_url = models.TextField(blank=True)
+    records = models.JSONField()  # by package, then by file name

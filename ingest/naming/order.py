@@ -1,0 +1,69 @@
+"""A build's position in its series, as digits that sort the same in every database collation.
+
+Releases sort by version. A nightly sorts by the date in its version; if there is none, by
+version and then by upload time, since one name may be overwritten every night.
+"""
+
+import re
+from datetime import UTC, date, datetime
+
+from packaging.version import InvalidVersion, Version
+
+_DATE = re.compile(r"(?<![0-9])(20[0-9]{2})([01][0-9])([0-3][0-9])(?:[0-9]{2}){0,3}(?![0-9])")
+_PARTS, _WIDTH = 5, 14
+_TIE_DIGITS = 6
+
+
+def position(channel: str, version: str, number: int, uploaded: datetime) -> str:
+    key = version_key(version)
+    if channel == "release":
+        return f"0{key}{number:06}"
+    if built := date_in(version):
+        return f"2{built:%Y%m%d}{key}{number:06}"
+    return f"1{key}{uploaded.astimezone(UTC):%Y%m%d%H%M%S}"
+
+
+def moment_of(position: str) -> str:
+    """What builds of the same night or release share, across series."""
+    return position[:-_TIE_DIGITS]
+
+
+def date_in(version: str) -> date | None:
+    """From `.dev20240131`, `b20240131` or conda's `.20240131`; not from a calendar release."""
+    for match in _DATE.finditer(version):
+        if match.start():
+            try:
+                return date(*map(int, match.groups()))
+            except ValueError:
+                continue
+    return None
+
+
+def is_development(version: str) -> bool:
+    return "dev" in version.lower()
+
+
+def is_final(version: str) -> bool:
+    return re.fullmatch(r"[0-9.!]+(post[0-9]*)?", version) is not None
+
+
+def version_key(text: str) -> str:
+    try:
+        version = Version(text)
+    except InvalidVersion:  # conda allows more than PEP 440
+        version = Version(".".join(re.findall(r"[0-9]{1,14}", text)) or "0")
+    phase, pre = version.pre or ("", 0)
+    if version.pre is None and version.post is None and version.dev is not None:
+        stage = 0
+    else:
+        stage = {"a": 1, "b": 2, "rc": 3, "": 4}[phase]
+    top = 10**_WIDTH - 1
+    numbers = [
+        *(*version.release, *[0] * _PARTS)[:_PARTS],
+        stage * 10 ** (_WIDTH - 1) + min(pre, top // 10),
+        0 if version.post is None else version.post + 1,
+        top if version.dev is None else version.dev,
+    ]
+    # Each number follows its length, which keeps the key short and the order right.
+    digits = (str(min(number, top)) for number in (min(version.epoch, 9), *numbers))
+    return "".join(f"{len(each):02}{each}" for each in digits)

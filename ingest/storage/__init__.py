@@ -1,0 +1,1 @@
+"""Reports at rest: storing, loading, thinning and moving them."""

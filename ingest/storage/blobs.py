@@ -1,0 +1,86 @@
+"""A report as compressed parts: its summary, its file list, and each binary's detail."""
+
+import hashlib
+from dataclasses import dataclass
+
+import msgspec
+import zstandard
+from msgspec import structs
+
+from ingest.models import Blob, Build, BuildBlob
+from sizetrack.errors import SizetrackError
+from sizetrack.measure.report import Detail, File, Report
+
+_LEVEL = 9
+_BATCH = 500
+
+
+@dataclass(frozen=True)
+class Parts:
+    digests: dict[str, str]  # by part
+    contents: dict[str, bytes]  # by digest, not compressed
+    compressed: dict[str, bytes]  # those that the database lacked
+
+
+def split(report: Report) -> Parts:
+    """Call outside a transaction: this is the slow half of storing."""
+    bare = [structs.replace(binary, detail=None) for binary in report.binaries]
+    documents: dict[str, object] = {
+        BuildBlob.SUMMARY: structs.replace(report, binaries=bare, files=None),
+        BuildBlob.FILES: report.files,
+        **{str(index): binary.detail for index, binary in enumerate(report.binaries)},
+    }
+    digests, contents = {}, {}
+    for part, document in documents.items():
+        if document is not None:
+            content = msgspec.json.encode(document)
+            digests[part] = hashlib.sha256(content).hexdigest()
+            contents[digests[part]] = content
+    missing = contents.keys() - _existing(list(contents))
+    return Parts(digests, contents, {d: zstandard.compress(contents[d], _LEVEL) for d in missing})
+
+
+def save(build: Build, parts: Parts) -> None:
+    # Locking the shared blobs keeps the sweep from deleting one before it is linked.
+    missing = parts.contents.keys() - _existing(list(parts.contents), lock=True)
+    blobs = [
+        Blob(
+            sha256=d, data=parts.compressed.get(d) or zstandard.compress(parts.contents[d], _LEVEL)
+        )
+        for d in sorted(missing)
+    ]
+    Blob.objects.bulk_create(blobs, batch_size=50, ignore_conflicts=True)
+    build.parts.all().delete()
+    links = (BuildBlob(build=build, part=part, blob_id=d) for part, d in parts.digests.items())
+    BuildBlob.objects.bulk_create(links, batch_size=_BATCH)
+
+
+def load_report(build: Build, detail: bool = True) -> Report:
+    links = build.parts.all() if detail else build.parts.filter(part=BuildBlob.SUMMARY)
+    stored = {
+        part: zstandard.decompress(data) for part, data in links.values_list("part", "blob__data")
+    }
+    if BuildBlob.SUMMARY not in stored:
+        raise SizetrackError(f"Build {build.pk} has no report: it is {build.state}.")
+    report = msgspec.json.decode(stored[BuildBlob.SUMMARY], type=Report)
+    binaries = [
+        structs.replace(binary, detail=msgspec.json.decode(stored[str(index)], type=Detail))
+        if str(index) in stored
+        else binary
+        for index, binary in enumerate(report.binaries)
+    ]
+    listed = stored.get(BuildBlob.FILES)
+    files = msgspec.json.decode(listed, type=list[File]) if listed else None
+    return structs.replace(report, binaries=binaries, files=files)
+
+
+def _existing(digests: list[str], lock: bool = False) -> set[str]:
+    blobs = Blob.objects.select_for_update(no_key=True) if lock else Blob.objects.all()
+    digests = sorted(digests)
+    return {
+        digest
+        for at in range(0, len(digests), _BATCH)
+        for digest in blobs.filter(pk__in=digests[at : at + _BATCH])
+        .order_by("pk")
+        .values_list("pk", flat=True)
+    }

@@ -1,0 +1,61 @@
+"""A build's series and its place there."""
+
+from dataclasses import replace
+
+from packaging.utils import canonicalize_name
+
+from ingest.models import Build, Series
+from ingest.naming import variants
+from ingest.naming.filenames import Name, parse_name
+from ingest.naming.order import position
+from sizetrack.measure.paths import stable_name
+from sizetrack.measure.report import BuildFacts
+from sizetrack.text import clean
+
+RECENT_POINTS = 30
+
+
+def name_of(path: str, facts: BuildFacts, variant: str = "") -> Name:
+    """What the path says, completed by the build's own files. `variant` overrides both."""
+    name = parse_name(path)
+    if name is None:  # a bare binary or an unversioned archive: ordered by when it came
+        stem = facts.name or stable_name(path.rpartition("/")[2]).partition(".")[0]
+        version = clean(facts.version).partition("+")[0][:100] or "0.dev0"
+        name = Name(canonicalize_name(clean(stem)) or "build", version)
+    if not variant and name.variant == variants.UNLABELLED:
+        variant = variants.from_facts(facts)
+    return replace(name, variant=variant or name.variant)
+
+
+def assign(build: Build, name: Name) -> None:
+    key, project = name.series_key, build.source.project
+    series = None
+    if build.candidate:
+        # A pull request's version often looks like a release, though nightlies are its baseline.
+        alike = {field: value for field, value in key.items() if field != "channel"}
+        baselines = project.series.filter(**alike, latest__isnull=False)
+        series = baselines.filter(channel=name.channel).first() or baselines.first()
+    build.series = series or Series.objects.get_or_create(project=project, **key)[0]
+    place(build, name)
+
+
+def place(build: Build, name: Name) -> None:
+    uploaded = build.uploaded_at or build.seen_at
+    build.version = name.version
+    build.position = position(name.channel, name.version, name.number, uploaded)
+    build.day = name.built or uploaded.date()
+
+
+def refresh_series(series_id: int) -> None:
+    """Call in a transaction, after a build of the series was stored or deleted."""
+    series = Series.objects.filter(pk=series_id)
+    list(series.select_for_update(no_key=True).values("pk"))
+    history = Build.objects.history().filter(series=series_id)
+    newest = history.reverse().values_list("id", "download_bytes", "installed_bytes")
+    recent = list(newest[:RECENT_POINTS])[::-1]
+    series.update(
+        latest=recent[-1][0] if recent else None,
+        recent=recent,
+        first_position=history.values_list("position", flat=True).first() or "",
+        dirty=True,
+    )

@@ -1,0 +1,90 @@
+"""Write a measured build in one transaction, or delete one."""
+
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from ingest.incidents import lifecycle
+from ingest.models import Breakdown, Build, Hit, Project, Series, Source
+from ingest.storage import blobs
+from ingest.storage.breakdowns import breakdowns
+from ingest.storage.placing import refresh_series
+from sizetrack.explain.limits import quantities
+from sizetrack.measure.report import Report
+from sizetrack.text import clean, natural_key
+
+
+def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
+    """Call in a transaction, with the build's series and place set."""
+    sizes = quantities(report)
+    build.judged = build.judged and build.state == Build.State.MEASURED
+    build.state, build.error = Build.State.MEASURED, ""
+    build.due_at = build.lease_until = None
+    build.lease = build.stage = ""
+    build.attempts, build.progress = 0, 0
+    build.measured_at = timezone.now()
+    build.sha256, build.analyser, build.commit = (
+        report.sha256,
+        report.analyser,
+        clean(report.facts.commit)[:255],
+    )
+    build.download_bytes, build.installed_bytes = sizes["download"], sizes["installed"]
+    build.binary_bytes, build.span_bytes = sizes["binary"], sizes["span"]
+    build.archs = " ".join(sorted(report.gpu_archs, key=natural_key))
+    build.own_archs = " ".join(sorted(report.own_archs, key=natural_key))
+    build.has_detail = report.has_detail
+    build.save()
+    blobs.save(build, parts)
+    build.breakdowns.all().delete()
+    Breakdown.objects.bulk_create(
+        Breakdown(build=build, dimension=name, sizes=rows)
+        for name, rows in breakdowns(report).items()
+    )
+    refresh_series(build.series_id)
+
+
+def delete_build(build: Build) -> None:
+    """Its listed file stays marked as taken, so no poll brings it back."""
+    with build.source.project.locked():
+        drop_upload(build)
+        incidents = _incidents_of(Hit.objects.filter(bad=build))
+        build.delete()
+        _after_deleting([build.series_id], incidents)
+
+
+def delete_source(source: Source) -> None:
+    """Its builds go with it."""
+    with source.project.locked():
+        series = list(
+            Series.objects.filter(builds__source=source).distinct().values_list("pk", flat=True)
+        )
+        for build in source.builds.exclude(url="") if source.kind == Source.Kind.PUSH else ():
+            drop_upload(build)
+        incidents = _incidents_of(Hit.objects.filter(bad__source=source))
+        source.delete()
+        _after_deleting(series, incidents)
+
+
+def _incidents_of(hits: QuerySet[Hit]) -> set[int]:
+    return set(hits.values_list("incident", flat=True))
+
+
+def _after_deleting(series: list[int], incidents: set[int]) -> None:
+    for series_id in series:
+        refresh_series(series_id)
+    for incident_id in incidents:
+        lifecycle.refresh(incident_id)
+
+
+@transaction.atomic
+def delete_project(project: Project) -> None:
+    for source in project.sources.filter(kind=Source.Kind.PUSH):
+        delete_source(source)
+    project.delete()
+
+
+def drop_upload(build: Build) -> None:
+    if build.source.kind == Source.Kind.PUSH and (name := build.url):
+        transaction.on_commit(lambda: default_storage.delete(name), robust=True)
+        build.url = ""

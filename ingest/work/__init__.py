@@ -1,0 +1,1 @@
+"""Queued builds are claimed, fetched, measured and stored."""

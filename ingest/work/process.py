@@ -1,0 +1,129 @@
+"""One build from claim to stored report, and the loop that every kind of worker runs."""
+
+import logging
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from django.db import InterfaceError, OperationalError, connection, transaction
+
+from ingest.incidents.settle import settle
+from ingest.models import Build, Project, Source
+from ingest.naming.variants import UNLABELLED
+from ingest.storage import blobs
+from ingest.storage.placing import assign, name_of
+from ingest.storage.store import drop_upload, save_report
+from ingest.work import leases, scratch
+from ingest.work.fetch import fetch
+from ingest.work.leases import Lease, LeaseLostError
+from ingest.work.measurer import Measurer
+from sizetrack.errors import FetchError, RetryableError, SizetrackError, UnreadableError
+from sizetrack.measure.report import Report
+from sizetrack.net.download import Remote, check_hash
+from sizetrack.sizes import format_size
+from sizetrack.text import clean
+
+# Told of the build, the stage and its share done. It may raise to stop the work.
+Watcher = Callable[[Build, str, float], None]
+
+log = logging.getLogger(__name__)
+
+
+def work(project: Project | None = None, watch: Watcher = lambda *_: None) -> Iterator[bool]:
+    """Process due builds until none is left, yielding whether each was measured."""
+    leases.expire_dead_leases()
+    scratch.sweep()
+    with Measurer() as measurer:
+        while lease := leases.claim(project):
+            succeeded = process(lease, measurer, watch)
+            settle(lease.build.source.project, health=False)
+            yield succeeded
+
+
+def process(lease: Lease, measurer: Measurer, watch: Watcher) -> bool:
+    build = lease.build
+
+    def report(stage: str, share: float) -> None:
+        watch(build, stage, share)
+        lease.report(stage, share)
+
+    folder: Path | None = None
+    try:
+        folder = scratch.folder_for(build)
+        measurer.start()
+        report("downloading", 0)
+        path, remote = fetch(build, folder, lambda share: report("downloading", share))
+        signatures = build.source.project.signatures
+        found = measurer.measure(
+            path, build.filename, signatures, folder / "report", lambda s: report("measuring", s)
+        )
+        check_hash(path, build.filename, build.published_hashes, found.sha256)
+        report("storing", 1)
+        _store(lease, found, remote)
+    except LeaseLostError:
+        return True
+    except (OperationalError, InterfaceError):
+        raise  # the lease runs out, and the build is taken again
+    except Exception as error:
+        message, retry = _explain(error, build)
+        lease.fail(message, retry)
+        log.warning("%s", message)
+        resumable = (
+            isinstance(error, FetchError) and build.attempts < leases.MOST_ATTEMPTS and error.retry
+        )
+        if folder and not (resumable and not (folder / "report").exists()):
+            scratch.remove(folder)
+        return False
+    except BaseException:
+        lease.release()
+        raise
+    scratch.remove(folder)
+    log.info(
+        "Measured %s: %s to download, %s installed.",
+        build.filename,
+        *map(format_size, (found.download_bytes, found.installed_bytes)),
+    )
+    return True
+
+
+def _explain(error: Exception, build: Build) -> tuple[str, bool]:
+    """One sentence, and whether another try can help."""
+    if isinstance(error, UnreadableError):
+        # A download may have been cut short, or be an error page that is gone next time.
+        return clean(str(error)), build.source.kind not in (Source.Kind.PUSH, Source.Kind.FOLDER)
+    if isinstance(error, SizetrackError):
+        return clean(str(error)), isinstance(error, RetryableError) and error.retry
+    if isinstance(error, OSError):
+        return f"The scratch disk cannot be used: {error.strerror}.", True
+    log.exception("Unexpected error on build %d", build.pk)
+    return (
+        f"sizetrack failed on {build.filename} with {type(error).__name__}; see the worker's log.",
+        True,
+    )
+
+
+def _store(lease: Lease, report: Report, remote: Remote | None) -> None:
+    build = lease.build
+    if build.sha256 not in ("", report.sha256):
+        raise SizetrackError(
+            f"{build.filename} now has other bytes than the build that was stored."
+        )
+    if not connection.in_atomic_block:
+        connection.close_if_unusable_or_obsolete()  # it may have died during a long download
+    parts = blobs.split(report)
+    with transaction.atomic():
+        if not lease.held.update(progress=1):  # also locks the row until the report is in
+            raise LeaseLostError
+        if remote:
+            build.source.seen.filter(path=build.path).update(remote=vars(remote))
+        twins = build.source.builds.filter(path=build.path, sha256=report.sha256).exclude(
+            pk=build.pk
+        )
+        if twins.exists():  # the listing changed, but the bytes did not
+            lease.held.delete()
+            return
+        build.refresh_from_db(fields=["yanked", "judged"])
+        if build.state != Build.State.MEASURED:
+            given = "" if build.series.variant == UNLABELLED else build.series.variant
+            assign(build, name_of(build.path, report.facts, given))
+        drop_upload(build)
+        save_report(build, report, parts)
