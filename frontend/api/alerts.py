@@ -1,0 +1,90 @@
+"""Rules, incidents and deliveries."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from frontend.api.access import actor
+from frontend.api.errors import Conflict
+from frontend.api.lists import DeliveryFilter, IncidentFilter, RuleFilter
+from frontend.api.projects import METHODS
+from frontend.api.records import DeliverySerializer, IncidentSerializer
+from frontend.api.schema import page_of
+from frontend.api.serializers import AcceptSerializer, RuleSerializer
+from frontend.api.sources import ID
+from frontend.queries.incidents import incidents
+from ingest.alerts.delivery import resend
+from ingest.incidents.lifecycle import accept
+from ingest.incidents.settle import rules_changed
+from ingest.incidents.verdicts import Firing, replay
+from ingest.models import Delivery, Incident, Rule
+from sizetrack.errors import SizetrackError
+
+
+class Rules(viewsets.ModelViewSet[Rule]):
+    """A new or changed rule is also applied to history, which sends nothing."""
+
+    queryset = Rule.objects.select_related("project").order_by("id")
+    serializer_class = RuleSerializer
+    filterset_class = RuleFilter
+    lookup_value_regex = ID
+    http_method_names = METHODS
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Rule]) -> None:
+        rules_changed(serializer.save().project)
+
+    perform_update = perform_create
+
+    def perform_destroy(self, instance: Rule) -> None:
+        instance.delete()
+        rules_changed(instance.project)
+
+    @extend_schema(responses={200: page_of(Firing)})
+    @action(["POST"], False)
+    def replay(self, request: Request) -> Response:
+        """What this rule would have fired over stored history. Nothing is saved."""
+        form = RuleSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        return self.get_paginated_response(self.paginate_queryset(replay(form.draft)))
+
+
+class Incidents(viewsets.ReadOnlyModelViewSet[Incident]):
+    """One thing that happened, however many series it hit."""
+
+    queryset = incidents()
+    serializer_class = IncidentSerializer
+    filterset_class = IncidentFilter
+    lookup_value_regex = ID
+
+    @extend_schema(request=AcceptSerializer)
+    @action(["POST"], True)
+    def accept(self, request: Request, pk: str) -> Response:
+        """The new size becomes normal."""
+        incident, form = self.get_object(), AcceptSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        try:
+            accept(incident, actor(request), form.validated_data["reason"])
+        except SizetrackError as error:
+            raise Conflict(str(error)) from None
+        return Response(self.get_serializer(incidents().get(pk=pk)).data)
+
+
+class Deliveries(viewsets.ReadOnlyModelViewSet[Delivery]):
+    """Messages to Slack and to webhooks."""
+
+    queryset = Delivery.objects.select_related("project").order_by("-id")
+    serializer_class = DeliverySerializer
+    filterset_class = DeliveryFilter
+    lookup_value_regex = ID
+
+    @extend_schema(request=None, responses={202: None})
+    @action(["POST"], True)
+    def resend(self, request: Request, pk: str) -> Response:
+        """Try a failed message again, at the destination's present address."""
+        try:
+            resend(self.get_object())
+        except SizetrackError as error:
+            raise Conflict(str(error)) from None
+        return Response(status=202)

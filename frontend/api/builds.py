@@ -1,0 +1,161 @@
+"""Builds, what was measured in them, and comparisons."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import mixins, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import ValidationError
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from frontend.api import parameters
+from frontend.api.access import Costly, ReaderOrItsPusher
+from frontend.api.errors import Conflict
+from frontend.api.formats import CSV, JSONRenderer, Markdown
+from frontend.api.lists import BuildFilter
+from frontend.api.records import BuildSerializer
+from frontend.api.schema import document, list_of, page_of
+from frontend.api.series import PAGING
+from frontend.queries.contents import Item, list_items, readable
+from frontend.queries.reports import BUILD_REFERENCE, comparison_of, find_build, measured, report_of
+from frontend.queries.treemap import Node, treemap
+from frontend.spreadsheets import csv_response
+from ingest.incidents.verdicts import Verdict, judge
+from ingest.models import Build, Source
+from ingest.storage.store import delete_build
+from ingest.work.leases import requeue
+from sizetrack.errors import SizetrackError
+from sizetrack.explain.advice import Advice, advise
+from sizetrack.explain.comparison import Comparison
+from sizetrack.explain.markdown import to_markdown
+from sizetrack.measure.report import Report
+
+_REFERENCE = OpenApiParameter(
+    "id",
+    {"type": "string", "pattern": f"^{BUILD_REFERENCE}$"},
+    "path",
+    description="An id, or latest-SERIES.",
+)
+_CSV_COLUMNS = ["name", "binary", "component", "bytes", "download_bytes", "count", "wasted_bytes"]
+
+
+def _items(kind: str, description: str) -> Any:
+    def view(self: "Builds", request: Request, pk: str) -> HttpResponse:
+        items = list_items(
+            report_of(self.get_object()), kind, **parameters.ItemsQuery.read(request)
+        )
+        if request.accepted_renderer.format == "csv":
+            rows = (
+                [getattr(item, column) for column in _CSV_COLUMNS] for item in map(readable, items)
+            )
+            return csv_response(f"build-{pk}-{kind}", _CSV_COLUMNS, rows)
+        page: Any = self.paginate_queryset(items)
+        return self.get_paginated_response([readable(item) for item in page])
+
+    view.__name__, view.__doc__ = kind, description
+    responses = {(200, "application/json"): page_of(Item), (200, "text/csv"): OpenApiTypes.STR}
+    routed = action(["GET"], True, renderer_classes=[JSONRenderer, CSV], throttle_classes=[Costly])(
+        view
+    )
+    return extend_schema(
+        parameters=[_REFERENCE, parameters.ItemsQuery, *PAGING], responses=responses
+    )(routed)
+
+
+class Builds(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Build]):
+    """One published or pushed file. A deleted build is not downloaded again."""
+
+    queryset = Build.objects.select_related("series__project").order_by("-position", "-id")
+    serializer_class = BuildSerializer
+    filterset_class = BuildFilter
+    lookup_value_regex = BUILD_REFERENCE
+
+    kernels = _items(
+        "kernels", "GPU kernels. `bytes` is a kernel's share of the images that hold it."
+    )
+    families = _items("families", "Kernel families: templates without their arguments.")
+    symbols = _items("symbols", "The largest host symbols of each binary.")
+    units = _items("units", "GPU code by source file.")
+    files = _items("files", "Every file.")
+
+    def get_object(self) -> Build:
+        return find_build(self.kwargs["pk"])
+
+    def get_permissions(self) -> Any:
+        return (
+            [ReaderOrItsPusher()]
+            if self.action in ("retrieve", "verdict")
+            else super().get_permissions()
+        )
+
+    def perform_destroy(self, instance: Build) -> None:
+        delete_build(instance)
+
+    @extend_schema(request=None, responses={202: BuildSerializer})
+    @action(["POST"], True)
+    def retry(self, request: Request, pk: str) -> Response:
+        """Queue a failed build again, or measure a stored one again."""
+        build = self.get_object()
+        if build.source.kind == Source.Kind.PUSH and not build.url:
+            raise Conflict("The file of a pushed build is not kept; push it again.")
+        if not requeue(Build.objects.filter(pk=build.pk)):
+            raise Conflict(f"A worker has build {build.pk} in hand.")
+        return Response(BuildSerializer(self.get_object()).data, status=202)
+
+    @extend_schema(parameters=[_REFERENCE], responses={200: document(Report)})
+    @action(["GET"], True, throttle_classes=[Costly])
+    def report(self, request: Request, pk: str) -> Response:
+        """The document of `sizetrack measure --json`."""
+        return Response(report_of(self.get_object()))
+
+    @extend_schema(parameters=[_REFERENCE, parameters.AdviceQuery], responses={200: document(Advice)})
+    @action(["GET"], True, throttle_classes=[Costly])
+    def advice(self, request: Request, pk: str) -> Response:
+        """The document of `sizetrack advise --json`."""
+        report = report_of(self.get_object())
+        try:
+            return Response(advise(report, parameters.AdviceQuery.read(request)["drop_arch"]))
+        except SizetrackError as error:
+            raise ValidationError({"drop_arch": str(error)}) from None
+
+    @extend_schema(parameters=[_REFERENCE], responses={200: list_of(Node)})
+    @action(["GET"], True, throttle_classes=[Costly])
+    def treemap(self, request: Request, pk: str) -> Response:
+        """Installed bytes as a tree: binary, component, arch, source file."""
+        return Response(treemap(report_of(self.get_object())))
+
+    @extend_schema(parameters=[_REFERENCE], responses={200: document(Verdict)})
+    @action(["GET"], True, throttle_classes=[Costly])
+    def verdict(self, request: Request, pk: str) -> Response:
+        """What the project's rules say of this build, as in the answer to a push."""
+        return Response(judge(measured(self.get_object())))
+
+
+class Compare(APIView):
+    renderer_classes = [JSONRenderer, Markdown]
+    throttle_classes = [Costly]
+
+    @extend_schema(
+        parameters=[parameters.CompareQuery],
+        responses={
+            (200, "application/json"): document(Comparison),
+            (200, "text/markdown"): OpenApiTypes.STR,
+        },
+    )
+    def get(self, request: Request) -> HttpResponse:
+        """The document of `sizetrack diff --json`, or its Markdown."""
+        query = parameters.CompareQuery.read(request)
+        old, new = (measured(find_build(query[side])) for side in ("old", "new"))
+        try:
+            comparison = comparison_of(old, new, query["binary"], query["size"])
+        except SizetrackError as error:
+            raise ValidationError({"binary": str(error)}) from None
+        if request.accepted_renderer.format == "markdown":
+            return HttpResponse(
+                to_markdown(comparison), content_type="text/markdown; charset=utf-8"
+            )
+        return Response(comparison)

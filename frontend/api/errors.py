@@ -1,0 +1,82 @@
+"""The one shape of every error."""
+
+from collections.abc import Iterator
+from http import HTTPStatus
+from typing import Any
+
+import msgspec
+from django.core.exceptions import ValidationError as ModelValidationError
+from django.db import IntegrityError
+from django.http import HttpResponse
+from rest_framework import exceptions
+from rest_framework.views import exception_handler
+
+from frontend.queries.reports import NotMeasuredError
+from sizetrack.errors import SizetrackError
+from sizetrack.text import clean, shorten
+
+
+class Problem(msgspec.Struct, frozen=True):
+    field: str | None
+    message: str
+
+
+class ErrorBody(msgspec.Struct, frozen=True):
+    """`field` and `message` repeat the first of `problems`."""
+
+    code: str
+    field: str | None
+    message: str
+    problems: list[Problem]
+
+
+class Error(msgspec.Struct, frozen=True):
+    error: ErrorBody
+
+
+class Conflict(exceptions.APIException):
+    status_code = 409
+
+
+class TooLarge(exceptions.APIException):
+    status_code = 413
+
+
+def json_error(status: int, problems: list[Problem]) -> HttpResponse:
+    body = ErrorBody(
+        HTTPStatus(status).name.lower(), problems[0].field, problems[0].message, problems
+    )
+    return HttpResponse(
+        msgspec.json.encode(Error(body)), content_type="application/json", status=status
+    )
+
+
+def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
+    if isinstance(error, ModelValidationError):
+        error = exceptions.ValidationError(error.message_dict)
+    elif isinstance(error, NotMeasuredError):
+        error = Conflict(str(error))
+    elif isinstance(error, IntegrityError):
+        error = Conflict("Another request changed this at the same time; try again.")
+    elif isinstance(error, SizetrackError):
+        error = exceptions.ValidationError(str(error))
+    standard = exception_handler(error, context)
+    if standard is None:
+        return None
+    response = json_error(standard.status_code, list(problems_in(standard.data, None)))
+    for header in ("WWW-Authenticate", "Retry-After"):
+        if header in standard:
+            response[header] = standard[header]
+    return response
+
+
+def problems_in(detail: Any, field: str | None) -> Iterator[Problem]:
+    if isinstance(detail, dict):
+        for key, value in detail.items():
+            named = key not in ("detail", "non_field_errors", "__all__")
+            yield from problems_in(value, field or (str(key) if named else None))
+    elif isinstance(detail, list):
+        for item in detail:
+            yield from problems_in(item, field)
+    else:
+        yield Problem(field, shorten(clean(str(detail)), 1000))

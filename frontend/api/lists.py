@@ -1,0 +1,134 @@
+"""Pagination and the filters of every list."""
+
+from typing import Any
+
+import django_filters as filters
+from django import forms
+from django.db.models import F, QuerySet
+from rest_framework.pagination import PageNumberPagination
+
+from ingest.models import Build, Delivery, Incident, Project, Rule, Series, Source, Token
+from ingest.models.builds import SERIES_KEY
+from sizetrack.sizes import MAX_BYTES
+
+
+class Pages(PageNumberPagination):
+    page_size = 100
+    page_size_query_param = "page_size"
+    max_page_size = 1000
+
+
+class HistoryPages(Pages):
+    page_size = max_page_size = 5000
+
+
+class IdFilter(filters.NumberFilter):
+    field_class = forms.IntegerField
+
+    def __init__(self, field_name: str, **kwargs: Any) -> None:
+        super().__init__(field_name, min_value=0, max_value=MAX_BYTES, **kwargs)
+
+
+class Ordering(filters.OrderingFilter):
+    """Puts empty values last and breaks ties, so that both databases give the same pages."""
+
+    def filter(self, queryset: QuerySet[Any], value: list[str] | None) -> QuerySet[Any]:
+        columns = [self.get_ordering_value(name) for name in value or () if name]
+        order = [
+            F(name[1:]).desc(nulls_last=True)
+            if name.startswith("-")
+            else F(name).asc(nulls_last=True)
+            for name in columns
+        ]
+        return queryset.order_by(*order, "id") if order else queryset
+
+
+class ProjectFilter(filters.FilterSet):
+    ordering = Ordering(fields=["id", "name"])
+
+    class Meta:
+        model = Project
+        fields = ["name"]
+
+
+class _InProject(filters.FilterSet):
+    project = filters.CharFilter("project__name")
+
+
+class SourceFilter(_InProject):
+    ordering = Ordering(fields=["id", "polled_at"])
+
+    class Meta:
+        model = Source
+        fields = ["kind", "enabled"]
+
+
+class RuleFilter(_InProject):
+    ordering = Ordering(fields=["id", "kind"])
+
+    class Meta:
+        model = Rule
+        fields = ["kind", "enabled"]
+
+
+class SeriesFilter(_InProject):
+    ordering = Ordering(
+        fields={
+            "id": "id",
+            "variant": "variant",
+            "latest__download_bytes": "download_bytes",
+            "latest__installed_bytes": "installed_bytes",
+        }
+    )
+
+    class Meta:
+        model = Series
+        fields = list(SERIES_KEY)
+
+
+class BuildFilter(filters.FilterSet):
+    project = filters.CharFilter("series__project__name")
+    series = IdFilter("series")
+    source = IdFilter("source")
+    package = filters.CharFilter("series__package")
+    variant = filters.CharFilter("series__variant")
+    python = filters.CharFilter("series__python")
+    since = filters.DateFilter("day", "gte")
+    until = filters.DateFilter("day", "lte")
+    ordering = Ordering(
+        fields={
+            "position": "version",
+            **{name: name for name in ("id", "day", "download_bytes", "installed_bytes")},
+        }
+    )
+
+    class Meta:
+        model = Build
+        fields = ["state", "version", "filename", "sha256", "candidate"]
+
+
+class IncidentFilter(_InProject):
+    series = IdFilter("hits__series")
+    since = filters.DateFilter("day", "gte")
+    until = filters.DateFilter("day", "lte")
+    ordering = Ordering(fields=["id", "day"])
+
+    class Meta:
+        model = Incident
+        fields = ["state", "kind", "historic"]
+
+
+class DeliveryFilter(_InProject):
+    ordering = Ordering(fields=["id"])
+
+    class Meta:
+        model = Delivery
+        fields = ["state", "destination"]
+
+
+class TokenFilter(_InProject):
+    ordering = Ordering(fields=["id", "name", "used_at"])
+
+    class Meta:
+        model = Token
+        fields = ["name"]

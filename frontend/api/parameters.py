@@ -1,0 +1,115 @@
+"""Query parameters. The pages read theirs with the same classes."""
+
+from typing import Any
+
+from django.http import HttpRequest
+from rest_framework import serializers
+from rest_framework.request import Request
+
+from frontend.queries.contents import ORDERINGS
+from frontend.queries.reports import BUILD_REFERENCE
+from frontend.queries.series import DIMENSIONS
+from sizetrack.sizes import MAX_BYTES
+
+SIZES = ["download", "installed"]
+
+
+def _text(help_text: str, length: int = 300) -> serializers.CharField:
+    return serializers.CharField(
+        default="", allow_blank=True, max_length=length, help_text=help_text
+    )
+
+
+def _many(help_text: str) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.CharField(max_length=100),
+        default=list,
+        max_length=100,
+        help_text=help_text,
+    )
+
+
+class Query(serializers.Serializer[Any]):
+    @classmethod
+    def read(cls, request: HttpRequest | Request) -> dict[str, Any]:
+        """An empty value counts as left out, as an untouched form field is."""
+        given = request.GET.copy()
+        for name, values in request.GET.lists():
+            if not any(values):
+                del given[name]
+        query = cls(data=given)
+        query.is_valid(raise_exception=True)
+        return dict(query.validated_data)
+
+
+class DatesQuery(Query):
+    since = serializers.DateField(default=None, help_text="The first day to include.")
+    until = serializers.DateField(default=None, help_text="The last day to include.")
+
+
+class HistoryQuery(DatesQuery):
+    by = serializers.ChoiceField(DIMENSIONS, default="total")
+    ordering = serializers.ChoiceField(["version", "-version"], default="version")
+
+
+class SizeQuery(Query):
+    size = serializers.ChoiceField(SIZES, default="download")
+
+
+class SelectionQuery(SizeQuery):
+    package = _text("Default: the project's main package.")
+    channel = _text("nightly or release.")
+    platform = _text("Such as linux-x86_64, or all.")
+    python = _text("Such as cp312, or all.")
+    variant = _many("Default: all.")
+
+
+class ChartQuery(SelectionQuery, DatesQuery):
+    stack = serializers.ChoiceField(DIMENSIONS, default="total")
+    series = serializers.IntegerField(
+        default=None, min_value=0, max_value=MAX_BYTES, help_text="The one to stack."
+    )
+    binary = _text("Follow this library, by its path without version or hash.", 4096)
+
+
+class VariantsQuery(SelectionQuery):
+    version = _text("Default: the newest.")
+
+
+class CompareQuery(Query):
+    old = serializers.RegexField(
+        f"^{BUILD_REFERENCE}$", help_text="A build's id, or latest-SERIES."
+    )
+    new = serializers.RegexField(f"^{BUILD_REFERENCE}$", help_text="Likewise.")
+    size = serializers.ChoiceField(
+        SIZES, default=None, help_text="What causes are ranked and worded by."
+    )
+    binary = _text("Compare this library alone.", 4096)
+
+
+class AdviceQuery(Query):
+    drop_arch = _many("Archs to leave out in `what_if`.")
+
+
+class ItemsQuery(Query):
+    search = _text("Words that the name must hold.")
+    binary = _text("Only in the binary with this path.", 4096)
+    component = _text("Only of this component.")
+    ordering = serializers.ChoiceField(ORDERINGS, default="-bytes")
+
+
+class ReadinessQuery(Query):
+    version = serializers.CharField(
+        max_length=100, help_text="Without a local part such as +cu126."
+    )
+    variant = _many("The variants that must be there. Default: those of the version before.")
+    package = _text("Only this package.")
+
+
+class PushQuery(Query):
+    variant = serializers.RegexField(
+        r"^[a-z0-9][a-z0-9._-]{0,59}$", default="", help_text="If the file does not say."
+    )
+    candidate = serializers.BooleanField(
+        default=False, help_text="Judge it, and keep it out of history."
+    )

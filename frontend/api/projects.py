@@ -1,0 +1,162 @@
+"""Projects, and all that is asked of or sent to one."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import transaction
+from django.http import Http404
+from drf_spectacular.utils import extend_schema, inline_serializer
+from rest_framework import serializers, viewsets
+from rest_framework.decorators import action
+from rest_framework.exceptions import ValidationError
+from rest_framework.parsers import MultiPartParser
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.reverse import reverse
+
+from frontend.api import parameters
+from frontend.api.access import Costly, Pusher
+from frontend.api.errors import TooLarge
+from frontend.api.formats import ReportParser
+from frontend.api.lists import ProjectFilter
+from frontend.api.records import BuildSerializer
+from frontend.api.schema import document
+from frontend.api.serializers import ProjectSerializer, UploadSerializer
+from frontend.queries.chart import Chart, View, chart
+from frontend.queries.readiness import Readiness, readiness
+from frontend.queries.selection import select
+from frontend.queries.variants import SideBySide, side_by_side
+from ingest import polling, pushes
+from ingest.alerts.delivery import send_test
+from ingest.incidents.settle import settle
+from ingest.incidents.verdicts import Verdict, judge
+from ingest.models import Project
+from ingest.models.projects import NAME_PATTERN
+from ingest.storage.store import delete_project
+from ingest.tracking import add_default_rules, ensure_project
+from sizetrack.measure.report import Report
+from sizetrack.sizes import format_size
+
+METHODS = ["get", "post", "patch", "delete", "head", "options"]
+
+_BUILD = {"$ref": "#/components/schemas/Build"}
+_PUSHED = {
+    "type": "object",
+    "properties": {"created": {"type": "boolean"}, "build": _BUILD, "verdict": document(Verdict)},
+}
+_UPLOADED = {"type": "object", "properties": {"build": _BUILD, "status_url": {"type": "string"}}}
+
+
+class Projects(viewsets.ModelViewSet[Project]):
+    """A project is addressed by its name, or else by its id."""
+
+    queryset = Project.objects.order_by("id")
+    serializer_class = ProjectSerializer
+    filterset_class = ProjectFilter
+    lookup_field = "name"
+    lookup_value_regex = NAME_PATTERN
+    http_method_names = METHODS
+
+    def get_object(self) -> Project:
+        name = self.kwargs["name"]
+        project = Project.objects.filter(name=name).first()
+        if project is None and name.isdigit() and len(name) < 19:
+            project = Project.objects.filter(pk=name).first()
+        if project is None:
+            raise Http404(f"There is no project {name[:100]}.")
+        return project
+
+    @transaction.atomic
+    def perform_create(self, serializer: serializers.BaseSerializer[Project]) -> None:
+        add_default_rules(serializer.save())
+
+    def perform_destroy(self, instance: Project) -> None:
+        delete_project(instance)
+
+    @extend_schema(request=None, responses={202: None})
+    @action(["POST"], True)
+    def sync(self, request: Request, name: str) -> Response:
+        """Have the workers poll its sources now."""
+        polling.request_poll(self.get_object())
+        return Response(status=202)
+
+    @extend_schema(
+        request=None,
+        responses={200: {"type": "object", "additionalProperties": {"type": "string"}}},
+    )
+    @action(["POST"], True, "test-message")
+    def test_message(self, request: Request, name: str) -> Response:
+        """Send a test message. Each destination's value is its error, empty if it arrived."""
+        return Response(send_test(self.get_object()))
+
+    @extend_schema(parameters=[parameters.ChartQuery], responses={200: document(Chart)})
+    @action(["GET"], True)
+    def chart(self, request: Request, name: str) -> Response:
+        """The lines, jumps, limits and forecasts of the project's chart."""
+        query = parameters.ChartQuery.read(request)
+        return Response(chart(select(self.get_object(), query, query["variant"]), View.of(query)))
+
+    @extend_schema(parameters=[parameters.VariantsQuery], responses={200: document(SideBySide)})
+    @action(["GET"], True, throttle_classes=[Costly])
+    def variants(self, request: Request, name: str) -> Response:
+        """One version's variants side by side, with each step between them explained."""
+        query = parameters.VariantsQuery.read(request)
+        selection = select(self.get_object(), query, query["variant"])
+        return Response(side_by_side(selection, query["version"], query["size"]))
+
+    @extend_schema(parameters=[parameters.ReadinessQuery], responses={200: document(Readiness)})
+    @action(["GET"], True)
+    def readiness(self, request: Request, name: str) -> Response:
+        """Whether a version may ship."""
+        query = parameters.ReadinessQuery.read(request)
+        expected = [
+            variant for text in query["variant"] for variant in text.replace(",", " ").split()
+        ]
+        return Response(readiness(self.get_object(), query["version"], expected, query["package"]))
+
+    @extend_schema(
+        methods=["GET"],
+        description="The signatures that a pushed report should be measured with.",
+        responses=inline_serializer("PushSettings", {"signatures": serializers.CharField()}),
+    )
+    @extend_schema(
+        methods=["POST"],
+        parameters=[parameters.PushQuery],
+        request={"application/json": document(Report)},
+        responses={200: _PUSHED, 201: _PUSHED},
+    )
+    @action(["GET", "POST"], True, permission_classes=[Pusher], parser_classes=[ReportParser])
+    def push(self, request: Request, name: str) -> Response:
+        """Store a report, which may be gzipped, and judge it. A new project is created."""
+        if request.method != "POST":
+            known = Project.objects.filter(name=name).first()
+            return Response({"signatures": known.signatures if known else ""})
+        query = parameters.PushQuery.read(request)
+        data: Any = request.data
+        if "report" not in data:
+            raise ValidationError({"report": "The body must be a report."})
+        project = ensure_project(name)
+        build, created = pushes.push_report(project, data["report"], **query)
+        settle(project, health=False)
+        answer = {"created": created, "build": BuildSerializer(build).data, "verdict": judge(build)}
+        return Response(answer, status=201 if created else 200)
+
+    @extend_schema(
+        parameters=[parameters.PushQuery], request=UploadSerializer, responses={202: _UPLOADED}
+    )
+    @action(["POST"], True, permission_classes=[Pusher], parser_classes=[MultiPartParser])
+    def upload(self, request: Request, name: str) -> Response:
+        """Send the file itself, for a worker to measure. A new project is created."""
+        query = parameters.PushQuery.read(request)
+        form = UploadSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        file = form.validated_data["file"]
+        if file.size > settings.MAX_UPLOAD:
+            raise TooLarge({"file": f"It is over the limit of {format_size(settings.MAX_UPLOAD)}."})
+        build = pushes.upload_file(ensure_project(name), file, file.name, **query)
+        status = reverse("build-detail", [build.pk], request=request)
+        return Response(
+            {"build": BuildSerializer(build).data, "status_url": status},
+            202,
+            headers={"Location": status},
+        )

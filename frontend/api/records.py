@@ -1,0 +1,150 @@
+"""What can only be read: series, builds, incidents and deliveries."""
+
+from functools import cached_property
+from typing import Any
+
+from drf_spectacular.utils import extend_schema_field
+from rest_framework import serializers
+
+from frontend.api.schema import document, list_of
+from frontend.queries.series import Standing, measured_series, standings
+from ingest.alerts.message import Message
+from ingest.incidents.lifecycle import variants_of
+from ingest.models import Build, Delivery, Hit, Incident, Series
+from ingest.models.builds import SERIES_KEY
+from sizetrack.explain.comparison import Cause
+from sizetrack.explain.limits import Headroom
+
+
+class BuildSerializer(serializers.ModelSerializer[Build]):
+    project = serializers.CharField(source="series.project.name")
+    package = serializers.CharField(source="series.package")
+    variant = serializers.CharField(source="series.variant")
+    archs = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Build
+        fields = [
+            *("id", "project", "series", "package", "variant", "filename", "version", "day"),
+            *("state", "stage", "progress", "attempts", "error", "download_bytes"),
+            *("installed_bytes", "binary_bytes", "archs", "commit", "sha256", "analyser"),
+            *("has_detail", "candidate", "yanked", "uploaded_at", "seen_at", "measured_at"),
+        ]
+        validators: list[Any] = []
+
+    def get_archs(self, build: Build) -> list[str]:
+        return build.archs.split()
+
+
+class SeriesSerializer(serializers.ModelSerializer[Series]):
+    project = serializers.CharField(source="project.name")
+    name = serializers.CharField(source="label")
+    latest = BuildSerializer(allow_null=True)
+    download_change = serializers.SerializerMethodField()
+    installed_change = serializers.SerializerMethodField()
+    headroom = serializers.SerializerMethodField()
+    open_incidents = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Series
+        fields = [
+            "id",
+            "project",
+            "name",
+            *SERIES_KEY,
+            "latest",
+            "download_change",
+            "installed_change",
+            "headroom",
+            "open_incidents",
+        ]
+        validators: list[Any] = []
+
+    def to_representation(self, instance: Series) -> dict[str, Any]:
+        self._standing = self._standings[instance.pk]
+        return super().to_representation(instance)
+
+    @cached_property
+    def _standings(self) -> dict[int, Standing]:
+        shown: Any = self.parent.instance if self.parent else [self.instance]
+        return {standing.series.pk: standing for standing in standings(shown)}
+
+    def get_download_change(self, series: Series) -> int | None:
+        return self._standing.change("download")
+
+    def get_installed_change(self, series: Series) -> int | None:
+        return self._standing.change("installed")
+
+    @extend_schema_field(list_of(Headroom))
+    def get_headroom(self, series: Series) -> list[Headroom]:
+        return self._standing.headroom
+
+    def get_open_incidents(self, series: Series) -> list[int]:
+        return self._standing.incidents
+
+
+class HitSerializer(serializers.ModelSerializer[Hit]):
+    class Meta:
+        model = Hit
+        fields = ["series", "good", "bad", "before", "after", "cause", "recovered", "recovered_by"]
+
+
+class BuildSummarySerializer(serializers.ModelSerializer[Build]):
+    class Meta:
+        model = Build
+        fields = ["id", "filename", "version", "day", "commit"]
+
+
+class IncidentSerializer(serializers.ModelSerializer[Incident]):
+    project = serializers.CharField(source="project.name")
+    variants = serializers.SerializerMethodField()
+    spared = serializers.SerializerMethodField()
+    last_good = BuildSummarySerializer(source="lead.good", allow_null=True, default=None)
+    first_bad = BuildSummarySerializer(source="lead.bad", allow_null=True, default=None)
+    causes = serializers.SerializerMethodField()
+    hits = HitSerializer(many=True)
+
+    class Meta:
+        model = Incident
+        fields = [
+            *("id", "project", "kind", "title", "state", "historic", "day", "rule", "rule_text"),
+            *("variants", "spared", "last_good", "first_bad", "summary", "causes", "hits"),
+            *("opened_at", "recovered_at", "accepted_at", "accepted_by", "accepted_reason"),
+        ]
+
+    @cached_property
+    def _series(self) -> list[Series]:
+        return list(measured_series())
+
+    def get_variants(self, incident: Incident) -> list[str]:
+        return variants_of(incident, incident.hits.all(), [])[0]
+
+    def get_spared(self, incident: Incident) -> list[str]:
+        return variants_of(incident, incident.hits.all(), self._series)[1]
+
+    @extend_schema_field(list_of(Cause))
+    def get_causes(self, incident: Incident) -> Any:
+        return incident.causes
+
+
+class DeliverySerializer(serializers.ModelSerializer[Delivery]):
+    project = serializers.CharField(source="project.name")
+    message = serializers.SerializerMethodField()
+
+    class Meta:
+        model = Delivery
+        fields = [
+            "id",
+            "project",
+            "destination",
+            "state",
+            "attempts",
+            "error",
+            "message",
+            "created_at",
+            "sent_at",
+        ]
+
+    @extend_schema_field(document(Message))
+    def get_message(self, delivery: Delivery) -> Any:
+        return delivery.message

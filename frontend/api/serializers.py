@@ -1,0 +1,175 @@
+"""What can be written: projects, sources, rules and tokens."""
+
+from copy import copy
+from typing import Any
+
+from drf_spectacular.utils import OpenApiExample, extend_schema_field, extend_schema_serializer
+from rest_framework import serializers
+
+from ingest.models import Project, Rule, Source, Token
+from ingest.sources.conda import channel_location
+from ingest.sources.presets import PRESETS
+from sizetrack.errors import SizetrackError
+from sizetrack.sizes import parse_size
+
+_REMOTE_KINDS = [Source.Kind.INDEX, Source.Kind.LINKS, Source.Kind.CONDA]
+
+
+def _names(**kwargs: Any) -> serializers.ListField:
+    return serializers.ListField(
+        child=serializers.CharField(max_length=100), max_length=100, required=False, **kwargs
+    )
+
+
+def _example(name: str, value: dict[str, Any]) -> Any:
+    return extend_schema_serializer(examples=[OpenApiExample(name, value, request_only=True)])
+
+
+@extend_schema_field(
+    {"type": ["integer", "string", "null"], "description": "Bytes, or a size like 5MB."}
+)
+class SizeField(serializers.IntegerField):
+    def to_internal_value(self, data: Any) -> int:
+        try:
+            return parse_size(data) if isinstance(data, str) else super().to_internal_value(data)
+        except SizetrackError as error:
+            raise serializers.ValidationError(str(error)) from None
+
+
+class _Cleaned(serializers.ModelSerializer[Any]):
+    """Validates through the model's `clean`, as the commands do, and keeps what that fills in."""
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        for fixed in ("project", "kind"):
+            if self.instance and fixed in attrs and attrs[fixed] != getattr(self.instance, fixed):
+                raise serializers.ValidationError({fixed: "This cannot be changed; add a new one."})
+        self.draft = copy(self.instance) if self.instance else self.Meta.model()
+        for name, value in attrs.items():
+            setattr(self.draft, name, value)
+        self.draft.full_clean()
+        return {
+            name: getattr(self.draft, name)
+            for name, field in self.fields.items()
+            if not field.read_only
+        }
+
+
+@_example("A project", {"name": "cupy", "repository": "https://github.com/cupy/cupy"})
+class ProjectSerializer(_Cleaned):
+    destinations = serializers.ListField(child=serializers.CharField(), read_only=True)
+
+    class Meta:
+        model = Project
+        secrets = ["slack_webhook", "webhook_url", "webhook_secret"]
+        fields = ["id", "name", "repository", "signatures", "destinations", *secrets]
+        extra_kwargs = {name: {"write_only": True} for name in secrets}
+
+
+@_example(
+    "An index",
+    {
+        "project": "cupy",
+        "kind": "index",
+        "packages": ["cupy-cuda12x"],
+        "match": "*cp312*linux*",
+        "last": 3,
+    },
+)
+class SourceSerializer(_Cleaned):
+    project = serializers.SlugRelatedField("name", queryset=Project.objects.all())
+    packages = _names()
+    address = serializers.CharField(read_only=True, help_text="The location without credentials.")
+
+    class Meta:
+        model = Source
+        read_only_fields = ["polled_at", "error", "matched"]
+        fields = [
+            "id",
+            "project",
+            "kind",
+            "location",
+            "address",
+            "packages",
+            "match",
+            "last",
+            "since",
+            "enabled",
+            *read_only_fields,
+        ]
+        extra_kwargs = {"location": {"write_only": True}}
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        kind = self.instance.kind if self.instance else attrs["kind"]
+        if kind not in _REMOTE_KINDS and (not self.instance or "location" in attrs):
+            raise serializers.ValidationError(
+                {
+                    "kind": "Folders are set up on the command line only, and pushing needs no source."
+                }
+            )
+        if kind == Source.Kind.CONDA and attrs.get("location"):
+            attrs["location"] = channel_location(attrs["location"])
+        return super().validate(attrs)
+
+
+@_example("A preset", {"project": "pytorch", "preset": "pytorch-nightly", "last": 2})
+class TrackSerializer(serializers.Serializer[Any]):
+    """The options of `sizetrack track`."""
+
+    project = serializers.CharField(max_length=100)
+    preset = serializers.ChoiceField(list(PRESETS), default="", allow_blank=True)
+    index = serializers.CharField(default="", allow_blank=True)
+    links = serializers.CharField(default="", allow_blank=True)
+    conda = serializers.CharField(default="", allow_blank=True)
+    packages = _names()
+    match = serializers.CharField(default="", allow_blank=True)
+    last = serializers.IntegerField(default=None, allow_null=True, min_value=1, max_value=100_000)
+    since = serializers.DateField(default=None, allow_null=True)
+    repository = serializers.CharField(default="", allow_blank=True)
+
+
+@_example(
+    "A ceiling", {"project": "pytorch", "kind": "ceiling", "limit": "850MB", "variants": ["cu*"]}
+)
+class RuleSerializer(_Cleaned):
+    project = serializers.SlugRelatedField("name", queryset=Project.objects.all())
+    variants = _names(help_text="Globs; empty for all.")
+    min_bytes = SizeField(required=False, allow_null=True)
+    text = serializers.CharField(read_only=True)
+
+    class Meta:
+        model = Rule
+        fields = [
+            *("id", "project", "kind", "text", "enabled", "variants", "size", "binary"),
+            *("min_bytes", "min_percent", "limit", "warn_percent", "days", "builds"),
+        ]
+
+
+@_example("For one project's CI", {"name": "nightly job", "project": "cupy"})
+class TokenSerializer(serializers.ModelSerializer[Token]):
+    project = serializers.SlugRelatedField(
+        "name",
+        queryset=Project.objects.all(),
+        required=False,
+        allow_null=True,
+        help_text="Limits it to pushing there.",
+    )
+    token = serializers.CharField(
+        read_only=True,
+        default=None,
+        allow_null=True,
+        help_text="Only in the answer that creates it.",
+    )
+
+    class Meta:
+        model = Token
+        read_only_fields = ["created_at", "used_at", "revoked_at"]
+        fields = ["id", "name", "project", "token", *read_only_fields]
+
+
+@_example("With a reason", {"reason": "sm_120 is worth its 70 MB."})
+class AcceptSerializer(serializers.Serializer[Any]):
+    reason = serializers.CharField(max_length=2000)
+
+
+class UploadSerializer(serializers.Serializer[Any]):
+    file = serializers.FileField()

@@ -1,0 +1,33 @@
+"""A name's colour depends on the name alone, so it is the same in every chart."""
+
+import re
+import zlib
+
+# Readable on the light and the dark background; neighbours differ for colour-blind readers too.
+_PALETTE = [
+    *("#3b82d6", "#e8842c", "#1fa187", "#c75aa6", "#b39b1d", "#7d6fe0"),
+    *("#d9534f", "#2fb1cf", "#7aa83a", "#a8714a", "#e07f9c", "#5c7fa3"),
+]
+_GREYS = ["#8a93a0", "#a9b0ba", "#6f7885", "#9aa39a"]
+# Names that appear together are listed together, and so get different colours.
+_SEQUENCES = [
+    "[own] cuDNN cuBLAS cuFFT cuSPARSE NCCL cuSOLVER MAGMA cuRAND MKL oneDNN cuTENSOR",
+    "30 35 37 50 52 60 61 70 75 80 86 89 90 100 103 110 120 121",
+    "cu102 cu110 cu111 cu112 cu113 cu115 cu116 cu117 cu118 cu121 cu124 cpu cu126 cu128 cu129 cu130 "
+    "cu131 cu132 cu11x cu12x cu13x",
+]
+_KNOWN = {name: index for sequence in _SEQUENCES for index, name in enumerate(sequence.split())}
+
+
+def colour_of(name: str) -> str:
+    arch = re.fullmatch(r"(sm|compute|lto)_([0-9]+)([af]?)", name)
+    index = _KNOWN.get(arch[2] if arch else name)
+    if index is None:
+        choices = _GREYS if name.startswith("[") else _PALETTE
+        return choices[zlib.crc32(name.encode()) % len(choices)]
+    colour = _PALETTE[index % len(_PALETTE)]
+    return _paler(colour) if arch and (arch[1] != "sm" or arch[3]) else colour
+
+
+def _paler(colour: str) -> str:
+    return "#" + "".join(f"{(int(colour[at : at + 2], 16) * 3 + 510) // 5:02x}" for at in (1, 3, 5))

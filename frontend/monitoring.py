@@ -1,0 +1,93 @@
+"""/healthz and /metrics."""
+
+from collections.abc import Callable, Iterator
+
+import redis
+from django.conf import settings
+from django.db import Error as DatabaseError
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from prometheus_client.core import GaugeMetricFamily
+from prometheus_client.registry import Collector
+
+from ingest.models import Build, Delivery, Incident, Project, Series
+from ingest.models.builds import SERIES_KEY
+from ingest.polling import pollable
+
+
+@require_safe
+def healthz(request: HttpRequest) -> HttpResponse:
+    checks = {"database": _check(Project.objects.exists), "broker": "not used"}
+    if settings.CELERY_BROKER_URL:
+        checks["broker"] = _check(_ping_broker)
+    healthy = "down" not in checks.values()
+    return JsonResponse(
+        {"status": "ok" if healthy else "down", **checks}, status=200 if healthy else 503
+    )
+
+
+@require_safe
+def metrics(request: HttpRequest) -> HttpResponse:
+    return HttpResponse(generate_latest(_Gauges()), content_type=CONTENT_TYPE_LATEST)
+
+
+def _check(probe: Callable[[], object]) -> str:
+    try:
+        probe()
+    except (DatabaseError, redis.RedisError, OSError, ValueError):
+        return "down"
+    return "ok"
+
+
+def _ping_broker() -> None:
+    with redis.Redis.from_url(
+        settings.CELERY_BROKER_URL, socket_timeout=2, socket_connect_timeout=2
+    ) as broker:
+        broker.ping()
+
+
+class _Gauges(Collector):
+    """Read from the database on each scrape, so every web process gives the same answer."""
+
+    def collect(self) -> Iterator[GaugeMetricFamily]:
+        for name, text, model, states in (
+            ("builds", "Builds by state: the queue and the failures.", Build, Build.State),
+            ("deliveries", "Messages by state.", Delivery, Delivery.State),
+            ("incidents", "Incidents by state.", Incident, Incident.State),
+        ):
+            gauge = GaugeMetricFamily(f"sizetrack_{name}", text, labels=["state"])
+            counts = dict(model._default_manager.values_list("state").annotate(Count("pk")))
+            for state in states.values:
+                gauge.add_metric([state], counts.get(state, 0))
+            yield gauge
+
+        labels = ["project", "source"]
+        age = GaugeMetricFamily(
+            "sizetrack_poll_age_seconds", "Time since the last poll.", labels=labels
+        )
+        failures = GaugeMetricFamily(
+            "sizetrack_poll_failures", "Failed polls in a row.", labels=labels
+        )
+        for source in pollable().select_related("project"):
+            key = [source.project.name, str(source.pk)]
+            age.add_metric(
+                key, (timezone.now() - (source.polled_at or source.due_at)).total_seconds()
+            )
+            failures.add_metric(key, source.failures)
+        yield from (age, failures)
+
+        latest = GaugeMetricFamily(
+            "sizetrack_latest_bytes",
+            "Each series' latest build.",
+            labels=["project", *SERIES_KEY, "size"],
+        )
+        for series in Series.objects.filter(latest__isnull=False).select_related(
+            "project", "latest"
+        ):
+            key = [series.project.name, *(getattr(series, field) for field in SERIES_KEY)]
+            for size, value in series.latest.sizes.items() if series.latest else ():
+                latest.add_metric([*key, size], value)
+        yield latest

@@ -1,0 +1,39 @@
+"""What the workers are doing, and what has failed."""
+
+from django.http import HttpRequest, HttpResponse
+
+from frontend.pages.base import Column, Table, page, show
+from ingest.models import Build, Delivery, Source
+
+_MOST_ROWS = 20
+
+
+@page()
+def activity(request: HttpRequest) -> HttpResponse:
+    builds = Build.objects.select_related("series__project")
+    queued = builds.due().filter(lease="").order_by("backfill", "id")
+    failed = builds.filter(state=Build.State.FAILED).order_by("-id")
+    deliveries = Delivery.objects.exclude(state=Delivery.State.SENT).exclude(error="")
+    context = {
+        "running": builds.due().exclude(lease="").order_by("id")[:_MOST_ROWS],
+        "queued": queued[:_MOST_ROWS],
+        "queued_count": queued.count(),
+        "failed": failed[:_MOST_ROWS],
+        "failed_count": failed.count(),
+        "measured": builds.filter(state=Build.State.MEASURED).order_by("-measured_at")[:8],
+        "sources": Source.objects.exclude(kind=Source.Kind.PUSH)
+        .select_related("project")
+        .order_by("project__name", "id"),
+        "deliveries": deliveries.select_related("project").order_by("-id")[:_MOST_ROWS],
+    }
+    fields = ("id", "series__project__name", "filename", "state", "attempts", "error")
+    unfinished = (
+        Build.objects.exclude(state=Build.State.MEASURED).order_by("id").values_list(*fields)
+    )
+    table = Table(
+        "unfinished",
+        "Unfinished builds",
+        [Column(field) for field in fields],
+        list(unfinished) if "csv" in request.GET else [],
+    )
+    return show(request, "activity", context, [table])

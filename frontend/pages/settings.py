@@ -1,0 +1,47 @@
+"""Settings, for signed-in staff. Their forms write through the API."""
+
+from django.conf import settings
+from django.contrib.auth.decorators import login_required
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+
+from frontend.pages.base import find_project, page, show
+from ingest.models import Project, Rule, Token
+from ingest.models.rules import SETTINGS
+from ingest.sources.presets import PRESETS
+from ingest.storage import retention
+from sizetrack.explain.limits import LIMITS
+
+
+@login_required
+@page()
+def general(request: HttpRequest) -> HttpResponse:
+    _require_staff(request)
+    context = {
+        "projects": Project.objects.order_by("name"),
+        "presets": PRESETS,
+        "tokens": Token.objects.filter(revoked_at=None).select_related("project").order_by("id"),
+        "policy": retention.policy(),
+    }
+    return show(request, "settings", context)
+
+
+@login_required
+@page()
+def project_settings(request: HttpRequest, name: str) -> HttpResponse:
+    _require_staff(request)
+    project = find_project(name)
+    context = {
+        "project": project,
+        "sources": project.sources.order_by("id"),
+        "rules": [(rule, SETTINGS[rule.kind]) for rule in project.rules.order_by("id")],
+        "blank_rules": [(Rule(kind=kind, **values), values) for kind, values in SETTINGS.items()],
+        "limits": LIMITS.values(),
+        "has_default_slack": bool(settings.SLACK_WEBHOOK_SECRET),
+    }
+    return show(request, "project_settings", context)
+
+
+def _require_staff(request: HttpRequest) -> None:
+    if not request.user.is_staff:
+        raise PermissionDenied("Settings are for staff.")

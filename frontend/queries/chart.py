@@ -1,0 +1,213 @@
+"""Everything that the project chart draws, in a fixed number of queries."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass, fields
+from datetime import date, timedelta
+from typing import Any, Literal
+
+from django.db.models import CharField
+from django.db.models.fields.json import KeyTextTransform, KeyTransform
+from django.db.models.functions import Cast
+from msgspec import Struct
+
+from frontend.colours import colour_of
+from frontend.queries.selection import Selection
+from frontend.queries.series import between, breakdowns_of, standings
+from ingest.models import Breakdown, Build, Hit, Series
+from ingest.models.builds import BuildQuerySet
+from ingest.naming.order import version_key
+from sizetrack.explain.comparison import Measure
+from sizetrack.text import natural_key
+from sizetrack.watch.ceilings import RECENT_BUILDS, daily_rate
+
+JUMP_KINDS = ("step", "drop", "arch_lost", "arch_gained")
+
+_MOST_LAYERS = 12
+_FORECAST_DAYS = 45
+
+
+@dataclass(frozen=True)
+class View:
+    size: Measure = "download"
+    stack: str = "total"
+    series: int | None = None  # the one to stack
+    binary: str = ""
+    since: date | None = None
+    until: date | None = None
+
+    @classmethod
+    def of(cls, query: dict[str, Any]) -> "View":
+        return cls(**{field.name: query[field.name] for field in fields(cls)})
+
+
+class Line(Struct):
+    """Columns of equal length. `x` holds days for nightlies, and versions for releases."""
+
+    series: int
+    label: str
+    variant: str
+    colour: str
+    builds: list[int]
+    x: list[str]
+    y: list[int]
+    forecast: list[tuple[str, int]] = []
+
+
+class Layer(Struct, frozen=True):
+    name: str
+    colour: str
+    y: list[int]
+
+
+class Jump(Struct, frozen=True):
+    series: int
+    old: int
+    new: int
+    x: str
+    y: int
+    delta: int
+    cause: str
+
+
+class ChartLimit(Struct, frozen=True):
+    title: str
+    bytes: int
+
+
+class Chart(Struct, frozen=True):
+    """With `layers` there is one line, and the layers sum to it."""
+
+    size: Measure
+    axis: Literal["date", "version"]
+    versions: list[str]
+    lines: list[Line]
+    layers: list[Layer]
+    jumps: list[Jump]
+    limits: list[ChartLimit]
+
+
+def stacked_series(selection: Selection, view: View) -> list[Series]:
+    if view.stack == "total" or view.binary:
+        return selection.series
+    return [series for series in selection.series if series.pk == view.series] or selection.series[
+        -1:
+    ]
+
+
+def chart(selection: Selection, view: View) -> Chart:
+    shown = stacked_series(selection, view)
+    nightly = selection.value("channel") == Series.Channel.NIGHTLY
+    builds = between(Build.objects.history().filter(series__in=shown), view.since, view.until)
+    lines = {
+        s.pk: Line(s.pk, selection.label(s), s.variant, colour_of(s.variant), [], [], [])
+        for s in shown
+    }
+    for series, build, x, y in _points(builds, view, nightly):
+        if y is not None:
+            line = lines[series]
+            line.builds.append(build)
+            line.x.append(x)
+            line.y.append(int(y))
+    drawn = [line for line in lines.values() if line.builds]
+    if nightly and not view.until:
+        for line in drawn:
+            line.forecast = _forecast(line)
+    stacked = view.stack != "total" and not view.binary and drawn
+    return Chart(
+        size=view.size,
+        axis="date" if nightly else "version",
+        versions=[] if nightly else sorted({x for line in drawn for x in line.x}, key=version_key),
+        lines=drawn,
+        layers=_layers(builds, drawn[0], view) if stacked else [],
+        jumps=_jumps(drawn),
+        limits=_limits(shown, view),
+    )
+
+
+def library_names(selection: Selection) -> list[str]:
+    """The binaries that can be followed, largest first."""
+    sizes: Counter[str] = Counter()
+    for rows in breakdowns_of([s.latest for s in selection.series if s.latest], "binary").values():
+        sizes.update({name: size for name, (size, _) in rows.items() if not name.startswith("[")})
+    return [name for name, _ in sizes.most_common(40)]
+
+
+def _points(builds: BuildQuerySet, view: View, nightly: bool) -> Any:
+    """Days come as text, and a library's size is picked out in SQL: both save most of the time."""
+    if not view.binary:
+        x = Cast("day", CharField()) if nightly else "version"
+        return builds.order_by("series", "position", "id").values_list(
+            "series", "id", x, f"{view.size}_bytes"
+        )
+    rows = Breakdown.objects.filter(
+        build__in=builds.order_by(), dimension=Breakdown.Dimension.BINARY
+    )
+    size = KeyTextTransform(str(int(view.size == "download")), KeyTransform(view.binary, "sizes"))
+    x = Cast("build__day", CharField()) if nightly else "build__version"
+    return rows.order_by("build__position", "build").values_list(
+        "build__series", "build", x, Cast(size, CharField())
+    )
+
+
+def _forecast(line: Line) -> list[tuple[str, int]]:
+    days = map(date.fromisoformat, line.x[-RECENT_BUILDS:])
+    recent = list(zip(days, line.y[-RECENT_BUILDS:], strict=True))
+    if not (rate := daily_rate(recent)):
+        return []
+    end = recent[-1][0] + timedelta(days=_FORECAST_DAYS)
+    return [(line.x[-1], line.y[-1]), (end.isoformat(), round(line.y[-1] + rate * _FORECAST_DAYS))]
+
+
+def _layers(builds: BuildQuerySet, line: Line, view: View) -> list[Layer]:
+    rows = breakdowns_of(builds.order_by(), view.stack)
+    column = int(view.size == "download")
+    values: dict[str, list[int]] = defaultdict(lambda: [0] * len(line.builds))
+    for index, build in enumerate(line.builds):
+        for name, sizes in rows.get(build, {}).items():
+            values[name][index] = sizes[column]
+    ranked = sorted(values, key=lambda name: (-max(values[name]), name))
+    names = [name for name in ranked[:_MOST_LAYERS] if max(values[name]) * 200 > max(line.y)]
+    if view.stack == "arch":
+        names.sort(
+            key=lambda name: (
+                not name.startswith("["),
+                name.startswith("compute"),
+                natural_key(name),
+            )
+        )
+    layers = [Layer(name, colour_of(name), values[name]) for name in names]
+    rest = [
+        total - sum(parts)
+        for total, *parts in zip(line.y, *(layer.y for layer in layers), strict=True)
+    ]
+    return layers + [Layer("[the rest]", colour_of("[the rest]"), rest)] * any(rest)
+
+
+def _jumps(lines: list[Line]) -> list[Jump]:
+    places = {
+        line.series: (line, {build: i for i, build in enumerate(line.builds)}) for line in lines
+    }
+    hits = Hit.objects.filter(series__in=places, incident__kind__in=JUMP_KINDS).order_by("id")
+    jumps = {}
+    for series, old, new, cause in hits.values_list("series", "good", "bad", "cause"):
+        line, index = places[series]
+        if old in index and new in index and (delta := line.y[index[new]] - line.y[index[old]]):
+            jumps.setdefault(
+                new, Jump(series, old, new, line.x[index[new]], line.y[index[new]], delta, cause)
+            )
+    return list(jumps.values())
+
+
+def _limits(shown: list[Series], view: View) -> list[ChartLimit]:
+    wanted = (
+        ("binary", "span")
+        if view.binary and view.size == "installed"
+        else ()
+        if view.binary
+        else (view.size,)
+    )
+    rooms = (room for standing in standings(shown) for room in standing.headroom)
+    return sorted(
+        {ChartLimit(r.title, r.limit_bytes) for r in rooms if r.applies_to in wanted},
+        key=lambda limit: limit.bytes,
+    )

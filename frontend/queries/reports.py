@@ -1,0 +1,66 @@
+"""Builds by reference, and their reports and comparisons, of which the last few stay in memory."""
+
+import re
+from datetime import datetime
+from functools import lru_cache
+
+from django.db.models import F
+from django.http import Http404
+
+from ingest.incidents.causes import compare_builds
+from ingest.models import Build
+from ingest.storage.blobs import load_report
+from sizetrack.errors import SizetrackError
+from sizetrack.explain.comparison import Comparison, Measure
+from sizetrack.measure.report import Report
+
+BUILD_REFERENCE = r"(?:latest-)?[0-9]{1,18}"
+
+Revision = tuple[Build, datetime | None, bool, str]
+
+
+class NotMeasuredError(SizetrackError):
+    pass
+
+
+def find_build(reference: str) -> Build:
+    """`17` is a build's id, and `latest-3` is the latest build of series 3."""
+    builds = Build.objects.select_related("series__project", "source")
+    build = None
+    if re.fullmatch(BUILD_REFERENCE, reference):
+        number = int(reference.removeprefix("latest-"))
+        by_series = builds.filter(series=number, series__latest=F("pk"))
+        build = (builds.filter(pk=number) if reference.isdigit() else by_series).first()
+    if build is None:
+        raise Http404(f"There is no build {reference[:40]}.")
+    return build
+
+
+def measured(build: Build) -> Build:
+    if build.state != Build.State.MEASURED:
+        raise NotMeasuredError(f"Build {build.pk} has no report: it is {build.state}.")
+    return build
+
+
+def report_of(build: Build) -> Report:
+    return _report(_revision(build))
+
+
+def comparison_of(
+    old: Build, new: Build, binary: str = "", size: Measure | None = None
+) -> Comparison:
+    return _comparison(_revision(old), _revision(new), binary, size)
+
+
+def _revision(build: Build) -> Revision:
+    return measured(build), build.measured_at, build.has_detail, build.series.project.repository
+
+
+@lru_cache(maxsize=3)
+def _report(revision: Revision) -> Report:
+    return load_report(revision[0])
+
+
+@lru_cache(maxsize=64)
+def _comparison(old: Revision, new: Revision, binary: str, size: Measure | None) -> Comparison:
+    return compare_builds(old[0], new[0], binary, size)

@@ -1,0 +1,86 @@
+"""Which of a project's series a view shows: by default one line for each variant."""
+
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+from frontend.queries.series import measured_series
+from ingest.models import Project, Series
+from sizetrack.text import natural_key
+
+ALL = "all"
+
+_FACETS: dict[str, Callable[[Series], str]] = {
+    "package": lambda series: series.package,
+    "channel": lambda series: series.channel,
+    "platform": lambda series: (
+        series.platform + ("" if series.format == "whl" else f" {series.format}")
+    ),
+    "python": lambda series: series.python,
+}
+_MAY_BE_ALL = ("platform", "python")
+_PREFERRED = ("nightly", "linux-x86_64")
+
+
+@dataclass(frozen=True)
+class Facet:
+    name: str
+    value: str
+    choices: list[str]
+
+    @property
+    def is_a_choice(self) -> bool:
+        return len(set(self.choices) - {ALL}) > 1
+
+
+@dataclass(frozen=True)
+class Selection:
+    facets: list[Facet]
+    variants: list[str]  # all that the facets leave
+    series: list[Series]
+
+    def value(self, facet: str) -> str:
+        return next(each.value for each in self.facets if each.name == facet)
+
+    def label(self, series: Series) -> str:
+        """The variant, and whatever else tells this series from the others shown."""
+        varying = (_FACETS[f.name](series) for f in self.facets if f.value == ALL and f.is_a_choice)
+        return " ".join([series.variant, *varying])
+
+
+def select(
+    project: Project, asked: Mapping[str, object], variants: Sequence[str] = ()
+) -> Selection:
+    """A value that no series has falls back to the default, since one facet narrows the next."""
+    chosen = list(measured_series().filter(project=project))
+    facets = []
+    for name, read in _FACETS.items():
+        counts = Counter(map(read, chosen))
+        choices = sorted(counts, key=natural_key) + [ALL] * (name in _MAY_BE_ALL)
+        value = str(asked.get(name) or "")
+        if value not in choices:
+            newest = {
+                read(s): s.latest.day
+                for s in sorted(chosen, key=lambda s: s.latest.day if s.latest else 0)
+                if s.latest
+            }
+            value = max(
+                counts,
+                key=lambda v: (
+                    v in (*_PREFERRED, project.name),
+                    newest[v].replace(day=1),
+                    counts[v],
+                    natural_key(v),
+                ),
+                default="",
+            )
+        facets.append(Facet(name, value, choices))
+        chosen = [series for series in chosen if value in (ALL, read(series))]
+    available = sorted({series.variant for series in chosen}, key=natural_key)
+    wanted = set(variants) & set(available) or set(available)
+    shown = [series for series in chosen if series.variant in wanted]
+    return Selection(
+        facets,
+        available,
+        sorted(shown, key=lambda s: (natural_key(s.variant), natural_key(s.label))),
+    )

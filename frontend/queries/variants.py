@@ -1,0 +1,74 @@
+"""The variants of one version, side by side."""
+
+from itertools import pairwise
+
+from django.db.models import Max
+from msgspec import Struct
+
+from frontend.queries.reports import comparison_of
+from frontend.queries.selection import Selection
+from frontend.queries.series import breakdowns_of
+from ingest.models import Build
+from sizetrack.explain.comparison import Measure
+from sizetrack.measure.report import Size
+
+_MOST_VERSIONS = 120
+_MOST_VARIANTS = 12
+
+
+class Column(Struct, frozen=True):
+    build: int
+    label: str
+    variant: str
+    download_bytes: int
+    installed_bytes: int
+    sizes: dict[str, dict[str, Size]]  # by dimension, then by name
+
+
+class VariantStep(Struct, frozen=True):
+    old: int
+    new: int
+    label: str
+    summary: str
+
+
+class SideBySide(Struct, frozen=True):
+    version: str
+    versions: list[str]  # the newest, to choose from
+    columns: list[Column]
+    steps: list[VariantStep]
+
+
+def side_by_side(selection: Selection, version: str, size: Measure) -> SideBySide:
+    history = Build.objects.history().filter(series__in=selection.series)
+    newest = history.values("version").annotate(last=Max("position")).order_by("-last")
+    versions = [row["version"] for row in newest[:_MOST_VERSIONS]]
+    version = version or next(iter(versions), "")
+    by_series = {
+        b.series_id: b for b in history.filter(version=version).select_related("series__project")
+    }
+    builds = [by_series[s.pk] for s in selection.series if s.pk in by_series][:_MOST_VARIANTS]
+    rows = {
+        dimension: breakdowns_of(builds, dimension) for dimension in ("binary", "arch", "component")
+    }
+    columns = [
+        Column(
+            build.pk,
+            selection.label(build.series),
+            build.series.variant,
+            build.sizes["download"],
+            build.sizes["installed"],
+            {
+                name: {k: Size(*v) for k, v in sorted(found[build.pk].items())}
+                for name, found in rows.items()
+            },
+        )
+        for build in builds
+    ]
+    steps = [
+        VariantStep(
+            old.pk, new.pk, f"{a.label} → {b.label}", comparison_of(old, new, size=size).summary
+        )
+        for (old, a), (new, b) in pairwise(zip(builds, columns, strict=True))
+    ]
+    return SideBySide(version, versions, columns, steps)

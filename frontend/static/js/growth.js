@@ -1,0 +1,151 @@
+// The project chart. Names reach Plotly only through asText, and never inside a template.
+import { asText, formatDelta, formatSize, shorten, wrapped } from "./format.js";
+import { baseLayout, CONFIG, load, onThemeChange, showMessage, themed } from "./plot.js";
+
+const DASHES = ["solid", "dash", "dot", "dashdot"];
+const MARKERS = ["circle", "square", "diamond", "hexagon", "star", "cross"];
+// A limit further above the data than this would flatten the lines, so it is named instead.
+const LIMIT_REACH = 1.6;
+const HOVER = "<b>%{meta}</b> %{x}<br>%{customdata[0]:,} bytes<extra></extra>";
+
+function lineTraces(chart, unit) {
+  const variants = [...new Set(chart.lines.map((line) => line.variant))];
+  const crowded = chart.lines.length > 8;
+  return chart.lines.flatMap((line) => {
+    const siblings = chart.lines.filter((each) => each.variant === line.variant);
+    const index = variants.indexOf(line.variant);
+    const common = { type: "scatter", legendgroup: String(index), meta: asText(line.label) };
+    const dash = DASHES[crowded ? 0 : siblings.indexOf(line) % DASHES.length];
+    return [
+      {
+        ...common,
+        name: asText(crowded ? line.variant : line.label),
+        showlegend: !crowded || siblings[0] === line,
+        x: line.x.map(asText),
+        y: line.y.map((bytes) => bytes / unit),
+        customdata: line.y.map((bytes, i) => [bytes, line.builds[i]]),
+        hovertemplate: HOVER,
+        mode: line.x.length > 60 ? "lines" : "lines+markers",
+        line: { color: line.colour, width: crowded ? 1.2 : 2, dash, shape: chart.axis === "date" ? "hv" : "linear" },
+        marker: { size: 7, symbol: MARKERS[index % MARKERS.length] },
+      },
+      ...(line.forecast.length && siblings[0] === line
+        ? [{
+            ...common,
+            showlegend: false,
+            x: line.forecast.map(([x]) => x),
+            y: line.forecast.map(([, bytes]) => bytes / unit),
+            text: line.forecast.map(([, bytes]) => formatSize(bytes)),
+            hovertemplate: "<b>%{meta}</b> at the recent rate<br>%{x}: about %{text}<extra></extra>",
+            mode: "lines",
+            line: { color: line.colour, width: 1.5, dash: "dot" },
+          }]
+        : []),
+    ];
+  });
+}
+
+function layerTraces(chart, unit) {
+  const [line] = chart.lines;
+  const bars = chart.axis === "version" || line.x.length < 3;
+  return chart.layers.map((layer) => ({
+    name: asText(shorten(layer.name.split("/").pop(), 32)),
+    meta: asText(shorten(layer.name, 80)),
+    x: line.x.map(asText),
+    y: layer.y.map((bytes) => bytes / unit),
+    customdata: layer.y.map((bytes, i) => [bytes, line.builds[i]]),
+    hovertemplate: HOVER,
+    ...(bars
+      ? { type: "bar", marker: { color: layer.colour, line: { color: themed("card"), width: 1 } } }
+      : { type: "scatter", mode: "lines", stackgroup: "all", fillcolor: layer.colour, line: { color: themed("card"), width: 0.5 } }),
+  }));
+}
+
+/** One trace for each variant, so that hiding a variant hides its jumps. */
+function jumpTraces(chart, unit, width) {
+  const variants = [...new Set(chart.lines.map((line) => line.variant))];
+  const lines = new Map(chart.lines.map((line) => [line.series, line]));
+  return variants.map((variant, index) => {
+    const jumps = chart.jumps.filter((jump) => lines.get(jump.series).variant === variant);
+    const heading = (jump) => `<b>${asText(lines.get(jump.series).label)}: ${formatDelta(jump.delta)}</b> ${asText(jump.x)}`;
+    return {
+      type: "scatter",
+      mode: "markers",
+      showlegend: false,
+      legendgroup: String(index),
+      x: jumps.map((jump) => asText(jump.x)),
+      y: jumps.map((jump) => jump.y / unit),
+      customdata: jumps.map((jump) => [jump.y, jump.new, jump.old]),
+      text: jumps.map((jump) => `${heading(jump)}<br>${wrapped(jump.cause || "Click for the cause.", width)}`),
+      hovertemplate: "%{text}<br>%{customdata[0]:,} bytes<extra></extra>",
+      marker: {
+        symbol: jumps.map((jump) => (jump.delta > 0 ? "triangle-up" : "triangle-down")),
+        size: chart.jumps.length > 60 ? 9 : 15,
+        color: chart.layers.length ? themed("text") : jumps.map((jump) => lines.get(jump.series).colour),
+        line: { color: themed(chart.layers.length ? "card" : "text"), width: 1.2 },
+      },
+    };
+  });
+}
+
+function limitMarks(chart, unit, highest) {
+  const near = chart.limits.filter((limit) => limit.bytes <= highest * LIMIT_REACH);
+  const far = chart.limits.find((limit) => !near.includes(limit));
+  const label = { xref: "paper", x: 0, xanchor: "left", yanchor: "bottom", showarrow: false };
+  return {
+    shapes: near.map(({ bytes }) => ({
+      type: "line", xref: "paper", x0: 0, x1: 1, y0: bytes / unit, y1: bytes / unit,
+      line: { color: themed("up"), width: 1, dash: "dash" },
+    })),
+    annotations: [
+      ...near.map(({ title, bytes }) => ({ ...label, y: bytes / unit, text: asText(title), font: { color: themed("up") } })),
+      ...(far ? [{ ...label, yref: "paper", y: 1, text: `↑ ${formatSize(far.bytes - highest)} to ${asText(far.title)}` }] : []),
+    ],
+  };
+}
+
+async function draw(element, chart) {
+  if (!chart.lines.length) return showMessage(element, "No build matches these filters.");
+  const highest = Math.max(...chart.lines.map((line) => line.y.reduce((a, b) => Math.max(a, b))));
+  const [unit, suffix] = highest >= 2e9 ? [1e9, " GB"] : highest >= 1e6 ? [1e6, " MB"] : [1e3, " kB"];
+  const narrow = element.clientWidth < 600;
+  const axis = { gridcolor: themed("line"), linecolor: themed("line"), zeroline: false, automargin: true, fixedrange: narrow };
+  const versions = { type: "category", categoryorder: "array", categoryarray: chart.versions.map(asText) };
+  const layout = {
+    ...baseLayout(),
+    ...limitMarks(chart, unit, highest),
+    margin: { t: 26, r: 8, b: 30, l: 8 },
+    barmode: "stack",
+    bargap: 0.45,
+    hovermode: "closest",
+    showlegend: true,
+    uirevision: location.search,
+    legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom", traceorder: "normal", font: { color: themed("text") } },
+    xaxis: { ...axis, showgrid: false, ...(chart.axis === "date" ? { type: "date", hoverformat: "%Y-%m-%d" } : versions) },
+    yaxis: { ...axis, ticksuffix: suffix, tickformat: ",~r" },
+  };
+  const traces = (chart.layers.length ? layerTraces : lineTraces)(chart, unit);
+  await Plotly.react(element, [...traces, ...jumpTraces(chart, unit, narrow ? 30 : 56)], layout, CONFIG);
+  element.removeAllListeners("plotly_click");
+  element.on("plotly_click", ({ points }) => open(element, chart, points[0].customdata));
+}
+
+function open(element, chart, [, build] = []) {
+  const jump = chart.jumps.find((each) => each.new === build);
+  const binary = new URLSearchParams(location.search).get("binary");
+  if (jump) {
+    const query = new URLSearchParams({ old: jump.old, new: jump.new, size: chart.size, ...(binary && { binary }) });
+    location.assign(`${element.dataset.compare}?${query}`);
+  } else if (build) {
+    location.assign(element.dataset.build.replace("/0/", `/${build}/`));
+  }
+}
+
+function show() {
+  const element = document.getElementById("chart");
+  if (element) load(element, element.dataset.source + location.search, (chart) => draw(element, chart));
+}
+
+show();
+document.addEventListener("swapped", show);
+onThemeChange(show);

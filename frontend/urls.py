@@ -1,0 +1,35 @@
+from django.contrib.auth.views import LogoutView
+from django.urls import path, re_path
+
+from frontend import monitoring
+from frontend.pages import (
+    accounts,
+    activity,
+    build,
+    compare,
+    incidents,
+    overview,
+    project,
+    settings,
+)
+from frontend.plotly_bundle import plotly_script
+from frontend.queries.reports import BUILD_REFERENCE
+
+urlpatterns = [
+    path("", overview.overview, name="overview"),
+    path("projects/<str:name>/", project.growth, name="project"),
+    path("projects/<str:name>/variants/", project.variants, name="variants"),
+    path("projects/<str:name>/settings/", settings.project_settings, name="project-settings"),
+    path("compare/", compare.compare, name="compare"),
+    re_path(rf"^builds/(?P<reference>{BUILD_REFERENCE})/$", build.build, name="build"),
+    path("incidents/", incidents.incident_list, name="incidents"),
+    re_path(r"^incidents/(?P<pk>[0-9]{1,18})/$", incidents.incident, name="incident"),
+    path("activity/", activity.activity, name="activity"),
+    path("settings/", settings.general, name="settings"),
+    path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
+    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("set-up/", accounts.set_up, name="set-up"),
+    path("plotly-<str:wanted>.js", plotly_script, name="plotly"),
+    path("healthz", monitoring.healthz),
+    path("metrics", monitoring.metrics),
+]
