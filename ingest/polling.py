@@ -193,7 +193,7 @@ def _follow_listing(source: Source, files: list[Listed]) -> None:
 def _queue(source: Source, choices: list[Choice], now: datetime) -> list[Build]:
     @cache
     def series(**key: str) -> Series:
-        return Series.objects.get_or_create(project_id=source.project_id, **key)[0]
+        return Series.objects.get_or_create(None, project_id=source.project_id, **key)[0]
 
     builds = []
     for choice in choices:

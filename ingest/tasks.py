@@ -22,7 +22,7 @@ _SLICE_SECONDS = 60
 def tick() -> None:
     """Finds all work that is due, so no other message has to survive."""
     for project in polling.due_projects():
-        poll.apply_async([project.pk], expires=settings.LEASE_SECONDS)
+        poll.apply_async((project.pk,), expires=settings.LEASE_SECONDS)
     _call_workers()
     alert.apply_async(expires=settings.LEASE_SECONDS)
 

@@ -122,7 +122,8 @@ def _from_preset(preset: Preset, index: str, packages: list[str]) -> list[Source
         if not index:
             raise ValidationError(
                 {
-                    "index": f"Give the address of the {preset.extra_index} index, or add it to pip's extra-index-url."
+                    "index": f"Give the address of the {preset.extra_index} index, or add it "
+                    "to pip's extra-index-url."
                 }
             )
     index = (index or preset.index).rstrip("/")

@@ -60,6 +60,11 @@ def format_change(old: int, new: int) -> str:
     return f"{percent:+.1f}%" if abs(percent) < 10 else f"{percent:+.0f}%"
 
 
+def format_step(old: int, new: int) -> str:
+    """`+40.0 MB (+5.1%)`."""
+    return format_delta(new - old) + (f" ({format_change(old, new)})" if old else "")
+
+
 def parse_size(text: str) -> int:
     """Read `850MB`, `850 mb`, `100M` (decimal) or `1.5GiB` (binary) as bytes."""
     number, unit = _split(text)

@@ -74,13 +74,14 @@ class ReaderOrItsPusher(ReadOrWrite):
     """Whoever uploaded a build may follow its status."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
-        pushes = isinstance(request.auth, Token) and request.auth.project_id is not None
-        own = (
-            pushes
+        project = request.auth.project_id if isinstance(request.auth, Token) else None
+        if (
+            project
             and request.method in SAFE_METHODS
-            and view.get_object().series.project_id == request.auth.project_id
-        )
-        return own or super().has_permission(request, view)
+            and view.get_object().series.project_id == project
+        ):
+            return True
+        return super().has_permission(request, view)
 
 
 class Costly(SimpleRateThrottle):

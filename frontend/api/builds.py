@@ -112,7 +112,9 @@ class Builds(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Build]):
         """The document of `sizetrack measure --json`."""
         return Response(report_of(self.get_object()))
 
-    @extend_schema(parameters=[_REFERENCE, parameters.AdviceQuery], responses={200: document(Advice)})
+    @extend_schema(
+        parameters=[_REFERENCE, parameters.AdviceQuery], responses={200: document(Advice)}
+    )
     @action(["GET"], True, throttle_classes=[Costly])
     def advice(self, request: Request, pk: str) -> Response:
         """The document of `sizetrack advise --json`."""

@@ -7,9 +7,8 @@ from typing import Any
 import msgspec
 from django.core.exceptions import ValidationError as ModelValidationError
 from django.db import IntegrityError
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from rest_framework import exceptions
-from rest_framework.views import exception_handler
 
 from frontend.queries.reports import NotMeasuredError
 from sizetrack.errors import SizetrackError
@@ -60,20 +59,22 @@ def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
         error = Conflict("Another request changed this at the same time; try again.")
     elif isinstance(error, SizetrackError):
         error = exceptions.ValidationError(str(error))
-    standard = exception_handler(error, context)
-    if standard is None:
+    elif isinstance(error, Http404):
+        error = exceptions.NotFound(*error.args)
+    if not isinstance(error, exceptions.APIException):
         return None
-    response = json_error(standard.status_code, list(problems_in(standard.data, None)))
-    for header in ("WWW-Authenticate", "Retry-After"):
-        if header in standard:
-            response[header] = standard[header]
+    response = json_error(error.status_code, list(problems_in(error.detail, None)))
+    if challenge := getattr(error, "auth_header", None):
+        response["WWW-Authenticate"] = challenge
+    if wait := getattr(error, "wait", None):
+        response["Retry-After"] = str(wait)
     return response
 
 
 def problems_in(detail: Any, field: str | None) -> Iterator[Problem]:
     if isinstance(detail, dict):
         for key, value in detail.items():
-            named = key not in ("detail", "non_field_errors", "__all__")
+            named = key not in ("non_field_errors", "__all__")
             yield from problems_in(value, field or (str(key) if named else None))
     elif isinstance(detail, list):
         for item in detail:

@@ -12,6 +12,7 @@ from ingest.sources.presets import PRESETS
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_size
 
+_FIXED = ["project", "kind"]
 _REMOTE_KINDS = [Source.Kind.INDEX, Source.Kind.LINKS, Source.Kind.CONDA]
 
 
@@ -40,10 +41,11 @@ class _Cleaned(serializers.ModelSerializer[Any]):
     """Validates through the model's `clean`, as the commands do, and keeps what that fills in."""
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        for fixed in ("project", "kind"):
+        for fixed in _FIXED:
             if self.instance and fixed in attrs and attrs[fixed] != getattr(self.instance, fixed):
                 raise serializers.ValidationError({fixed: "This cannot be changed; add a new one."})
-        self.draft = copy(self.instance) if self.instance else self.Meta.model()
+        model: Any = self.Meta.model
+        self.draft = copy(self.instance) if self.instance else model()
         for name, value in attrs.items():
             setattr(self.draft, name, value)
         self.draft.full_clean()
@@ -102,9 +104,7 @@ class SourceSerializer(_Cleaned):
         kind = self.instance.kind if self.instance else attrs["kind"]
         if kind not in _REMOTE_KINDS and (not self.instance or "location" in attrs):
             raise serializers.ValidationError(
-                {
-                    "kind": "Folders are set up on the command line only, and pushing needs no source."
-                }
+                {"kind": "Folders are set up on the command line; pushing needs no source."}
             )
         if kind == Source.Kind.CONDA and attrs.get("location"):
             attrs["location"] = channel_location(attrs["location"])

@@ -46,7 +46,6 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
         ["GET"],
         True,
         renderer_classes=[JSONRenderer, CSV],
-        pagination_class=HistoryPages,
         filter_backends=[],
     )
     def history(self, request: Request, pk: str) -> HttpResponse:
@@ -58,8 +57,9 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
         )
         builds = builds.reverse() if query["ordering"].startswith("-") else builds
         if request.accepted_renderer.format == "json":
-            return self.get_paginated_response(
-                history_points(list(self.paginate_queryset(builds) or ()), query["by"])
+            page = HistoryPages()
+            return page.get_paginated_response(
+                history_points(page.paginate_queryset(builds, request) or [], query["by"])
             )
         rows = (
             [

@@ -188,7 +188,7 @@ def _jumps(lines: list[Line]) -> list[Jump]:
         line.series: (line, {build: i for i, build in enumerate(line.builds)}) for line in lines
     }
     hits = Hit.objects.filter(series__in=places, incident__kind__in=JUMP_KINDS).order_by("id")
-    jumps = {}
+    jumps: dict[int, Jump] = {}
     for series, old, new, cause in hits.values_list("series", "good", "bad", "cause"):
         line, index = places[series]
         if old in index and new in index and (delta := line.y[index[new]] - line.y[index[old]]):

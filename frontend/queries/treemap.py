@@ -1,4 +1,4 @@
-"""A build as a tree: archive, binary, component, arch, source file. Children sum to their parent."""
+"""A build as a tree: binary, component, arch, source file. Children sum to their parent."""
 
 from collections import defaultdict
 

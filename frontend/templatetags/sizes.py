@@ -75,7 +75,8 @@ def sparkline(recent: list[list[int]], variant: str) -> str:
         for i, v in enumerate(values)
     )
     return format_html(
-        '<svg class="sparkline" viewBox="0 0 100 27" role="img" aria-label="{}"><polyline points="{}" stroke="{}"/></svg>',
+        '<svg class="sparkline" viewBox="0 0 100 27" role="img" aria-label="{}">'
+        '<polyline points="{}" stroke="{}"/></svg>',
         f"From {format_size(values[0])} to {format_size(values[-1])} in {len(values)} builds",
         points,
         colour_of(variant),

@@ -43,7 +43,8 @@ class Reply:
 
 def post(url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
     """Follows no redirect: Slack's ends on a web page that answers 200."""
-    options = pip_options(url) | {"timeout": _TIMEOUT_SECONDS, "cert": None}
+    options = pip_options(url)
+    options.update(timeout=_TIMEOUT_SECONDS, cert=None)
     try:
         with requests.post(
             url,

@@ -7,7 +7,7 @@ from typing import Any
 from ingest.alerts.message import Message, Point
 from ingest.alerts.outcome import Outcome, post
 from ingest.models import Delivery
-from sizetrack.sizes import format_change, format_delta, format_size
+from sizetrack.sizes import format_size, format_step
 from sizetrack.text import count_of, join_words
 
 _HEADER, _SECTION, _FIELD, _URL, _TEXT = 150, 3000, 2000, 3000, 12_000
@@ -66,8 +66,8 @@ def _fields(message: Message) -> dict[str, str]:
     if after:
         change = format_size(after.bytes)
         if before:
-            delta = f"{format_delta(after.bytes - before.bytes)}, {format_change(before.bytes, after.bytes)}"
-            change = f"{format_size(before.bytes)} → {change} ({delta.rstrip(', ')})"
+            delta = format_step(before.bytes, after.bytes)
+            change = f"{format_size(before.bytes)} → {change}: {delta}"
         fields[
             message.size[0].upper() + message.size[1:] if " " in message.size else message.size
         ] = change

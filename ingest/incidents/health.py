@@ -31,13 +31,14 @@ def check_health(project: Project, rules: list[Rule]) -> None:
                 incident.state = state
             incident.save()
         for source in troubled:
+            trouble = "fails" if source.failures else "matches nothing"
             if not standing.filter(source=source).exists():
                 project.incidents.create(
                     rule=silence[0],
                     rule_text=silence[0].text,
                     kind=Incident.Kind.SOURCE,
                     source=source,
-                    title=f"{source.label}: the source {'fails' if source.failures else 'matches nothing'}",
+                    title=f"{source.label}: the source {trouble}",
                     summary=source.error,
                     day=timezone.now().date(),
                 )

@@ -1,4 +1,4 @@
-"""After builds are stored: detect, explain and announce. Safe to call at any time, from anywhere."""
+"""After builds are stored: detect, explain and announce. Safe to call at any time."""
 
 import logging
 from datetime import timedelta

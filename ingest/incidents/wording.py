@@ -12,6 +12,7 @@ def size_name(size: str, binary: str) -> str:
 def title(kind: str, subject: str, what: str, before: int, after: int, amount: int) -> str:
     """`what` names the size that the rule watches."""
     change = f"{format_size(abs(after - before))} ({format_change(before, after) or 'new'})"
+    crept = f"{format_size(amount)} ({format_change(before, before + amount)})"
     now = format_size(after)
     return {
         "step": f"{what} grew by {change}",
@@ -19,7 +20,7 @@ def title(kind: str, subject: str, what: str, before: int, after: int, amount: i
         "ceiling": f"{what} is {now}, over {subject}",
         "headroom": f"{what} is {now}, only {format_size(amount - after)} under {subject}",
         "forecast": f"{subject} is about {count_of(max(amount, 1), 'day')} away at the recent rate",
-        "creep": f"{what} crept up by {format_size(amount)} ({format_change(before, before + amount)})",
+        "creep": f"{what} crept up by {crept}",
         "arch_lost": f"lost {subject}",
         "arch_gained": f"gained {subject}",
         "silence": f"no new nightly for {count_of(amount, 'day')} or more",

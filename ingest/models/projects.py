@@ -1,5 +1,6 @@
 """Projects, their sources, and what those sources have listed."""
 
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -53,7 +54,7 @@ class Project(models.Model):
 
     @contextmanager
     def locked(self) -> Iterator[None]:
-        """A transaction in which nobody else queues this project's builds or edits its incidents."""
+        """A transaction in which nobody else queues its builds or edits its incidents."""
         with transaction.atomic():
             list(Project.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk"))
             yield
@@ -109,7 +110,7 @@ class Source(models.Model):
         if self.kind in (self.Kind.INDEX, self.Kind.CONDA) and not self.packages:
             raise ValidationError({"packages": "Name at least one package."})
         for package in self.packages:
-            if len(package) > 100 or not validate_name.regex.match(package):
+            if len(package) > 100 or not re.fullmatch(NAME_PATTERN, package):
                 raise ValidationError({"packages": f"{package[:100]!r} is not a package name."})
 
 

@@ -35,7 +35,7 @@ def assign(build: Build, name: Name) -> None:
         alike = {field: value for field, value in key.items() if field != "channel"}
         baselines = project.series.filter(**alike, latest__isnull=False)
         series = baselines.filter(channel=name.channel).first() or baselines.first()
-    build.series = series or Series.objects.get_or_create(project=project, **key)[0]
+    build.series = series or Series.objects.get_or_create(None, project=project, **key)[0]
     place(build, name)
 
 

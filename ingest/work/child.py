@@ -1,7 +1,8 @@
 """The process that measures, under a memory limit. It loads no Django and opens no database.
 
 It reads one job a line and answers with lines: progress, then `{"error": ...}`, empty if the
-report was written, and with `retry` unless the file itself is at fault. It ends when its input does, so it never outlives a killed worker.
+report was written, and with `retry` unless the file itself is at fault. It ends when its input
+does, so it never outlives a killed worker.
 """
 
 import gc

@@ -111,7 +111,7 @@ class Measurer:
                 return answer
             share = answer["progress"]
         raise RetryableError(
-            f"Measuring {filename} took longer than SIZETRACK_MEASURE_SECONDS ({settings.MEASURE_SECONDS}).",
+            f"Measuring {filename} took longer than SIZETRACK_MEASURE_SECONDS allows.",
             retry=False,
         )
 

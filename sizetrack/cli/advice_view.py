@@ -13,7 +13,8 @@ def show_advice(advice: Advice) -> None:
     out = Terminal()
     out.say(advice.filename, "bold")
     out.say(
-        f"{format_size(advice.download_bytes)} to download, {format_size(advice.installed_bytes)} installed"
+        f"{format_size(advice.download_bytes)} to download, "
+        f"{format_size(advice.installed_bytes)} installed"
     )
     out.say()
     if advice.what_if:
@@ -51,7 +52,8 @@ def show_verdict(verdict: Verdict) -> None:
 def _remedies(out: Terminal, remedies: list[Remedy]) -> None:
     for rank, remedy in enumerate(remedies, start=1):
         out.say(f"{rank:>2}. {remedy.text}", "bold")
-        saving = f"{format_size(remedy.installed_saving)} installed, {format_size(remedy.download_saving)} to download"
+        installed, download = map(format_size, (remedy.installed_saving, remedy.download_saving))
+        saving = f"{installed} installed, {download} to download"
         out.say(f"Saves: {saving}{' (estimate)' * remedy.estimate}", "green", indent=4)
         out.say(f"How:   {remedy.how}", indent=4)
         out.say(f"Catch: {remedy.catch}", indent=4)

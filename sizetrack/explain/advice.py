@@ -126,8 +126,8 @@ def _what_if(report: Report, archs: set[str]) -> WhatIf:
     text = (
         f"Without {join_words(names, most=30)} the download would be about "
         f"{format_size(after['download'])} ({format_size(download)} less), the installed size "
-        f"{format_size(after['installed'])} ({format_size(installed)} less) and the largest binary, "
-        f"{largest.name}, {format_size(after['binary'])}. {describe_shares(shares)}"
+        f"{format_size(after['installed'])} ({format_size(installed)} less) and the largest "
+        f"binary, {largest.name}, {format_size(after['binary'])}. {describe_shares(shares)}"
     )
     return WhatIf(
         archs=names,

@@ -81,7 +81,8 @@ def _cells(binaries: Iterable[Binary]) -> list[Cell]:
 
 def _post_components(ledger: Ledger, parts: list[_Part], kept: set[str]) -> list[_Part]:
     """Post libraries that came or left. Returns those that only changed binary within the build."""
-    arriving, leaving = defaultdict(list), defaultdict(list)
+    arriving: dict[str, list[_Part]] = defaultdict(list)
+    leaving: dict[str, list[_Part]] = defaultdict(list)
     for part in parts:
         for library in sorted(
             {c.component for c in part.old + part.new if is_library(c.component)}

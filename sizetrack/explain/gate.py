@@ -11,7 +11,7 @@ from sizetrack.explain.comparison import Comparison, Measure
 from sizetrack.explain.limits import QUANTITY_NAMES, Limit, headroom, quantities
 from sizetrack.explain.remedies import Remedy
 from sizetrack.measure.report import Report
-from sizetrack.sizes import Growth, format_change, format_delta, format_size
+from sizetrack.sizes import Growth, format_size, format_step
 from sizetrack.text import join_words, natural_key
 
 _MOST_REMEDIES = 5
@@ -32,7 +32,7 @@ class Check(Struct, frozen=True):
 
 
 class Verdict(Struct, frozen=True):
-    """A failure comes with its causes if there is a baseline, and with remedies if it is too big."""
+    """A failure comes with causes if there is a baseline, and with remedies if it is too big."""
 
     filename: str
     passed: bool
@@ -84,6 +84,6 @@ def _growth(report: Report, gate: Gate) -> Iterator[Check]:
         yield Check(
             f"max_growth_{size}",
             passed,
-            f"The {size} size changed by {format_delta(new - old)} ({format_change(old, new) or 'new'}), "
+            f"The {size} size changed by {format_step(old, new)}, "
             f"{'within' if passed else 'more than'} the {gate.growth} allowed.",
         )

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sizetrack.explain.comparison import Kind, Measure
 from sizetrack.explain.groups import Group
@@ -59,12 +59,12 @@ class Ledger:
     def post_change(
         self, kind: Kind, subject: str, entry: Entry, old: Sequence[File], new: Sequence[File]
     ) -> None:
-        """Post a change within files. If they are also packed differently, that part is split off."""
+        """Post a change within files. What a different packing does to it is split off."""
         if old and new and self._repacked(old, new):
             ratio = _total(f.download_bytes for f in old) / _total(f.bytes for f in old)
             own = round(entry.installed * ratio)
             self.post("archive_compression", "", Entry(0, entry.download - own, entry.where))
-            entry = Entry(**vars(entry) | {"download": own})
+            entry = replace(entry, download=own)
         self.post(kind, subject, entry)
 
     def accounts(self) -> list[Account]:

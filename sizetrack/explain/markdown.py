@@ -3,7 +3,7 @@
 import re
 
 from sizetrack.explain.comparison import Cause, Comparison, Evidence
-from sizetrack.sizes import format_change, format_delta, format_size
+from sizetrack.sizes import format_delta, format_size, format_step
 from sizetrack.text import clean, shorten
 
 _MOST_CAUSES, _MOST_OPENED, _MOST_ROWS = 15, 5, 6
@@ -35,8 +35,8 @@ def to_markdown(comparison: Comparison) -> str:
         ),
         _row(
             "**Change**",
-            f"{format_delta(comparison.installed_delta)} {_percent(old.installed_bytes, new.installed_bytes)}",
-            f"{format_delta(comparison.download_delta)} {_percent(old.download_bytes, new.download_bytes)}",
+            format_step(old.installed_bytes, new.installed_bytes),
+            format_step(old.download_bytes, new.download_bytes),
         ),
     ]
     if causes:
@@ -60,10 +60,6 @@ def to_markdown(comparison: Comparison) -> str:
 
 def _row(*cells: str) -> str:
     return f"| {' | '.join(cell.strip() for cell in cells)} |"
-
-
-def _percent(old: int, new: int) -> str:
-    return f"({format_change(old, new)})" if old else ""
 
 
 def _cause_row(text: str, causes: list[Cause]) -> str:

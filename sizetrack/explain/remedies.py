@@ -112,7 +112,7 @@ def _unlink_libraries(report: Report) -> Iterator[Remedy]:
             how="Exclude it (auditwheel repair --exclude) and declare its package as a dependency."
             if bundled
             else "Link its shared library instead of the static one, and declare a dependency.",
-            catch="The bytes move to a dependency: users still download them, once for all projects.",
+            catch="The bytes move to a dependency: users still download them, but only once.",
             estimate=not bundled,  # host code without a telling name is not counted
         )
 
@@ -163,7 +163,7 @@ def _compress_fatbins(report: Report) -> Iterator[Remedy]:
             saving,
             f"Compress the {format_size(plain)} of the project's GPU code that is stored plain.",
             how="Pass -Xfatbin -compress-all to nvcc.",
-            catch="The download barely changes, because the archive already compresses these bytes.",
+            catch="The download barely changes: the archive already compresses these bytes.",
             estimate=True,
         )
     cells = _own_cuda_cells(b for b in report.binaries if "zstd" not in b.facts.fatbin_codecs)
@@ -201,7 +201,7 @@ def _instantiate_once(report: Report) -> Iterator[Remedy]:
             sum(families.values()),
             f"Compile {count_of(len(repeated), 'kernel')} once instead of in several source "
             f"files. The worst family is {shorten(worst, 100)} ({format_size(families[worst])}).",
-            how="Instantiate each in one source file, and call it from the others through a function.",
+            how="Instantiate each in one source file, and launch it through a function.",
             catch="It takes a change to the code for each family.",
             estimate=True,
         )
@@ -243,7 +243,7 @@ def _remove_duplicates(report: Report) -> Iterator[Remedy]:
             *savings(copies),
             f"Remove {count_of(len(copies), 'identical copy', 'identical copies')}; the largest, "
             f"{largest.path}, repeats {same[largest.digest][0].path}.",
-            how="Ship one file for each library, under its soname: a wheel stores symlinks as copies.",
+            how="Ship each library once, under its soname: a wheel stores symlinks as copies.",
             catch="Whatever opens or links a removed name must use the one that stays.",
         )
 

@@ -194,7 +194,8 @@ def _gpu_compression(theme: Theme) -> str:
     if theme.size == "download" and (
         installed * theme.delta <= 0 or abs(installed) * 10 < abs(theme.delta)
     ):
-        return f"GPU code that packs {'worse' if theme.delta > 0 else 'better'} in the archive {verb} {theme.amount}"
+        how = "worse" if theme.delta > 0 else "better"
+        return f"GPU code that packs {how} in the archive {verb} {theme.amount}"
     note, size = theme.all.by("note", theme.size)[0]
     if note and size / theme.delta > 0.5:
         noted = Account("gpu_compression", "", [e for e in theme.all.entries if e.note == note])

@@ -71,7 +71,7 @@ def measure_binary(
 
     warnings = [*layout.warnings, *found.warnings, *gpu.warnings]
     binary = Binary(
-        *structs.astuple(file),
+        **structs.asdict(file),
         format=format_name,
         sections=_sizes_by_name(regions, curve),
         archs=sum_archs(cells),
@@ -88,7 +88,8 @@ def measure_binary(
 
 def _spans_by_role(regions: list[Region], containers: list[Container]) -> dict[Role, list[Span]]:
     """All GPU bytes count as "overhead" here; the images are taken out of it afterwards."""
-    spans: dict[Role, list[Span]] = defaultdict(list, host=[])
+    spans: dict[Role, list[Span]] = defaultdict(list)
+    spans["host"] = []
     waiting = containers[::-1]
     for region in regions:
         if region.content in _GPU_CONTENT:

@@ -46,7 +46,7 @@ class Layout:
 
 
 def tile(regions: Iterable[Region], size: int, gap: str = PADDING) -> list[Region]:
-    """Regions that cover the file exactly once. Of two that overlap, the earlier keeps the bytes."""
+    """Regions that cover the file exactly once. Of two that overlap, the earlier wins."""
     tiles = []
     covered = 0
     for region in sorted(regions, key=lambda region: region.offset):

@@ -6,11 +6,12 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote, urljoin, urlsplit
+from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
+from requests.auth import HTTPBasicAuth
 
 from sizetrack.errors import FetchError
 from sizetrack.net import addresses
@@ -117,7 +118,7 @@ class Client:
             target = urljoin(target, response.headers["Location"])
         raise FetchError(f"{redact(url)} redirects more than {_MOST_REDIRECTS} times.", retry=False)
 
-    def _credentials(self, url: str) -> tuple[bytes, bytes] | None:
+    def _credentials(self, url: str) -> HTTPBasicAuth | None:
         """The origin's go to its own host and port only, and never from https down to http."""
         parts, origin = urlsplit(url), self._origin
         same_place = (parts.hostname, parts.port) == (origin.hostname, origin.port)
@@ -125,7 +126,9 @@ class Client:
             parts = origin
         if parts.username is None:
             return None
-        return unquote(parts.username).encode(), unquote(parts.password or "").encode()
+        return HTTPBasicAuth(
+            unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or "")
+        )
 
 
 def pip_options(url: str) -> dict[str, Any]:

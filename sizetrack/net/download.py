@@ -44,7 +44,7 @@ def probe(client: Client, url: str, known: Remote) -> Remote:
 def download(
     client: Client, url: str, target: Path, size: int | None, progress: Progress
 ) -> Remote:
-    """A partial `target` left by an earlier call is continued, if the server still has that file."""
+    """A partial `target` from an earlier call is continued, if the server still has it."""
     for _ in range(_MOST_RESUMES):
         before = _size_of(target)
         try:

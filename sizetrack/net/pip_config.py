@@ -33,6 +33,11 @@ def _files() -> list[Path]:
         return []
     site = platformdirs.site_config_dir("pip", appauthor=False, multipath=True).split(os.pathsep)
     user = [Path.home() / ".pip", platformdirs.user_config_path("pip", False, roaming=True)]
-    folders = [*site, "/etc", *([] if named and Path(named).exists() else user), sys.prefix]
+    folders: list[str | Path] = [
+        *site,
+        "/etc",
+        *([] if named and Path(named).exists() else user),
+        sys.prefix,
+    ]
     name = "pip.ini" if os.name == "nt" else "pip.conf"
     return [Path(folder, name) for folder in folders] + [Path(named)] * bool(named)

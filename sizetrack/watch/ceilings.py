@@ -10,7 +10,7 @@ from sizetrack.watch.model import Event, Rule, Values
 RECENT_BUILDS = 30
 _FEWEST_CHANGES = 7
 _FEWEST_DAYS = 7
-# A size must fall this much below the warning level to clear it, or it would warn every other night.
+# A size must fall this much below the warning level to clear it, or warnings would flap.
 _CLEAR_SHARE = 0.01
 
 

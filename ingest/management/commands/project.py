@@ -43,9 +43,8 @@ class Command(ServiceCommand):
             self.say(f"{project.name} {project.repository}".strip())
             for source in project.sources.order_by("id"):
                 status = source.error or f"{source.builds.count():,} builds"
-                self.say(
-                    f"  {source.pk}  {source.label} {source.match}: {'paused; ' * (not source.enabled)}{status}"
-                )
+                status = status if source.enabled else f"paused; {status}"
+                self.say(f"  {source.pk}  {source.label} {source.match}: {status}")
 
     def _change(self, project: Project, options: Namespace) -> None:
         if options.delete:

@@ -63,9 +63,8 @@ class Command(ServiceCommand):
         if options.dry_run:
             files, errors = polling.preview(sources)
             for file in files:
-                self.say(
-                    f"{format_size(file.entry.size) if file.entry.size else '?':>8}  {file.entry.filename}"
-                )
+                size = format_size(file.entry.size) if file.entry.size else "?"
+                self.say(f"{size:>8}  {file.entry.filename}")
             self.say(f"Would download {selection.describe([file.entry.size for file in files])}.")
             if errors:
                 raise SizetrackError(" ".join(errors))

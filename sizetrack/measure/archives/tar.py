@@ -13,7 +13,7 @@ import zstandard
 from isal import igzip, isal_zlib
 
 from sizetrack.errors import LimitError, UnreadableError
-from sizetrack.measure.archives.zip import member_data
+from sizetrack.measure.archives.zip import InflateError, member_data
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import MAX_INSTALLED_BYTES, check_member
 from sizetrack.measure.members import Collector, Marks
@@ -28,7 +28,7 @@ _CODECS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
         lambda file: zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True),
     ),
 }
-_CODEC_ERRORS = (EOFError, OSError, lzma.LZMAError, zstandard.ZstdError, isal_zlib.error)
+_CODEC_ERRORS = (EOFError, OSError, lzma.LZMAError, zstandard.ZstdError, InflateError)
 _CHUNK_BYTES = 2**20
 _MAX_HEADER_BYTES = 2**20
 _LONG_HEADERS = b"LKxgX"
@@ -141,8 +141,9 @@ class _TarMember:
 
     def finish(self, crc: int) -> Marks:
         start = self._info.offset_data
-        if self._info.sparse:
-            _, packed = self._stream.marks(start, start + sum(n for _, n in self._info.sparse))  # type: ignore[misc]
+        pieces: Any = self._info.sparse
+        if pieces:
+            _, packed = self._stream.marks(start, start + sum(n for _, n in pieces))
             return [0, self.size], [0, packed[-1]]
         return self._stream.marks(start, start + self.size)
 

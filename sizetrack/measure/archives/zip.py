@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, as_completed
 from itertools import pairwise
 from struct import Struct
+from typing import Any
 
 from isal import isal_zlib
 
@@ -13,6 +14,8 @@ from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import check_member
 from sizetrack.measure.members import Collector, Marks
 from sizetrack.text import clean
+
+InflateError: Any = isal_zlib.error  # its stub does not say that it is an exception
 
 _LOCAL_HEADER = Struct("<4s22xHH")
 _READ_BYTES = 2**20
@@ -67,7 +70,7 @@ class ZipMember:
                 while not inflater.eof:
                     try:
                         chunk = inflater.decompress(pending, _MOST_OUTPUT)
-                    except isal_zlib.error as error:
+                    except InflateError as error:
                         raise UnreadableError(f"{self.path} is corrupt ({error})") from error
                     produced += len(chunk)
                     yield chunk
