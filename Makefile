@@ -1,0 +1,34 @@
+PYTHON ?= python3
+PORT ?= 8000
+BIN := .venv/bin
+export SIZETRACK_HOME ?= $(CURDIR)/.sizetrack
+
+.PHONY: run test test-postgres test-wheels lint
+
+run: .venv/installed
+	$(BIN)/sizetrack serve --demo --port $(PORT)
+
+test: .venv/dev-installed
+	$(BIN)/pytest -n auto
+
+test-postgres: .venv/dev-installed
+	TEST_ON_POSTGRES=1 $(BIN)/pytest -n auto tests/ingest tests/frontend
+
+test-wheels: .venv/dev-installed
+	$(BIN)/pytest -m real_wheels
+
+lint: .venv/dev-installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python manage.py makemigrations --check --dry-run
+
+.venv/installed: requirements.txt pyproject.toml
+	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sizetrack needs Python 3.11 or later; try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --no-compile -r requirements.txt -e .
+	touch $@
+
+.venv/dev-installed: .venv/installed requirements-dev.txt
+	$(BIN)/pip install --quiet --no-compile -r requirements-dev.txt
+	touch $@

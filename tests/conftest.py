@@ -1,0 +1,43 @@
+from contextlib import nullcontext
+
+import pytest
+from django.core.cache import cache
+from hypothesis import HealthCheck, settings
+
+from ingest.work.measurer import Measurer
+from tests.support.index import Index
+from tests.support.slack import Slack
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture
+def index():
+    with Index() as server:
+        yield server
+
+
+@pytest.fixture
+def slack():
+    with Slack() as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def measurer():
+    with Measurer() as shared:
+        yield shared
+
+
+@pytest.fixture(autouse=True)
+def _isolated(monkeypatch, measurer):
+    """One real measuring process serves all tests, and no throttle carries over."""
+    monkeypatch.setattr("ingest.work.process.Measurer", lambda: nullcontext(measurer))
+    cache.clear()

@@ -1,0 +1,61 @@
+"""Projects with history, made quickly: by pushing reports, or by syncing a loopback index."""
+
+from datetime import date, timedelta
+
+from django.utils import timezone
+
+from ingest import foreground
+from ingest.incidents.settle import settle
+from ingest.models import Rule
+from ingest.pushes import push_report
+from ingest.tracking import ensure_project, plan_sources, track
+from tests.builders.archives import demo_wheel, measure
+
+# Recent enough that nobody is silent, whenever the tests run.
+FIRST_NIGHT = timezone.now().date() - timedelta(days=1)
+
+
+def day_of(night) -> date:
+    return FIRST_NIGHT + timedelta(days=night)
+
+
+def nightly(night, variant="cu110", python="cp38"):
+    return f"demo-2.0.dev{day_of(night):%Y%m%d}+{variant}-{python}-{python}-linux_x86_64.whl"
+
+
+def release(version, variant="cu110", python="cp38"):
+    return f"demo-{version}+{variant}-{python}-{python}-linux_x86_64.whl"
+
+
+def small_project(name="demo"):
+    """Default rules, but a step needs 1 kB and not 1 MB: these wheels are small."""
+    project = ensure_project(name)
+    project.rules.filter(kind="step").update(min_bytes=1000)
+    return project
+
+
+def add_rule(project, kind, **values):
+    rule = Rule(project=project, kind=kind, **values)
+    rule.full_clean()
+    rule.save()
+    return rule
+
+
+def push(project, filename, candidate=False, **shape):
+    build, _ = push_report(project, measure(demo_wheel(**shape), filename), "", candidate)
+    settle(project)
+    build.refresh_from_db()
+    return build
+
+
+def tracked(index, **options):
+    if not {"links", "conda", "preset"} & options.keys():
+        options = {"index": index.simple, "packages": ["demo"]} | options
+    project = small_project()
+    track("demo", plan_sources(allow_folder=True, **options))
+    return project
+
+
+def sync(project, **options):
+    project.refresh_from_db()
+    return foreground.sync(project, **options)

@@ -1,0 +1,83 @@
+"""A sizetrack installation run as real processes."""
+
+import os
+import re
+import signal
+import subprocess
+import sys
+from contextlib import suppress
+from pathlib import Path
+
+import requests
+
+from tests.support.services import eventually
+
+ROOT = Path(__file__).parents[2]
+
+
+class Site:
+    def __init__(self, home, **variables):
+        self.home = Path(home)
+        self.home.mkdir(parents=True, exist_ok=True)
+        inherited = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
+        self.env = inherited | {"SIZETRACK_HOME": str(home), "PYTHONPATH": str(ROOT)} | variables
+        self.url, self._processes = "", []
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, failure, *_):
+        for process in self._processes:
+            self.kill(process)
+            if failure:
+                print(f"--- {process.args[3:]}\n{process.log.read_text()[-3000:]}")
+
+    def run(self, *arguments, status=0, stdin="", **variables):
+        done = subprocess.run(
+            _command(arguments),
+            env=self.env | variables,
+            input=stdin,
+            text=True,
+            capture_output=True,
+            cwd=self.home,
+        )
+        assert done.returncode == status, done.stdout + done.stderr
+        return done
+
+    def start(self, *arguments, **variables):
+        log = self.home / f"process-{len(self._processes)}.log"
+        with log.open("w") as output:
+            process = subprocess.Popen(
+                _command(arguments),
+                env=self.env | variables,
+                stdout=output,
+                stderr=output,
+                cwd=self.home,
+                start_new_session=True,
+            )
+        process.log = log
+        self._processes.append(process)
+        return process
+
+    def serve(self, *arguments, **variables):
+        process = self.start("serve", "--port", "0", *arguments, **variables)
+        self.url = eventually(
+            lambda: re.search(r"is at (\S+)/ ", process.log.read_text()), "the server"
+        )[1]
+        return process
+
+    def kill(self, process):
+        """With its prefork children, as a machine that loses power would."""
+        if process.returncode is None:
+            with suppress(ProcessLookupError):
+                os.killpg(process.pid, signal.SIGKILL)
+            process.wait()
+
+    def api(self, path, **query):
+        response = requests.get(f"{self.url}/api/v1/{path}", query, timeout=60)
+        response.raise_for_status()
+        return response.json()
+
+
+def _command(arguments):
+    return [sys.executable, "-m", "sizetrack", *map(str, arguments)]

@@ -1,0 +1,58 @@
+"""A stand-in for Slack's incoming webhooks that enforces the documented limits."""
+
+import json
+import re
+
+from tests.support.loopback import Loopback
+
+SECRET_PATH = "/services/T000/B000/very-secret"
+
+
+class Slack(Loopback):
+    def __init__(self):
+        self.messages, self.posts = [], []
+        self.replies = []  # given first, one for each request; "stall" never answers
+
+    @property
+    def webhook(self):
+        return self.url + SECRET_PATH
+
+    @property
+    def texts(self):
+        return [message["text"] for message in self.messages]
+
+    def answer(self, request):
+        if request.command == "GET":
+            return request.reply(200, b"<html>Slack API</html>")
+        body = request.rfile.read(int(request.headers["Content-Length"]))
+        self.posts.append((dict(request.headers), body))
+        if self.replies:
+            reply = self.replies.pop(0)
+            return self.closing.wait(120) if reply == "stall" else request.reply(*reply)
+        if request.path == "/plain":
+            return request.reply(204)
+        if request.path != SECRET_PATH:
+            return request.reply(302, headers={"Location": "/"})
+        message = json.loads(body)
+        if not message.get("text"):
+            return request.reply(400, b"no_text")
+        if breaches(message):
+            return request.reply(400, b"invalid_blocks")
+        self.messages.append(message)
+        return request.reply(200, b"ok")
+
+
+def breaches(message):
+    blocks = message.get("blocks", [])
+    texts = [(message["text"], 40_000)]
+    found = ["too many blocks"] * (len(blocks) > 50)
+    for block in blocks:
+        fields, elements = block.get("fields", []), block.get("elements", [])
+        found += ["too many parts"] * (len(fields) > 10 or len(elements) > 10)
+        texts += [(field["text"], 2000) for field in fields]
+        texts += [(button["text"]["text"], 75) for button in elements]
+        found += ["long address" for button in elements if len(button["url"]) > 3000]
+        if "text" in block:
+            texts.append((block["text"]["text"], 150 if block["type"] == "header" else 3000))
+    found += [f"length {len(text)}" for text, most in texts if not 0 < len(text) <= most]
+    return found + ["unescaped" for text, _ in texts if re.search(r"[<>]|&(?!amp;|lt;|gt;)", text)]

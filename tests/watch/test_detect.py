@@ -1,0 +1,140 @@
+from datetime import date, timedelta
+
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sizetrack.explain.limits import parse_limit
+from sizetrack.watch.detect import detect
+from sizetrack.watch.model import Point, Rule
+
+MB = 10**6
+STEP = Rule(1, "step", min_bytes=MB, min_percent=1)
+CREEP = Rule(2, "creep", min_percent=3, builds=90)
+CEILING = Rule(3, "ceiling", limit=parse_limit("850MB", None))
+FORECAST = Rule(4, "forecast", days=45)
+ARCH = Rule(5, "arch")
+
+
+def night(number, megabytes=500, **rest):
+    return Point(
+        number,
+        date(2026, 1, 1) + timedelta(days=number),
+        {"download": round(megabytes * MB)},
+        **rest,
+    )
+
+
+def fired(sizes, *rules, accepted=()):
+    """Kind, first bad night and night of recovery. Nights count from 1."""
+    points = [night(number, size) for number, size in enumerate(sizes, start=1)]
+    return [(e.kind, e.bad, e.recovered) for e in detect(points, list(rules), accepted)]
+
+
+def test_a_step_fires_on_its_first_night_and_only_then():
+    assert fired([500, 500, 540, 540, 540], STEP) == [("step", 3, None)]
+
+
+def test_a_step_must_pass_both_thresholds():
+    assert fired([500, 504], STEP) == fired([10, 10.9], STEP) == []
+
+
+def test_a_revert_recovers_the_step_and_is_no_drop():
+    assert fired([500, 540, 540, 540, 500], STEP) == [("step", 2, 5)]
+
+
+def test_a_revert_is_recognised_after_other_growth():
+    assert fired([500, 540, 544, 548, 508], STEP) == [("step", 2, 5)]
+
+
+def test_a_partial_revert_is_a_drop_and_the_step_stands():
+    assert fired([500, 540, 525], STEP) == [("step", 2, None), ("drop", 3, None)]
+
+
+def test_an_accepted_size_is_normal_so_leaving_it_is_a_drop():
+    assert fired([500, 540, 500], STEP, accepted={(1, 2)}) == [("step", 2, None), ("drop", 3, None)]
+
+
+def test_a_rule_on_one_binary_skips_builds_that_lack_it():
+    sizes = [
+        {"lib/liba.so": 50 * MB},
+        {},
+        {"lib/liba.so": 50 * MB, "lib/libb.so": 90 * MB},
+        {"lib/liba.so": 60 * MB},
+    ]
+    points = [night(number, binaries=each) for number, each in enumerate(sizes, start=1)]
+    rule = Rule(1, "step", "binary", "liba.so.2", min_percent=1)
+    assert [(event.good, event.bad) for event in detect(points, [rule])] == [(3, 4)]
+
+
+def test_a_ceiling_fires_on_each_crossing_and_not_every_night():
+    assert fired([840, 860, 870, 840, 851], CEILING) == [("ceiling", 2, 4), ("ceiling", 5, None)]
+
+
+def test_low_headroom_warns_once_though_the_size_wavers():
+    rule = Rule(3, "ceiling", limit=CEILING.limit, warn_percent=10)
+    assert fired([700, 766, 764, 766, 700], rule) == [("headroom", 2, 5)]
+    assert fired([700, 900, 800], rule) == [("ceiling", 2, 3)]
+
+
+def test_steady_growth_is_forecast_45_days_ahead():
+    events = detect([night(n, 750 + n) for n in range(1, 80)], [CEILING, FORECAST])
+    assert [(event.kind, event.bad, event.amount) for event in events] == [("forecast", 55, 45)]
+
+
+def test_there_is_no_forecast_from_few_points_or_from_steps():
+    assert fired([820, 825, 830, 835, 840], CEILING, FORECAST) == []
+    assert fired([780] * 15 + [845] * 15, CEILING, FORECAST) == []
+    assert fired([780] * 9 + [820] * 3 + [780] * 9 + [845] * 9, CEILING, FORECAST) == []
+
+
+def test_creep_fires_when_small_changes_add_up_and_then_counts_afresh():
+    assert fired([500 + n * 0.5 for n in range(70)], STEP, CREEP) == [
+        ("creep", 31, None),
+        ("creep", 62, None),
+    ]
+
+
+def test_steps_and_growth_slower_than_the_window_are_not_creep():
+    assert fired([500, 540, 580], CREEP) == fired([500 + n * 0.1 for n in range(300)], CREEP) == []
+
+
+def test_creep_is_explained_by_a_stretch_without_a_step():
+    sizes = [500, 501, 541, *(541 + n for n in range(1, 15))]
+    (_, creep) = detect([night(n, size) for n, size in enumerate(sizes, start=1)], [STEP, CREEP])
+    assert (creep.good, creep.stretch, creep.amount) == (1, (3, 17), 15 * MB)
+
+
+def arch_events(*nights):
+    points = [
+        night(
+            number,
+            archs=frozenset(f"{own} {vendor}".split()),
+            own_archs=frozenset(own.split()),
+            analyser=analyser,
+        )
+        for number, (own, vendor, analyser) in enumerate(nights, start=1)
+    ]
+    return [(e.kind, e.subject, e.bad, e.recovered) for e in detect(points, [ARCH])]
+
+
+def test_an_arch_that_comes_back_recovers_and_is_not_gained():
+    both, one = ("sm_70 sm_80", "", "1"), ("sm_70", "", "1")
+    assert arch_events(both, one, one, both) == [("arch_lost", "sm_80", 2, 4)]
+    assert arch_events(one, both) == [("arch_gained", "sm_80", 2, None)]
+
+
+def test_an_arch_is_lost_even_if_a_vendor_library_keeps_it():
+    assert arch_events(("sm_70 sm_80", "sm_80", "1"), ("sm_70", "sm_80", "1")) == [
+        ("arch_lost", "sm_80", 2, None)
+    ]
+
+
+def test_a_new_analyser_gains_no_arch():
+    assert arch_events(("sm_70", "", "1"), ("sm_70 lto_80", "", "2")) == []
+
+
+@given(st.lists(st.integers(0, 900), max_size=40), st.integers(0, 40))
+def test_later_nights_never_change_what_fired_earlier(sizes, cut):
+    rules = STEP, CREEP, CEILING, FORECAST
+    early = [event[:2] for event in fired(sizes[:cut], *rules)]
+    assert early == [event[:2] for event in fired(sizes, *rules) if event[1] <= cut]
