@@ -91,11 +91,11 @@ class Costly(SimpleRateThrottle):
 
     def get_cache_key(self, request: Any, view: Any) -> str | None:
         known = request.user.is_authenticated or getattr(request, "auth", None)
-        return None if known else f"{self.scope} {self.get_ident(request)}"
+        return None if known else f"{self.scope}:{self.get_ident(request)}"
 
 
 class SignIn(SimpleRateThrottle):
     scope = "sign-in"
 
     def get_cache_key(self, request: Any, view: Any) -> str:
-        return f"{self.scope} {self.get_ident(request)}"
+        return f"{self.scope}:{self.get_ident(request)}"

@@ -9,9 +9,8 @@ from rest_framework.request import Request
 from frontend.queries.contents import ORDERINGS
 from frontend.queries.reports import BUILD_REFERENCE
 from frontend.queries.series import DIMENSIONS
+from sizetrack.explain.comparison import MEASURES
 from sizetrack.sizes import MAX_BYTES
-
-SIZES = ["download", "installed"]
 
 
 def _text(help_text: str, length: int = 300) -> serializers.CharField:
@@ -53,7 +52,7 @@ class HistoryQuery(DatesQuery):
 
 
 class SizeQuery(Query):
-    size = serializers.ChoiceField(SIZES, default="download")
+    size = serializers.ChoiceField(MEASURES, default="download")
 
 
 class SelectionQuery(SizeQuery):
@@ -82,7 +81,7 @@ class CompareQuery(Query):
     )
     new = serializers.RegexField(f"^{BUILD_REFERENCE}$", help_text="Likewise.")
     size = serializers.ChoiceField(
-        SIZES, default=None, help_text="What causes are ranked and worded by."
+        MEASURES, default=None, help_text="What causes are ranked and worded by."
     )
     binary = _text("Compare this library alone.", 4096)
 

@@ -84,6 +84,8 @@ class SeriesSerializer(serializers.ModelSerializer[Series]):
 
 
 class HitSerializer(serializers.ModelSerializer[Hit]):
+    cause = serializers.DictField(child=serializers.CharField(), help_text="The largest, by size.")
+
     class Meta:
         model = Hit
         fields = ["series", "good", "bad", "before", "after", "cause", "recovered", "recovered_by"]

@@ -22,7 +22,7 @@ from sizetrack.text import shorten
 
 View = Callable[..., HttpResponse]
 
-_SHOWN_CHARACTERS = 300
+_SHOWN_CHARACTERS = {"name": 160, "prose": 500}
 
 
 @dataclass(frozen=True)
@@ -113,7 +113,7 @@ def _cell(column: Column, value: Any) -> str:
     if column.kind == "count":
         return f"{value:,}"
     link = value if isinstance(value, Link) else Link(str(value))
-    text = shorten(link.text, _SHOWN_CHARACTERS)
+    text = shorten(link.text, _SHOWN_CHARACTERS.get(column.kind, 60))
     if text != link.text:
         text = format_html(
             '<details class="long"><summary>{}</summary>{}</details>', text, link.text

@@ -97,7 +97,10 @@ def _row(hit: Hit) -> list[object]:
         Link(build.version, reverse("build", args=[build.pk])) if build else None
         for build in (hit.good, hit.bad, hit.recovered_by)
     )
-    cause = Link(hit.cause or "Compare", f"{reverse('compare')}?old={hit.old_id}&new={hit.new_id}")
+    cause = Link(
+        hit.cause.get(measure_of(hit.incident), "Compare"),
+        f"{reverse('compare')}?old={hit.old_id}&new={hit.new_id}",
+    )
     series = Link(hit.series.label, colour=colour_of(hit.series.variant))
     return [
         series,

@@ -84,7 +84,7 @@ def _jumps(selection: Selection, view: View, everything: bool) -> Table:
     ):
         line = Link(selection.label(series[pk]), colour=colour_of(series[pk].variant))
         link = Link(
-            cause or "Explain this jump",
+            cause.get(view.size, "Explain this jump"),
             f"{reverse('compare')}?old={old}&new={new}&size={view.size}",
         )
         rows.setdefault(new, [version, line, after - before, link])

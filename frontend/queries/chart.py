@@ -89,9 +89,8 @@ class Chart(Struct, frozen=True):
 def stacked_series(selection: Selection, view: View) -> list[Series]:
     if view.stack == "total" or view.binary:
         return selection.series
-    return [series for series in selection.series if series.pk == view.series] or selection.series[
-        -1:
-    ]
+    longest = sorted(selection.series, key=lambda series: len(series.recent))[-1:]
+    return [series for series in selection.series if series.pk == view.series] or longest
 
 
 def chart(selection: Selection, view: View) -> Chart:
@@ -119,7 +118,7 @@ def chart(selection: Selection, view: View) -> Chart:
         versions=[] if nightly else sorted({x for line in drawn for x in line.x}, key=version_key),
         lines=drawn,
         layers=_layers(builds, drawn[0], view) if stacked else [],
-        jumps=_jumps(drawn),
+        jumps=_jumps(drawn, view),
         limits=_limits(shown, view),
     )
 
@@ -183,15 +182,17 @@ def _layers(builds: BuildQuerySet, line: Line, view: View) -> list[Layer]:
     return layers + [Layer("[the rest]", colour_of("[the rest]"), rest)] * any(rest)
 
 
-def _jumps(lines: list[Line]) -> list[Jump]:
+def _jumps(lines: list[Line], view: View) -> list[Jump]:
     places = {
         line.series: (line, {build: i for i, build in enumerate(line.builds)}) for line in lines
     }
     hits = Hit.objects.filter(series__in=places, incident__kind__in=JUMP_KINDS).order_by("id")
     jumps: dict[int, Jump] = {}
-    for series, old, new, cause in hits.values_list("series", "good", "bad", "cause"):
+    for series, old, new, causes in hits.values_list("series", "good", "bad", "cause"):
         line, index = places[series]
         if old in index and new in index and (delta := line.y[index[new]] - line.y[index[old]]):
+            cause = causes.get(view.size, "")
+            cause = f"In the whole build: {cause}" if view.binary and cause else cause
             jumps.setdefault(
                 new, Jump(series, old, new, line.x[index[new]], line.y[index[new]], delta, cause)
             )

@@ -8,19 +8,20 @@ from ingest.models import Build, Hit, Incident, Project
 from ingest.storage.blobs import load_report
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import Comparison, Measure
+from sizetrack.explain.comparison import MEASURES, Comparison, Measure
 
 _MOST_CAUSES = 8
 _PAIR = Concat("old", Value(" "), "new", output_field=CharField())
 
 
 def compare_builds(
-    old: Build, new: Build, binary: str = "", size: Measure | None = None, evidence: bool = True
+    old: Build, new: Build, binary: str = "", size: Measure | None = None
 ) -> Comparison:
     same_project = old.series.project_id == new.series.project_id
     repository = new.series.project.repository if same_project else ""
-    reports = load_report(old), load_report(new)
-    return compare(*reports, binary=binary, size=size, repository=repository, evidence=evidence)
+    return compare(
+        load_report(old), load_report(new), binary=binary, size=size, repository=repository
+    )
 
 
 def measure_of(incident: Incident) -> Measure:
@@ -43,21 +44,22 @@ def explain_hits(project: Project) -> None:
 
 def _comparable(project: Project) -> QuerySet[Hit]:
     hits = Hit.objects.filter(incident__project=project, old__isnull=False, new__isnull=False)
-    return hits.select_related("incident", "old__series", "new__series__project").order_by("-id")
+    return hits.select_related("incident", "old", "new").order_by("-id")
 
 
 def _explain(hit: Hit) -> None:
     assert hit.old and hit.new
     incident, pair = hit.incident, f"{hit.old_id} {hit.new_id}"
+    cause: dict[Measure, str] = {}
     try:
-        comparison = compare_builds(hit.old, hit.new, incident.binary, measure_of(incident), False)
+        reports = load_report(hit.old), load_report(hit.new)
+        for size in sorted(MEASURES, key=lambda size: size == measure_of(incident)):
+            comparison = compare(*reports, binary=incident.binary, size=size, evidence=False)
+            summary, causes = comparison.summary, comparison.causes[:_MOST_CAUSES]
+            cause[size] = causes[0].text if causes else summary
     except SizetrackError as error:  # an alert without causes is better than none
         summary, causes = str(error), []
-    else:
-        summary, causes = comparison.summary, comparison.causes[:_MOST_CAUSES]
-    Hit.objects.filter(pk=hit.pk).update(
-        explained=pair, cause=causes[0].text if causes else summary
-    )
+    Hit.objects.filter(pk=hit.pk).update(explained=pair, cause=cause)
     Incident.objects.filter(pk=incident.pk, lead=hit).exclude(explained=pair).update(
         explained=pair, summary=summary, causes=msgspec.to_builtins(causes)
     )

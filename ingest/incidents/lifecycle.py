@@ -29,8 +29,11 @@ def refresh(incident_id: int) -> None:
             abs(hit.after - hit.before),
         ),
     )
+    subject = lead.subject
+    if incident.kind in (Incident.Kind.ARCH_LOST, Incident.Kind.ARCH_GAINED):
+        subject = " ".join(hit.subject for hit in hits)
     what = size_name(incident.size, incident.binary)
-    headline = title(incident.kind, incident.subject, what, lead.before, lead.after, lead.amount)
+    headline = title(incident.kind, subject, what, lead.before, lead.after, lead.amount)
     incident.lead, incident.day = lead, lead.bad.day
     incident.title = f"{lead.series.package}: {headline}"
     if incident.kind == Incident.Kind.BUILD_FAILED and lead.bad.error:

@@ -42,7 +42,7 @@ def reconcile(series_id: int, rules: list[Rule]) -> None:
     accepted = set()
     for hit in series.hits.select_related("incident").order_by("until"):
         incident = hit.incident
-        known[incident.rule_id, incident.kind, incident.subject].append(hit)
+        known[incident.rule_id, incident.kind, hit.subject].append(hit)
         if incident.state == Incident.State.ACCEPTED and incident.rule_id:
             accepted.add((incident.rule_id, hit.bad_id))
 
@@ -84,6 +84,7 @@ def _as_hit(series: Series, event: Event, moments: dict[int, str]) -> Hit:
         until=moments[event.bad],
         old_id=old,
         new_id=new,
+        subject=event.subject,
         before=event.before,
         after=event.after,
         amount=event.amount,
@@ -117,7 +118,6 @@ def _add(hit: Hit, event: Event, rule: Rule, is_news: bool) -> int:
         rule=rule,
         rule_text=rule.text,
         kind=event.kind,
-        subject=event.subject,
         size=rule.to_watch().quantity if rule.kind != Rule.Kind.FORECAST or rule.limit else "",
         binary=rule.binary,
         day=hit.bad.day,
@@ -137,13 +137,14 @@ def _incident_to_join(hit: Hit, event: Event) -> Incident | None:
         Incident.objects.filter(
             rule=event.rule,
             kind=event.kind,
-            subject=event.subject,
             lead__series__channel=series.channel,
         )
         .exclude(hits__series=series)
         .select_related("lead")
         .order_by("-id")
     )
+    if event.kind in _CONDITIONS:
+        others = others.filter(lead__subject=event.subject)
     if event.kind not in GAP_KINDS:  # a stopped pipeline stops every package
         others = others.filter(lead__series__package=series.package)
     for incident in others.filter(lead__until__gte=hit.since, lead__since__lte=hit.until):

@@ -2,7 +2,7 @@
 
 from sizetrack.explain.limits import QUANTITY_NAMES
 from sizetrack.sizes import format_change, format_size
-from sizetrack.text import count_of
+from sizetrack.text import count_of, join_words, natural_key
 
 
 def size_name(size: str, binary: str) -> str:
@@ -13,6 +13,7 @@ def title(kind: str, subject: str, what: str, before: int, after: int, amount: i
     """`what` names the size that the rule watches."""
     change = f"{format_size(abs(after - before))} ({format_change(before, after) or 'new'})"
     crept = f"{format_size(amount)} ({format_change(before, before + amount)})"
+    archs = join_words(sorted(set(subject.split()), key=natural_key), most=12)
     now = format_size(after)
     return {
         "step": f"{what} grew by {change}",
@@ -21,8 +22,8 @@ def title(kind: str, subject: str, what: str, before: int, after: int, amount: i
         "headroom": f"{what} is {now}, only {format_size(amount - after)} under {subject}",
         "forecast": f"{subject} is about {count_of(max(amount, 1), 'day')} away at the recent rate",
         "creep": f"{what} crept up by {crept}",
-        "arch_lost": f"lost {subject}",
-        "arch_gained": f"gained {subject}",
+        "arch_lost": f"lost {archs}",
+        "arch_gained": f"gained {archs}",
         "silence": f"no new nightly for {count_of(amount, 'day')} or more",
         "build_failed": "a build cannot be measured",
     }[kind]

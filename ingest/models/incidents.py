@@ -33,7 +33,6 @@ class Incident(models.Model):
     rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="incidents")
     rule_text = models.TextField()  # as it stood
     kind = models.CharField(max_length=20, choices=Kind)
-    subject = models.TextField(blank=True)
     size = models.CharField(max_length=10, blank=True)
     binary = models.CharField(max_length=255, blank=True)
     source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="incidents")
@@ -68,11 +67,12 @@ class Hit(models.Model):
     # The builds whose comparison explains it: good and bad, except for creep.
     old = models.ForeignKey(Build, models.SET_NULL, null=True, related_name="+")
     new = models.ForeignKey(Build, models.SET_NULL, null=True, related_name="+")
+    subject = models.TextField(blank=True)  # with `amount`, see sizetrack.watch.model.Event
     before = models.BigIntegerField()
     after = models.BigIntegerField()
-    amount = models.BigIntegerField()  # see sizetrack.watch.model.Event
+    amount = models.BigIntegerField()
     explained = models.CharField(max_length=50, blank=True)  # the two builds that were compared
-    cause = models.TextField(blank=True)  # its own largest, which need not be the incident's
+    cause = models.JSONField(default=dict)  # in words, the largest in each of the two sizes
     recovered = models.BooleanField(default=False)
     recovered_by = models.ForeignKey(Build, models.SET_NULL, null=True, related_name="+")
 

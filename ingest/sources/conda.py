@@ -3,6 +3,7 @@
 import hashlib
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urljoin
@@ -59,7 +60,9 @@ def list_conda(source: Source, variants: set[str]) -> Listing:
         for package in source.packages
         for filename, record in repodata.records[package].items()
     )
-    return Listing([entry for entry in entries if entry])
+    # `base_url` may put the files anywhere, but their platform is the subdir's.
+    subdir = source.location.rstrip("/").rpartition("/")[2]
+    return Listing([replace(e, path=f"{subdir}/{e.filename}") for e in entries if e])
 
 
 def _repodata(client: Client, source: Source) -> Repodata:

@@ -22,6 +22,7 @@ Kind = Literal[
     "other",
 ]
 Measure = Literal["installed", "download"]
+MEASURES: tuple[Measure, ...] = ("download", "installed")
 
 
 class Row(Struct, frozen=True):

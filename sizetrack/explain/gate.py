@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sizetrack.explain.advice import advise
 from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import Comparison, Measure
+from sizetrack.explain.comparison import MEASURES, Comparison
 from sizetrack.explain.limits import QUANTITY_NAMES, Limit, headroom, quantities
 from sizetrack.explain.remedies import Remedy
 from sizetrack.measure.report import Report
@@ -77,8 +77,7 @@ def _arch(report: Report, arch: str) -> Check:
 def _growth(report: Report, gate: Gate) -> Iterator[Check]:
     if gate.baseline is None or gate.growth is None:
         return
-    sizes: tuple[Measure, ...] = ("download", "installed")
-    for size in sizes:
+    for size in MEASURES:
         old, new = quantities(gate.baseline)[size], quantities(report)[size]
         passed = new - old <= gate.growth.allowance(old)
         yield Check(

@@ -20,14 +20,12 @@ def summarise(old: Side, new: Side, binary: str, themes: list[Theme], size: Meas
     """`themes` hold one account each, largest first."""
     if not themes:
         return f"{binary or 'The build'} did not change in size."
-    subject = binary or ("The build" if size == "installed" else "The download")
+    subject = binary or "The build"
     installed = new.installed_bytes - old.installed_bytes
     download = new.download_bytes - old.download_bytes
     verb = _verb(old.bytes(size), new.bytes(size))
-    opening = (
-        f"{subject} {verb} "
-        f"({format_delta(installed)} installed, {format_delta(download)} to download)"
-    )
+    amounts = [f"{format_delta(installed)} installed", f"{format_delta(download)} to download"]
+    opening = f"{subject} {verb} ({', '.join(amounts if size == 'installed' else amounts[::-1])})"
     total = new.bytes(size) - old.bytes(size)
     if not binary:
         opening += _main_place(themes, total, size, verb)

@@ -3,7 +3,7 @@
 from collections.abc import Container
 from itertools import pairwise
 
-from sizetrack.text import join_words, natural_key
+from sizetrack.text import natural_key
 from sizetrack.watch.model import Event, Point, Rule
 
 
@@ -13,9 +13,7 @@ def find_arch_changes(points: list[Point], rule: Rule, accepted: Container[int])
     for good, bad in pairwise(points):
         if good.analyser != bad.analyser:
             continue  # it may only have learnt to see them
-        # An arch that only a vendor library still has is lost to users all the same.
-        lost = (good.archs - bad.archs) | (good.own_archs - bad.own_archs)
-        gained = set((bad.archs - good.archs) | (bad.own_archs - good.own_archs)) - lost
+        lost, gained = good.archs - bad.archs, set(bad.archs - good.archs)
         for event, archs in missing:
             back = archs & gained
             archs -= back
@@ -24,7 +22,7 @@ def find_arch_changes(points: list[Point], rule: Rule, accepted: Container[int])
                 event.recovered = bad.id
         for kind, changed in (("arch_gained", gained), ("arch_lost", lost)):
             if changed:
-                subject = join_words(sorted(changed, key=natural_key), most=12)
+                subject = " ".join(sorted(changed, key=natural_key))
                 sizes = good.sizes["download"], bad.sizes["download"]
                 events.append(Event(rule.id, kind, good.id, bad.id, *sizes, subject))
         if lost and bad.id not in accepted:

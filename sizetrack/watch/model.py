@@ -16,8 +16,9 @@ class Point:
     id: int
     day: date
     sizes: Mapping[Quantity, int]
+    # Of the project's own code. A vendor library's neither make it run on a GPU, nor are missed
+    # when that library becomes a dependency.
     archs: frozenset[str] = frozenset()
-    own_archs: frozenset[str] = frozenset()
     analyser: str = ""
     binaries: Mapping[str, int] = field(default_factory=dict)  # installed bytes by stable path
 
@@ -60,7 +61,7 @@ class Event:
     bad: int
     before: int
     after: int
-    subject: str = ""
+    subject: str = ""  # a ceiling's title, or archs separated by spaces
     amount: int = 0  # a ceiling's bytes, the days that a forecast leaves, or creep's bytes
     recovered: int | None = None
     stretch: tuple[int, int] | None = None  # the builds that explain it, if not good and bad

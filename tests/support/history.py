@@ -48,9 +48,9 @@ def push(project, filename, candidate=False, **shape):
     return build
 
 
-def tracked(index, **options):
+def tracked(server, /, **options):
     if not {"links", "conda", "preset"} & options.keys():
-        options = {"index": index.simple, "packages": ["demo"]} | options
+        options = {"index": server.simple, "packages": ["demo"]} | options
     project = small_project()
     track("demo", plan_sources(allow_folder=True, **options))
     return project

@@ -104,33 +104,23 @@ def test_creep_is_explained_by_a_stretch_without_a_step():
     assert (creep.good, creep.stretch, creep.amount) == (1, (3, 17), 15 * MB)
 
 
-def arch_events(*nights):
+def arch_events(*nights, analysers="1111"):
     points = [
-        night(
-            number,
-            archs=frozenset(f"{own} {vendor}".split()),
-            own_archs=frozenset(own.split()),
-            analyser=analyser,
-        )
-        for number, (own, vendor, analyser) in enumerate(nights, start=1)
+        night(number, archs=frozenset(archs.split()), analyser=analysers[number - 1])
+        for number, archs in enumerate(nights, start=1)
     ]
     return [(e.kind, e.subject, e.bad, e.recovered) for e in detect(points, [ARCH])]
 
 
 def test_an_arch_that_comes_back_recovers_and_is_not_gained():
-    both, one = ("sm_70 sm_80", "", "1"), ("sm_70", "", "1")
-    assert arch_events(both, one, one, both) == [("arch_lost", "sm_80", 2, 4)]
-    assert arch_events(one, both) == [("arch_gained", "sm_80", 2, None)]
-
-
-def test_an_arch_is_lost_even_if_a_vendor_library_keeps_it():
-    assert arch_events(("sm_70 sm_80", "sm_80", "1"), ("sm_70", "sm_80", "1")) == [
-        ("arch_lost", "sm_80", 2, None)
+    assert arch_events("sm_70 sm_80", "sm_70", "sm_70", "sm_70 sm_80") == [
+        ("arch_lost", "sm_80", 2, 4)
     ]
+    assert arch_events("sm_70", "sm_70 sm_80") == [("arch_gained", "sm_80", 2, None)]
 
 
 def test_a_new_analyser_gains_no_arch():
-    assert arch_events(("sm_70", "", "1"), ("sm_70 lto_80", "", "2")) == []
+    assert arch_events("sm_70", "sm_70 lto_80", analysers="12") == []
 
 
 @given(st.lists(st.integers(0, 900), max_size=40), st.integers(0, 40))

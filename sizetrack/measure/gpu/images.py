@@ -75,5 +75,6 @@ def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
     elif abi >= 8:  # CUDA 12.8 moved the arch to the second byte
         arch = f"sm_{flags >> 8 & 0xFF}"
     else:
-        arch = f"sm_{flags & 0xFF}{'a' if flags & 0x800 else ''}"
+        # Before sm_90, the bit that marks the `a` suffix meant something else.
+        arch = f"sm_{flags & 0xFF}{'a' if flags & 0x800 and flags & 0xFF >= 90 else ''}"
     return Container(offset, size, [Image(arch, offset, size, size, offset, size)])

@@ -1,0 +1,228 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from ingest.alerts.delivery import deliver_due
+from ingest.incidents.lifecycle import accept
+from ingest.incidents.settle import rules_changed, settle
+from ingest.incidents.verdicts import replay
+from ingest.models import Build, Delivery, Hit, Incident, Rule
+from ingest.storage.store import delete_build
+from tests.builders.archives import demo_wheel
+from tests.builders.gpu import Unit, library
+from tests.support.history import add_rule, nightly, push, small_project, sync, tracked
+
+pytestmark = pytest.mark.django_db
+SMALL, LARGE = demo_wheel(), demo_wheel(host=60_000)
+
+
+@pytest.fixture(autouse=True)
+def _default_webhook(settings, slack):
+    settings.SLACK_WEBHOOK_SECRET = slack.webhook
+
+
+@pytest.fixture
+def project():
+    return small_project()
+
+
+def titles():
+    return [delivery.message["title"] for delivery in Delivery.objects.order_by("id")]
+
+
+def test_one_event_in_many_series_is_one_incident_that_names_who_was_spared(index, slack):
+    project = tracked(index)
+    for night in (0, 1):
+        for variant in ("cpu", "cu110", "cu111"):
+            for python in ("cp38", "cp39"):
+                grown = night and variant != "cpu"
+                index.publish(
+                    nightly(night, variant, python),
+                    demo_wheel(cudnn=30_000 * grown, commit=f"abcdef{night}"),
+                )
+        sync(project)
+    (text,) = slack.texts
+    assert (Incident.objects.get().hits.count(), Incident.objects.get().causes[0]["subject"]) == (
+        4,
+        "cuDNN",
+    )
+    for part in (
+        "cu110 and cu111 (4 series); spared: cpu",
+        "(abcdef0) → ",
+        "cuDNN (+",
+        "under PyPI's default",
+        "at least 1%",
+        "/compare/?old=",
+    ):
+        assert part in text
+
+
+def test_history_found_on_the_first_sync_makes_incidents_and_sends_nothing(index, slack):
+    for night, data in enumerate([SMALL, LARGE, LARGE]):
+        index.publish(nightly(night), data)
+    project = tracked(index)
+    sync(project)
+    index.publish(nightly(3), SMALL)
+    sync(project)
+    assert (Incident.objects.get().state, slack.posts) == ("recovered", [])
+
+
+def test_a_series_that_arrives_later_joins_silently(project):
+    for python in ("cp38", "cp39"):
+        push(project, nightly(0, python=python))
+        push(project, nightly(1, python=python), host=60_000)
+    assert (Incident.objects.get().hits.count(), len(titles())) == (2, 1)
+
+
+def test_steps_on_different_nights_are_different_incidents(project):
+    for variant, sizes in (("cu110", [800, 60_000, 60_000]), ("cu111", [800, 800, 60_000])):
+        for night, size in enumerate(sizes):
+            push(project, nightly(night, variant), host=size)
+    assert len(titles()) == Incident.objects.count() == 2
+
+
+@pytest.mark.parametrize(("late_size", "good", "bad"), [(20_000, 2, 4), (60_000, 0, 2)])
+def test_a_late_build_narrows_its_incident(project, late_size, good, bad):
+    push(project, nightly(0))
+    push(project, nightly(4), host=60_000)
+    push(project, nightly(2), host=late_size)
+    lead = Incident.objects.get().lead
+    assert (lead.good.filename, lead.bad.filename, len(titles())) == (
+        nightly(good),
+        nightly(bad),
+        1,
+    )
+    assert Incident.objects.get().explained == f"{lead.good_id} {lead.bad_id}"
+
+
+def test_detecting_again_changes_nothing(project):
+    for night, size in enumerate([800, 60_000, 800, 90_000, 9000]):
+        push(project, nightly(night), host=size)
+    before = [list(model.objects.order_by("id").values()) for model in (Incident, Hit, Delivery)]
+    rules_changed(project)
+    settle(project)
+    assert [
+        list(model.objects.order_by("id").values()) for model in (Incident, Hit, Delivery)
+    ] == before
+
+
+def test_an_accepted_step_is_normal_and_a_later_drop_is_only_recorded(project):
+    push(project, nightly(0))
+    push(project, nightly(1), host=60_000)
+    accept(Incident.objects.get(), "ada", "Worth it.")
+    push(project, nightly(2))
+    assert list(Incident.objects.order_by("id").values_list("kind", "state")) == [
+        ("step", "accepted"),
+        ("drop", "accepted"),
+    ]
+    assert len(titles()) == 1
+
+
+def test_a_failed_build_is_a_gap_and_is_reported_once_given_up(index):
+    index.publish(nightly(0), SMALL)
+    project = tracked(index)
+    sync(project)
+    index.publish(nightly(1), b"<html>")
+    for _ in range(4):
+        sync(project)
+    index.publish(nightly(2), SMALL)
+    sync(project)
+    assert titles() == [
+        "demo: a build cannot be measured",
+        "Recovered: demo: a build cannot be measured",
+    ]
+    assert "HTML" in Delivery.objects.earliest("id").message["note"]
+
+
+def test_silent_series_are_one_incident_that_recovers_with_the_next_builds(project, monkeypatch):
+    for python in ("cp38", "cp39"):
+        push(project, nightly(1, python=python))
+    now = timezone.now()
+    for days, expected in ((2, 0), (3, 1), (9, 1)):
+        monkeypatch.setattr(timezone, "now", lambda days=days: now + timedelta(days=days))
+        settle(project)
+        assert len(titles()) == expected
+    for python in ("cp38", "cp39"):
+        push(project, nightly(10, python=python))
+    assert titles() == [
+        f"{prefix}demo: no new nightly for 3 days or more" for prefix in ("", "Recovered: ")
+    ]
+
+
+def test_an_index_that_was_retired_before_we_came_is_not_news(index):
+    index.publish(nightly(-400), SMALL)
+    sync(tracked(index))
+    assert (Incident.objects.get().kind, titles()) == ("silence", [])
+
+
+def test_a_source_is_reported_on_its_second_failure_and_when_it_is_back(index):
+    index.publish(nightly(1), SMALL)
+    project = tracked(index)
+    counts = []
+    for down in (False, True, False, True, True, True, False):
+        index.down = down
+        sync(project)
+        counts.append(len(titles()))
+    assert counts == [0, 0, 0, 0, 1, 1, 2]
+
+
+def test_a_source_that_matches_nothing_is_reported(index):
+    index.publish(nightly(1), SMALL)
+    sync(tracked(index, match="*cp399*"))
+    assert "matches nothing" in titles()[0]
+
+
+def test_a_rule_can_be_narrowed_to_variants_and_to_one_binary(project):
+    project.rules.all().delete()
+    add_rule(project, "step", variants=["cu*"], binary="libdemo.so", min_percent=5)
+    for variant in ("cpu", "cu110"):
+        push(project, nightly(0, variant))
+        push(project, nightly(1, variant), extra={"data": bytes(range(256)) * 999})
+        push(project, nightly(2, variant), host=60_000)
+    assert titles() == ["demo: libdemo.so grew by 40.0 kB (+39%)"]
+
+
+def test_only_the_projects_own_archs_can_be_lost(project):
+    push(project, nightly(0), extra={"libcudnn.so.8": demo_library(("sm_35",))})
+    push(project, nightly(1))
+    push(project, nightly(2), archs=("sm_70",), extra={"libcudnn.so.8": demo_library(("sm_75",))})
+    assert [i.title for i in Incident.objects.filter(kind="arch_lost")] == ["demo: lost sm_75"]
+
+
+def test_a_new_rule_finds_history_silently_and_raising_a_ceiling_closes_it_silently(project):
+    push(project, nightly(0))
+    rule = add_rule(project, "ceiling", limit="1kB")
+    rules_changed(project)
+    settle(project)
+    assert Incident.objects.get().historic
+    Rule.objects.filter(pk=rule.pk).update(limit="80kB")
+    push(project, nightly(1), host=200_000)
+    Rule.objects.filter(pk=rule.pk).update(limit="1GB")
+    rules_changed(project)
+    settle(project)
+    assert (Incident.objects.get(kind="ceiling").state, len(titles())) == ("recovered", 1)
+
+
+def test_replaying_a_rule_leaves_no_trace(project):
+    for night, size in enumerate([800, 60_000, 800]):
+        push(project, nightly(night), host=size)
+    rule = Rule(project=project, kind="ceiling", limit="65kB")
+    rule.full_clean()
+    before = Incident.objects.count(), Rule.objects.count()
+    assert [(f.kind, Build.objects.get(pk=f.bad).filename) for f in replay(rule)] == [
+        ("ceiling", nightly(1))
+    ]
+    assert (Incident.objects.count(), Rule.objects.count()) == before
+
+
+def test_deleting_the_bad_build_takes_its_incident_along(project):
+    push(project, nightly(0))
+    delete_build(push(project, nightly(1), host=60_000))
+    settle(project)
+    deliver_due()
+    assert not Incident.objects.exists()
+
+
+def demo_library(archs):
+    return library(Unit("conv", {"k": 80}, archs))

@@ -1,0 +1,110 @@
+import os
+import shutil
+import signal
+from contextlib import nullcontext
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from ingest import polling
+from ingest.models import Build
+from ingest.work import leases, scratch
+from ingest.work.measurer import Measurer
+from ingest.work.process import process, work
+from tests.builders.archives import demo_wheel, wheel
+from tests.builders.elf import elf
+from tests.support.history import release, sync, tracked
+
+pytestmark = pytest.mark.django_db
+
+
+@pytest.fixture
+def project(index):
+    index.publish(release("1.0"), demo_wheel())
+    queued = tracked(index)
+    polling.poll(queued)
+    return queued
+
+
+def expire():
+    Build.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+
+
+def test_a_claimed_build_is_nobody_elses_until_its_lease_ends(project):
+    assert leases.claim() and not leases.claim()
+    expire()
+    assert leases.claim().build.attempts == 2
+
+
+def test_a_worker_that_lost_its_lease_stores_nothing(project, measurer):
+    slow = leases.claim()
+    expire()
+    process(leases.claim(), measurer, lambda *_: None)
+    stored = Build.objects.get().measured_at
+    process(slow, measurer, lambda *_: None)
+    assert Build.objects.get().measured_at == stored
+
+
+def test_a_build_that_kills_its_worker_fails_after_three_tries(project):
+    for _ in range(3):
+        assert leases.claim()
+        expire()
+    assert not leases.claim()
+    assert (Build.objects.get().state, Build.objects.get().due_at) == ("failed", None)
+    assert "killed" in Build.objects.get().error
+
+
+def test_a_killed_child_costs_one_try_and_the_next_starts_another(project, measurer):
+    def kill(build, stage, share):
+        if stage == "downloading":
+            return
+        os.kill(measurer.start().pid, signal.SIGKILL)
+
+    assert list(work(watch=kill)) == [False]
+    assert "killed by signal 9" in Build.objects.get().error
+    assert sync(project)
+
+
+def test_a_build_that_needs_too_much_memory_says_so(index, settings, monkeypatch):
+    settings.MEASURE_MEMORY = 400 * 2**20
+    data = bytearray(elf({".shstrtab2": bytes(600 * 2**20)}))
+    data[62:64] = (1).to_bytes(2, "little")  # that section now holds the section names
+    index.publish(release("1.0"), wheel({"a.so": data}))
+    with Measurer() as limited:
+        monkeypatch.setattr("ingest.work.process.Measurer", lambda: nullcontext(limited))
+        assert not sync(tracked(index))
+    assert "SIZETRACK_MEASURE_MEMORY" in Build.objects.get().error
+
+
+def test_measuring_has_a_time_limit(project, settings):
+    settings.MEASURE_SECONDS = 0
+    assert not sync(project)
+    assert "SIZETRACK_MEASURE_SECONDS" in Build.objects.get().error
+
+
+def test_disk_room_is_checked_before_downloading(project, index, monkeypatch):
+    full = shutil.disk_usage(".")._replace(free=1000)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: full)
+    assert not sync(project)
+    assert ("not enough room" in Build.objects.get().error, index.downloads) == (True, [])
+
+
+def test_an_interruption_gives_the_build_back_untried(project):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        list(work(watch=interrupt))
+    assert list(Build.objects.values_list("state", "attempts", "lease")) == [("queued", 0, "")]
+
+
+def test_leftovers_are_swept_unless_their_build_is_still_wanted(project, settings):
+    wanted, left = (
+        settings.SCRATCH / f"build-{pk}-abc" for pk in (Build.objects.get().pk, 999_999)
+    )
+    for folder in (wanted, left):
+        folder.mkdir()
+    scratch.sweep()
+    assert (wanted.exists(), left.exists()) == (True, False)
+    wanted.rmdir()
