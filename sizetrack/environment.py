@@ -6,7 +6,6 @@ import secrets
 from pathlib import Path
 from typing import Any
 
-import dj_database_url
 import platformdirs
 
 from sizetrack.errors import SizetrackError
@@ -84,6 +83,8 @@ def secret_key(home: Path) -> str:
 def database(home: Path) -> dict[str, Any]:
     config: dict[str, Any] = {"ENGINE": "django.db.backends.sqlite3", "NAME": home / "db.sqlite3"}
     if address := text("DATABASE_URL"):
+        import dj_database_url  # it loads Django, which the file commands must not
+
         try:
             config = dict(dj_database_url.parse(address, conn_max_age=60, conn_health_checks=True))
         except ValueError:

@@ -137,7 +137,7 @@ class Projects(viewsets.ModelViewSet[Project]):
             raise ValidationError({"report": "The body must be a report."})
         project = ensure_project(name)
         build, created = pushes.push_report(project, data["report"], **query)
-        settle(project, health=False)
+        settle(project, thorough=False)
         answer = {"created": created, "build": BuildSerializer(build).data, "verdict": judge(build)}
         return Response(answer, status=201 if created else 200)
 

@@ -26,9 +26,7 @@ def _example(name: str, value: dict[str, Any]) -> Any:
     return extend_schema_serializer(examples=[OpenApiExample(name, value, request_only=True)])
 
 
-@extend_schema_field(
-    {"type": ["integer", "string", "null"], "description": "Bytes, or a size like 5MB."}
-)
+@extend_schema_field({"type": ["integer", "string"], "description": "Bytes, or a size like 5MB."})
 class SizeField(serializers.IntegerField):
     def to_internal_value(self, data: Any) -> int:
         try:

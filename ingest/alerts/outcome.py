@@ -8,7 +8,7 @@ from typing import Literal
 import requests
 import urllib3
 
-from sizetrack.net.client import failure_reason, pip_options
+from sizetrack.net.client import failure_reason, trusted_certificates
 from sizetrack.text import clean, shorten
 
 _TIMEOUT_SECONDS = 20
@@ -43,8 +43,6 @@ class Reply:
 
 def post(url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
     """Follows no redirect: Slack's ends on a web page that answers 200."""
-    options = pip_options(url)
-    options.update(timeout=_TIMEOUT_SECONDS, cert=None)
     try:
         with requests.post(
             url,
@@ -52,7 +50,8 @@ def post(url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
             headers={"Content-Type": "application/json", **headers},
             allow_redirects=False,
             stream=True,
-            **options,
+            timeout=_TIMEOUT_SECONDS,
+            verify=trusted_certificates(),
         ) as response:
             text = next(response.iter_content(1024), b"")
     except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:

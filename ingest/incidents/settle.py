@@ -3,7 +3,7 @@
 import logging
 from datetime import timedelta
 
-from django.db.models import Exists, OuterRef
+from django.db.models import Q
 from django.utils import timezone
 
 from ingest.incidents.announce import announce
@@ -19,10 +19,10 @@ _PATIENCE = timedelta(hours=1)
 log = logging.getLogger(__name__)
 
 
-def settle(project: Project, health: bool = True) -> None:
-    """`health` adds the checks that only time can change, which need not follow every build."""
+def settle(project: Project, thorough: bool = True) -> None:
+    """`thorough` adds what need not follow every build: the checks of time, and the charts' causes."""
     rules = list(project.rules.filter(enabled=True).order_by("id"))
-    if health:
+    if thorough:
         check_health(project, rules)
     pending = (
         Build.objects.due()
@@ -31,22 +31,28 @@ def settle(project: Project, health: bool = True) -> None:
     )
     # A series with builds to come would show steps that are not there. An unlabelled build may
     # turn out to belong to any variant.
-    alike = pending.filter(series__package=OuterRef("package"), series__python=OuterRef("python"))
-    ready = project.series.filter(
-        ~Exists(pending.filter(series=OuterRef("pk"))),
-        ~Exists(alike.filter(series__variant=UNLABELLED)),
-        dirty=True,
+    busy = set(pending.values_list("series", flat=True).distinct())
+    unlabelled = set(
+        project.series.filter(pk__in=busy, variant=UNLABELLED).values_list("package", "python")
     )
-    ids = list(ready.order_by("id").values_list("pk", flat=True))
-    for series_id in ids:
-        with project.locked():
-            if ready.filter(pk=series_id).exists():
+    ready = project.series.filter(dirty=True).exclude(pk__in=busy).order_by("id")
+    for series_id, *key in ready.values_list("pk", "package", "python"):
+        if tuple(key) not in unlabelled:
+            with project.locked():
                 reconcile(series_id, rules)
-    if ids or health:
+    # A message waits for the rest of its night, also for what another worker has just stored.
+    coming = Build.objects.filter(
+        Q(due_at__lte=timezone.now()) | Q(due_at=None),
+        source__project=project,
+        candidate=False,
+        backfill=False,
+        judged=False,
+        seen_at__gt=timezone.now() - _PATIENCE,
+    )
+    if not coming.exists():
         explain_leads(project)
-        coming = pending.filter(backfill=False, seen_at__gt=timezone.now() - _PATIENCE)
-        if not coming.exists() and not ready.exists():
-            announce(project)
+        announce(project)
+    if thorough:
         explain_hits(project)
 
 

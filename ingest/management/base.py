@@ -3,7 +3,7 @@
 import tempfile
 from argparse import ArgumentTypeError, Namespace
 from datetime import date
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -15,6 +15,9 @@ from django.db.migrations.executor import MigrationExecutor
 from ingest.models import Project
 from sizetrack.errors import SizetrackError
 from sizetrack.text import clean, join_words
+
+if TYPE_CHECKING:
+    from celery import Celery
 
 
 class ServiceCommand(BaseCommand):
@@ -51,15 +54,18 @@ class ServiceCommand(BaseCommand):
 
 
 class CeleryCommand(ServiceCommand):
-    def celery(self, *arguments: str) -> None:
+    def celery(self) -> "Celery":
         if not settings.CELERY_BROKER_URL:
             raise SizetrackError(
                 "Set CELERY_BROKER_URL first. On one machine, `sizetrack serve` needs no worker."
             )
         from sizetrack.celery import app
 
+        return app
+
+    def start(self, *arguments: str) -> None:
         connection.close()  # it must not be shared with forked children
-        app.start(["--quiet", *arguments])
+        self.celery().start(["--quiet", *arguments])
 
 
 def find_project(name: str) -> Project:

@@ -118,6 +118,9 @@ class Build(models.Model):
                 condition=models.Q(due_at__isnull=False),
                 name="build_queue",
             ),
+            models.Index(
+                fields=["series"], condition=models.Q(judged=False), name="build_unjudged"
+            ),
             models.Index(fields=["state", "measured_at"], name="build_state"),
             models.Index(fields=["version"], name="build_version"),
         ]

@@ -35,7 +35,8 @@ def work(project: Project | None = None, watch: Watcher = lambda *_: None) -> It
     with Measurer() as measurer:
         while lease := leases.claim(project):
             succeeded = process(lease, measurer, watch)
-            settle(lease.build.source.project, health=False)
+            if not lease.build.series.builds.due().exists():
+                settle(lease.build.source.project, thorough=False)
             yield succeeded
 
 

@@ -10,8 +10,10 @@ import requests
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.report import Report
 from sizetrack.net.addresses import host_of, redact
-from sizetrack.net.client import pip_options, translated_errors
+from sizetrack.net.client import translated_errors, trusted_certificates
 from sizetrack.text import clean
+
+_TIMEOUT_SECONDS = 300
 
 
 class Server:
@@ -45,7 +47,13 @@ class Server:
         url = self._url + route
         with translated_errors(url):
             response = requests.request(
-                method, url, auth=sign, allow_redirects=False, **pip_options(url), **arguments
+                method,
+                url,
+                auth=sign,
+                allow_redirects=False,
+                verify=trusted_certificates(),
+                timeout=_TIMEOUT_SECONDS,
+                **arguments,
             )
         try:
             answer = response.json()

@@ -1,6 +1,5 @@
 """Requests on behalf of one source: its credentials, pip's settings, and guarded redirects."""
 
-import os
 import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -13,6 +12,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from requests.auth import HTTPBasicAuth
 
+from sizetrack.environment import number
 from sizetrack.errors import FetchError
 from sizetrack.net import addresses
 from sizetrack.net.addresses import host_of, redact, without_credentials
@@ -132,19 +132,24 @@ class Client:
 
 
 def pip_options(url: str) -> dict[str, Any]:
-    """Keyword arguments that make requests behave as pip is configured to."""
+    """Keyword arguments that make requests reach an index as pip is configured to."""
     parts = urlsplit(url)
     trusted = {parts.hostname, f"{parts.hostname}:{parts.port}"} & {
         *pip_setting("trusted-host").split()
     }
     proxy = pip_setting("proxy")
-    stall = float(os.environ.get("SIZETRACK_STALL_SECONDS") or 60)
+    stall = number("SIZETRACK_STALL_SECONDS", 60)
     return {
-        "verify": False if trusted else pip_setting("cert") or True,
+        "verify": False if trusted else trusted_certificates(),
         "cert": pip_setting("client-cert") or None,
         "proxies": {"http": proxy, "https": proxy} if proxy else {},
         "timeout": (min(_CONNECT_SECONDS, stall), stall),
     }
+
+
+def trusted_certificates() -> str | bool:
+    """A company's own authority, named to pip, signs its other services too."""
+    return pip_setting("cert") or True
 
 
 @contextmanager

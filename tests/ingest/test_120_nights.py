@@ -1,6 +1,7 @@
 """Four months of two variants and three Pythons, through an index, workers and Slack."""
 
 from datetime import timedelta
+from functools import cache
 
 import pytest
 from django.utils import timezone
@@ -16,6 +17,7 @@ from tests.support.history import add_rule, nightly, tracked
 STEP, REVERT, SKIPPED, CREEP_STARTS, ARCH_LOST, CEILING, LATE = 10, 13, 20, 30, 85, 100, 99
 
 
+@cache
 def wheel_of(night, variant):
     return demo_wheel(
         archs=("sm_70",) if night >= ARCH_LOST and variant == "cu111" else ("sm_70", "sm_75"),

@@ -12,8 +12,9 @@ from ingest.models import Build
 from ingest.work import leases, scratch
 from ingest.work.measurer import Measurer
 from ingest.work.process import process, work
-from tests.builders.archives import demo_wheel, wheel
+from tests.builders.archives import demo_wheel
 from tests.builders.elf import elf
+from tests.builders.gpu import fatbin, image
 from tests.support.history import release, sync, tracked
 
 pytestmark = pytest.mark.django_db
@@ -68,9 +69,9 @@ def test_a_killed_child_costs_one_try_and_the_next_starts_another(project, measu
 
 def test_a_build_that_needs_too_much_memory_says_so(index, settings, monkeypatch):
     settings.MEASURE_MEMORY = 400 * 2**20
-    data = bytearray(elf({".shstrtab2": bytes(600 * 2**20)}))
-    data[62:64] = (1).to_bytes(2, "little")  # that section now holds the section names
-    index.publish(release("1.0"), wheel({"a.so": data}))
+    entry = bytearray(image("sm_70", {"k": 8_000_000}, "lz4"))
+    entry[56:64] = (900 * 2**20).to_bytes(8, "little")  # its expanded size
+    index.publish(release("1.0"), elf({".nv_fatbin": fatbin(bytes(entry))}))
     with Measurer() as limited:
         monkeypatch.setattr("ingest.work.process.Measurer", lambda: nullcontext(limited))
         assert not sync(tracked(index))

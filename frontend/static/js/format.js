@@ -12,8 +12,9 @@ export function formatSize(count) {
 
 export const formatDelta = (count) => `${count > 0 ? "+" : ""}${formatSize(count)}`;
 
-/** Plotly reads labels as a kind of HTML, in which only these three are decoded. */
-export const asText = (name) => name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+/** Plotly reads labels as a kind of HTML, and as templates. It does not decode &quot;. */
+export const asText = (name) =>
+  name.replaceAll("&", "&amp;").replaceAll("<", "&lt;").replaceAll(">", "&gt;").replaceAll("%{", "&#37;{");
 
 export const shorten = (text, most) => (text.length > most ? `${text.slice(0, most - 1)}…` : text);
 

@@ -6,9 +6,10 @@ const DASHES = ["solid", "dash", "dot", "dashdot"];
 const MARKERS = ["circle", "square", "diamond", "hexagon", "star", "cross"];
 // A limit further above the data than this would flatten the lines, so it is named instead.
 const LIMIT_REACH = 1.6;
-const HOVER = "<b>%{meta}</b> %{x}<br>%{customdata[0]:,} bytes<extra></extra>";
+// customdata: bytes, the build, and what to say if it is a jump.
+const HOVER = "<b>%{meta}</b> %{x}<br>%{customdata[0]:,} bytes%{customdata[2]}<extra></extra>";
 
-function lineTraces(chart, unit) {
+function lineTraces(chart, unit, notes) {
   const variants = [...new Set(chart.lines.map((line) => line.variant))];
   const crowded = chart.lines.length > 8;
   return chart.lines.flatMap((line) => {
@@ -23,7 +24,7 @@ function lineTraces(chart, unit) {
         showlegend: !crowded || siblings[0] === line,
         x: line.x.map(asText),
         y: line.y.map((bytes) => bytes / unit),
-        customdata: line.y.map((bytes, i) => [bytes, line.builds[i]]),
+        customdata: line.y.map((bytes, i) => [bytes, line.builds[i], notes.get(line.builds[i]) ?? ""]),
         hovertemplate: HOVER,
         mode: line.x.length > 60 ? "lines" : "lines+markers",
         line: { color: line.colour, width: crowded ? 1.2 : 2, dash, shape: chart.axis === "date" ? "hv" : "linear" },
@@ -53,7 +54,7 @@ function layerTraces(chart, unit) {
     meta: asText(shorten(layer.name, 80)),
     x: line.x.map(asText),
     y: layer.y.map((bytes) => bytes / unit),
-    customdata: layer.y.map((bytes, i) => [bytes, line.builds[i]]),
+    customdata: layer.y.map((bytes, i) => [bytes, line.builds[i], ""]),
     hovertemplate: HOVER,
     ...(bars
       ? { type: "bar", marker: { color: layer.colour, line: { color: themed("card"), width: 1 } } }
@@ -62,12 +63,11 @@ function layerTraces(chart, unit) {
 }
 
 /** One trace for each variant, so that hiding a variant hides its jumps. */
-function jumpTraces(chart, unit, width) {
+function jumpTraces(chart, unit, notes) {
   const variants = [...new Set(chart.lines.map((line) => line.variant))];
   const lines = new Map(chart.lines.map((line) => [line.series, line]));
   return variants.map((variant, index) => {
     const jumps = chart.jumps.filter((jump) => lines.get(jump.series).variant === variant);
-    const heading = (jump) => `<b>${asText(lines.get(jump.series).label)}: ${formatDelta(jump.delta)}</b> ${asText(jump.x)}`;
     return {
       type: "scatter",
       mode: "markers",
@@ -75,9 +75,9 @@ function jumpTraces(chart, unit, width) {
       legendgroup: String(index),
       x: jumps.map((jump) => asText(jump.x)),
       y: jumps.map((jump) => jump.y / unit),
-      customdata: jumps.map((jump) => [jump.y, jump.new, jump.old]),
-      text: jumps.map((jump) => `${heading(jump)}<br>${wrapped(jump.cause || "Click for the cause.", width)}`),
-      hovertemplate: "%{text}<br>%{customdata[0]:,} bytes<extra></extra>",
+      customdata: jumps.map((jump) => [jump.y, jump.new, notes.get(jump.new)]),
+      text: jumps.map((jump) => asText(lines.get(jump.series).label)),
+      hovertemplate: HOVER.replace("meta", "text"),
       marker: {
         symbol: jumps.map((jump) => (jump.delta > 0 ? "triangle-up" : "triangle-down")),
         size: chart.jumps.length > 60 ? 9 : 15,
@@ -124,8 +124,10 @@ async function draw(element, chart) {
     xaxis: { ...axis, showgrid: false, ...(chart.axis === "date" ? { type: "date", hoverformat: "%Y-%m-%d" } : versions) },
     yaxis: { ...axis, ticksuffix: suffix, tickformat: ",~r" },
   };
-  const traces = (chart.layers.length ? layerTraces : lineTraces)(chart, unit);
-  await Plotly.react(element, [...traces, ...jumpTraces(chart, unit, narrow ? 30 : 56)], layout, CONFIG);
+  const note = (jump) => ` (<b>${formatDelta(jump.delta)}</b>)<br>${wrapped(jump.cause || "Click for the cause.", narrow ? 30 : 56)}`;
+  const notes = new Map(chart.jumps.map((jump) => [jump.new, note(jump)]));
+  const traces = (chart.layers.length ? layerTraces : lineTraces)(chart, unit, notes);
+  await Plotly.react(element, [...traces, ...jumpTraces(chart, unit, notes)], layout, CONFIG);
   element.removeAllListeners("plotly_click");
   element.on("plotly_click", ({ points }) => open(element, chart, points[0].customdata));
 }

@@ -7,4 +7,4 @@ class Command(CeleryCommand):
     help = "Run Celery's scheduler. One is enough; a second only causes needless messages."
 
     def run(self, options: Namespace) -> None:
-        self.celery("beat")
+        self.start("beat")

@@ -1,9 +1,12 @@
 """Binary formats. Each module turns a Blob into a Layout."""
 
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.layout import Layout
+
+if TYPE_CHECKING:
+    from sizetrack.measure.layout import Layout
 
 HEAD_BYTES = 4096
 
@@ -36,7 +39,7 @@ def identify(head: bytes) -> str | None:
     return None
 
 
-def read_layout(format_name: str, blob: Blob) -> Layout:
+def read_layout(format_name: str, blob: Blob) -> "Layout":
     """Readers are imported on first use: start-up is most of a small wheel's time."""
     layout: Layout = import_module(f"{__name__}.{format_name}").read(blob)
     return layout

@@ -1,0 +1,180 @@
+"""The dashboard in Chromium, against a real server."""
+
+import re
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.builders.archives import demo_wheel
+from tests.builders.gpu import Unit, library
+from tests.support.browser import launch
+from tests.support.history import nightly, release
+from tests.support.index import Index
+from tests.support.site import Site
+
+ODD_NAME = "<a href='x'>%{y}<b>" + "W" * 200
+LONG_NAME = "k" * 20_000
+PASSWORD = "a long enough phrase"
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture(scope="module")
+def server(tmp_path_factory):
+    odd = {f"{ODD_NAME}.so": library(Unit("odd", {LONG_NAME: 900_000}))}
+    with Site(tmp_path_factory.mktemp("browser")) as site, Index() as index:
+        site.run("track", "demo", "--index", index.simple, "--package", "demo")
+        for nights in ([0, 1], [2]):
+            for night in nights:
+                archs = ("sm_70", "sm_75", "sm_80") if night == 2 else ("sm_70", "sm_75")
+                index.publish(nightly(night), demo_wheel(archs=archs, gpu=2_500_000, extra=odd))
+            site.run("sync")
+        site.log = site.serve().log
+        yield site
+
+
+@pytest.fixture(scope="module")
+def browser():
+    with sync_playwright() as playwright:
+        yield launch(playwright)
+
+
+@pytest.fixture(scope="module")
+def signed_in(server, browser):
+    page = browser.new_page()
+    page.goto(re.search(r"http\S+set-up\S+", server.log.read_text())[0])
+    for name, value in {"username": "ada", "password1": PASSWORD, "password2": PASSWORD}.items():
+        page.fill(f"[name={name}]", value)
+    page.get_by_role("button", name="Create and sign in").click()
+    expect(page.get_by_role("heading", name="Settings")).to_be_visible()
+    return page.context.storage_state()
+
+
+@pytest.fixture
+def page(server, browser, signed_in):
+    context = browser.new_context(
+        base_url=server.url,
+        storage_state=signed_in,
+        permissions=["clipboard-read", "clipboard-write"],
+    )
+    opened, problems = context.new_page(), []
+    opened.on("console", lambda message: message.type == "error" and problems.append(message.text))
+    opened.on("pageerror", lambda error: problems.append(str(error)))
+    context.route(
+        lambda url: not url.startswith(server.url),
+        lambda route: (problems.append(route.request.url), route.abort()),
+    )
+    opened.problems = problems
+    yield opened
+    context.close()
+    assert problems == []
+
+
+def test_from_the_overview_to_a_jump_and_its_evidence(page):
+    page.goto("/")
+    page.get_by_role("link", name="Growth").first.click()
+    jump = page.locator("#chart .scatterlayer .trace").last.locator(".point")
+    jump.hover(force=True)
+    expect(page.locator("#chart .hoverlayer")).to_contain_text("The new sm_80 added")
+    jump.click(force=True)
+    expect(page.locator(".summary")).to_contain_text("the new sm_80 added")
+    expect(page.locator("#cause-1")).to_contain_text("demo::add")
+    page.get_by_role("button", name="Copy as Markdown").click()
+    expect(page.get_by_role("button", name="Copied")).to_be_visible()
+    assert "| The new sm_80 added" in page.evaluate("navigator.clipboard.readText()")
+    page.get_by_role("link", name="Swap").click()
+    expect(page.locator(".summary")).to_contain_text("dropping sm_80 saved")
+
+
+def test_a_chart_view_has_an_address_and_its_labels_stay_text(page):
+    page.goto("/projects/demo/")
+    page.get_by_label("Stack by").select_option("binary")
+    expect(page).to_have_url(re.compile("stack=binary"))
+    page.reload()
+    expect(page.locator("#chart .legend")).to_contain_text("<a href='x'>%{y}<b>")
+    expect(page.locator("#chart a")).to_have_count(0)
+
+
+def test_ticking_an_arch_by_keyboard_shows_the_new_size(page):
+    page.goto("/builds/latest-1/?tab=advice")
+    page.get_by_label("sm_80").press("Space")
+    expect(page.locator("#what-if")).to_contain_text("2.50 MB less")
+    expect(page.get_by_label("sm_80")).to_be_focused()
+    expect(page).to_have_url(re.compile("drop_arch=sm_80"))
+
+
+def test_a_project_is_previewed_added_and_measured(page, index):
+    index.speaks_json = True
+    index.publish(release("7.0"), demo_wheel())
+    page.goto("/settings/")
+    form = page.locator("#add")
+    for label, value in {
+        "Project": "second",
+        "Packages": "demo",
+        "Package index": index.simple,
+    }.items():
+        form.get_by_label(label, exact=True).fill(value)
+    form.get_by_role("button", name="Preview").click()
+    expect(form.locator("output")).to_contain_text("This would download 1 file, ")
+    assert index.downloads == []
+    form.get_by_role("button", name="Add and download").click()
+    expect(page.get_by_text("7.0 · cp38")).to_be_visible()
+
+
+def test_a_build_is_uploaded(page):
+    page.goto("/settings/")
+    form = page.locator("#upload")
+    form.get_by_label("Project").fill("uploads")
+    form.locator("[type=file]").set_input_files(
+        {"name": release("8.0"), "mimeType": "application/zip", "buffer": demo_wheel()}
+    )
+    form.get_by_role("button", name="Upload", exact=True).click()
+    expect(page.locator("#treemap")).to_contain_text("libdemo.so")
+
+
+def test_a_rule_is_corrected_replayed_and_added(page):
+    page.goto("/projects/demo/settings/")
+    page.get_by_text("Add a rule", exact=True).click()
+    page.get_by_text("New ceiling rule").click()
+    form = page.locator("[name=new-rule][open] form")
+    form.get_by_label("Limit").fill("1,5MB")
+    form.get_by_role("button", name="Replay").click()
+    expect(form.locator("output")).to_contain_text("Limit: The comma")
+    page.problems.clear()  # the browser logs that 400
+    form.get_by_label("Limit").fill("1.5GB")
+    form.get_by_role("button", name="Replay").click()
+    expect(form.locator("output")).to_contain_text("It would have fired 0 times")
+    form.get_by_role("button", name="Add rule").click()
+    expect(page.locator("#rules")).to_contain_text("passes the ceiling of 1.50 GB")
+
+
+def test_an_incident_is_accepted_with_a_reason(page):
+    page.goto("/incidents/?kind=step")
+    page.get_by_role("link", name="download size grew").click()
+    page.get_by_label("Why is this fine?").fill("A100 support.")
+    page.get_by_role("button", name="Accept").click()
+    expect(page.locator(".facts")).to_contain_text("by ada, just now: A100 support.")
+
+
+def test_no_page_is_wider_than_a_phone_whatever_its_names(page):
+    page.set_viewport_size({"width": 390, "height": 800})
+    page.emulate_media(color_scheme="dark")
+    build = [f"/builds/3/?tab={tab}" for tab in ("", "advice", "kernels", "files")]
+    project = [f"/projects/demo/{view}" for view in ("", "variants/", "settings/")]
+    for path in (
+        "/",
+        "/incidents/1/",
+        "/activity/",
+        "/settings/",
+        "/compare/?old=1&new=3",
+        *build,
+        *project,
+    ):
+        page.goto(path)
+        expect(page.locator("[aria-busy=true]")).to_have_count(0)
+        assert (path, page.evaluate("document.documentElement.scrollWidth")) == (path, 390)
+
+
+def test_the_api_browser_is_served_locally(page):
+    page.goto("/api/v1/docs/")
+    expect(page.get_by_text("/api/v1/compare/")).to_be_visible()

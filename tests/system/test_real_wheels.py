@@ -1,0 +1,30 @@
+"""The three CuPy 8.2.0 wheels, from the package index through to their explanation."""
+
+import pytest
+
+VARIANTS = ["cu102", "cu110", "cu111"]
+INSTALLED = [247_958_944, 286_048_682, 327_588_857]
+
+
+@pytest.mark.real_wheels
+def test_cupy_is_tracked_measured_and_explained(site):
+    packages = [f"cupy-cuda{variant[2:]}" for variant in VARIANTS]
+    site.run("track", "cupy", "--package", *packages, "--match", "*-8.2.0-cp38-*linux*")
+    assert "3 new builds" in site.run("sync").stdout
+    assert "0 new builds" in site.run("sync").stdout
+    site.serve()
+    builds = {build["variant"]: build for build in site.api("builds/")["results"]}
+    assert [builds[variant]["installed_bytes"] for variant in VARIANTS] == INSTALLED
+
+    def causes(old, new):
+        found = site.api("compare/", old=builds[old]["id"], new=builds[new]["id"])["causes"]
+        return {(cause["kind"], cause["subject"]): cause["installed_delta"] for cause in found}
+
+    first, second = causes("cu102", "cu110"), causes("cu110", "cu111")
+    assert (first["arch_added", "sm_80"], first["arch_added", "compute_80"]) == (
+        21_020_216,
+        24_271_784,
+    )
+    assert ("arch_removed", "compute_30") in first
+    assert (sum(first.values()), sum(second.values())) == (38_089_738, 41_540_175)
+    assert second["gpu_compression", ""] > 0.9 * 41_540_175

@@ -1,0 +1,69 @@
+"""What a release stored must open whole in every later one. Never regenerate these fixtures."""
+
+import gzip
+import json
+
+import msgspec
+import pytest
+import requests
+
+from sizetrack import compare, load_report
+from tests.support.site import ROOT, Site
+
+RELEASES = sorted((ROOT / "tests/fixtures/releases").iterdir())
+
+
+def holds(now, then):
+    """Later releases may add keys, and change nothing else."""
+    if isinstance(then, dict):
+        return all(key in now and holds(now[key], value) for key, value in then.items())
+    if isinstance(then, list):
+        return len(now) == len(then) and all(map(holds, now, then))
+    return now == then
+
+
+def assert_answers_as_recorded(site, release):
+    site.serve(CELERY_BROKER_URL="memory://")  # no background work: the data must not move on
+    recorded = json.loads(gzip.decompress((release / "answers.json.gz").read_bytes()))
+    headers = {"Authorization": f"Bearer {recorded.pop('token')}"}
+    for path, answer in recorded.items():
+        assert holds(
+            requests.get(f"{site.url}/api/v1/{path}", headers=headers, timeout=60).json(), answer
+        ), path
+    created = requests.post(
+        f"{site.url}/api/v1/projects/", json={"name": "next"}, headers=headers, timeout=60
+    )
+    assert created.status_code == 201
+
+
+@pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
+class TestEachRelease:
+    def test_its_saved_report_opens_whole(self, release):
+        saved = (release / "report.json").read_bytes()
+        report = load_report(saved)
+        assert holds(json.loads(msgspec.json.encode(report)), json.loads(saved))
+        assert compare(report, report).causes == []
+
+    def test_its_database_gives_the_same_answers(self, release, site):
+        (site.home / "db.sqlite3").write_bytes(
+            gzip.decompress((release / "db.sqlite3.gz").read_bytes())
+        )
+        assert_answers_as_recorded(site, release)
+
+    def test_its_export_gives_the_same_answers_after_moving_on_to_postgres(
+        self, release, site, tmp_path, postgres
+    ):
+        site.run("import", release / "export.jsonl.gz")
+        site.run("export", tmp_path / "again.gz")
+        with Site(tmp_path / "postgres", DATABASE_URL=postgres.new_database()) as moved:
+            moved.run("import", tmp_path / "again.gz")
+            assert_answers_as_recorded(moved, release)
+
+
+def test_a_cut_export_imports_nothing_and_a_used_database_is_left_alone(site, tmp_path):
+    export = RELEASES[-1] / "export.jsonl.gz"
+    lines = gzip.decompress(export.read_bytes()).splitlines(keepends=True)
+    (tmp_path / "cut.gz").write_bytes(gzip.compress(b"".join(lines[:-1])))
+    assert "nothing was imported" in site.run("import", tmp_path / "cut.gz", status=2).stderr
+    site.run("import", export)
+    assert "not empty" in site.run("import", export, status=2).stderr
