@@ -2,6 +2,7 @@ PYTHON ?= python3
 PORT ?= 8000
 BIN := .venv/bin
 export SIZETRACK_HOME ?= $(CURDIR)/.sizetrack
+unexport PYTHONDONTWRITEBYTECODE # the tests start many processes, and each would compile afresh
 
 .PHONY: run test test-postgres test-wheels lint
 
@@ -26,9 +27,9 @@ lint: .venv/dev-installed
 .venv/installed: requirements.txt pyproject.toml
 	$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "sizetrack needs Python 3.11 or later; try make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --no-compile -r requirements.txt -e .
+	$(BIN)/pip install --quiet -r requirements.txt -e .
 	touch $@
 
 .venv/dev-installed: .venv/installed requirements-dev.txt
-	$(BIN)/pip install --quiet --no-compile -r requirements-dev.txt
+	$(BIN)/pip install --quiet -r requirements-dev.txt
 	touch $@

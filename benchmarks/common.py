@@ -1,0 +1,48 @@
+"""What the benchmarks share: real wheels, timing, and a Django on a throwaway database."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import platformdirs
+
+WHEELS = Path(
+    os.environ.get("BENCHMARK_WHEELS") or platformdirs.user_cache_dir("sizetrack-benchmarks")
+)
+SIZETRACK = [sys.executable, "-m", "sizetrack"]
+
+_PLATFORMS = ["manylinux1_x86_64", "manylinux2014_x86_64", "manylinux_2_28_x86_64"]
+
+
+def real_wheel(name, version, python="3.8", platforms=_PLATFORMS):
+    """Downloaded once, with pip."""
+    pattern = f"{name.replace('-', '_')}-{version}-*{platforms[0][:5]}*.whl"
+    if not any(WHEELS.glob(pattern)):
+        options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}"]
+        options += [f"--platform={platform}" for platform in platforms]
+        subprocess.run(
+            [sys.executable, "-m", "pip", "download", *options, "-d", WHEELS, f"{name}=={version}"],
+            check=True,
+        )
+    return next(WHEELS.glob(pattern))
+
+
+def timed(command, output=os.devnull):
+    """Seconds, and peak memory in MB."""
+    start = time.perf_counter()
+    with open(output, "wb") as out:
+        process = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL)
+        _, status, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(status)
+    if process.returncode:
+        raise subprocess.CalledProcessError(process.returncode, command)
+    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 10**6
+
+
+def start_django(env):
+    import django
+
+    os.environ.update(env, DJANGO_SETTINGS_MODULE="sizetrack.settings")
+    django.setup()

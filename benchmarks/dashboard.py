@@ -1,0 +1,82 @@
+"""Pages and charts over 20,000 generated builds: `python -m benchmarks.dashboard [--postgres]`."""
+
+import statistics
+import sys
+import tempfile
+import time
+from contextlib import ExitStack
+
+import requests
+from playwright.sync_api import sync_playwright
+
+from benchmarks.common import start_django
+from tests.support.browser import launch
+from tests.support.services import Postgres
+from tests.support.site import Site
+
+REQUESTS = 20
+CHART = "/api/v1/projects/generated/chart/"
+PATHS = [
+    *("/", "/incidents/", "/incidents/1/", "/activity/", "/builds/latest-1/"),
+    *("/projects/generated/", "/projects/generated/?python=all", "/projects/generated/variants/"),
+    "/compare/?old=latest-1&new=latest-7",
+    *(CHART, f"{CHART}?python=all", f"{CHART}?stack=arch", f"{CHART}?stack=binary"),
+    *(f"{CHART}?binary=generated/lib/libpart3.so{more}" for more in ("", "&python=all")),
+    *("/api/v1/series/", "/api/v1/builds/", "/api/v1/series/1/history/?by=arch"),
+]
+
+
+def answer_times(url, path):
+    times = []
+    for _ in range(REQUESTS + 1):
+        start = time.perf_counter()
+        requests.get(url + path, timeout=60).raise_for_status()
+        times.append((time.perf_counter() - start) * 1000)
+    return times[1:]
+
+
+def seconds_to_draw(browser, url):
+    """From navigation, with an empty cache."""
+    with browser.new_context() as context:
+        page = context.new_page()
+        page.goto(url, wait_until="commit")
+        page.wait_for_selector("#chart[aria-busy=false] .scatterlayer .trace", state="attached")
+        return page.evaluate("performance.now()") / 1000
+
+
+def main(stack):
+    variables = {"CELERY_BROKER_URL": "memory://"}  # a web process alone
+    if "--postgres" in sys.argv:
+        postgres = Postgres()
+        stack.callback(postgres.remove)
+        variables["DATABASE_URL"] = postgres.new_database()
+    site = stack.enter_context(
+        Site(stack.enter_context(tempfile.TemporaryDirectory()), **variables)
+    )
+    site.run("migrate")
+    start_django(site.env)
+    from django.db import connection
+
+    from benchmarks.generate import generate
+
+    generate(1000)
+    if connection.vendor == "postgresql":
+        connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have, over the years
+    site.serve()
+    for path in PATHS:
+        times = answer_times(site.url, path)
+        print(
+            f"{path:80} median {statistics.median(times):4.0f} ms  p95 {sorted(times)[-2]:4.0f} ms",
+            flush=True,
+        )
+    browser = launch(stack.enter_context(sync_playwright()))
+    for query in ("", "?python=all"):
+        times = [
+            seconds_to_draw(browser, f"{site.url}/projects/generated/{query}") for _ in range(5)
+        ]
+        print(f"chart drawn {query:12} median {statistics.median(times):.2f} s")
+
+
+if __name__ == "__main__":
+    with ExitStack() as resources:
+        main(resources)

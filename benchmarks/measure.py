@@ -1,0 +1,96 @@
+"""Time and memory of measuring, beside unzip and cubloaty: `python -m benchmarks.measure`.
+
+cubloaty is timed if it is on the PATH (`pip install cubloaty==0.2.0b1`). `--huge` adds generated
+wheels of 2 and 8 GB, to show that time grows in proportion to size.
+"""
+
+import shutil
+import statistics
+import struct
+import sys
+import tempfile
+import zipfile
+from pathlib import Path
+
+from benchmarks.common import SIZETRACK, real_wheel, timed
+from tests.builders.archives import demo_wheel
+from tests.builders.elf import elf
+from tests.builders.gpu import fatbin, image, mangled
+
+ROUNDS = 3
+LARGE = [("torch", "1.7.0", "3.8"), ("torch", "2.14.1", "3.11"), ("mxnet-cu102", "1.7.0", "3.8")]
+
+
+def beside_unzip(wheel, report, rounds=ROUNDS):
+    pairs = [
+        (timed(["unzip", "-tq", wheel]), timed([*SIZETRACK, "measure", wheel, "--json"], report))
+        for _ in range(rounds)
+    ]
+    unzip, ours = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
+    memory = max(pair[1][1] for pair in pairs)
+    print(
+        f"{wheel.name[:32]:32} unzip {unzip:5.1f} s  sizetrack {ours:5.1f} s  ratio {ours / unzip:.2f}  {memory:.0f} MB",
+        flush=True,
+    )
+
+
+def cubloaty(wheel, folder):
+    with zipfile.ZipFile(wheel) as archive:
+        library = archive.extract(max(archive.infolist(), key=lambda info: info.file_size), folder)
+    seconds, memory = timed(["cubloaty", library])
+    print(f"cubloaty on {Path(library).name} alone, unpacked: {seconds:.1f} s, {memory:.0f} MB")
+
+
+def generated_wheel(path, gigabytes):
+    """Two libraries; in the 8 GB wheel, the larger passes 4 GiB."""
+    piece = fatbin(
+        *(
+            image(f"sm_{arch}", {mangled("demo::k", n): 50_000 for n in range(40)})
+            for arch in (70, 80)
+        )
+    )
+    with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for name, share in (("large", 0.6), ("small", 0.4)):
+            count = int(gigabytes * 10**9 * share) // len(piece)
+            head = bytearray(elf({".nv_fatbin": b""}))
+            (table,) = struct.unpack_from("<Q", head, 40)
+            struct.pack_into("<QQ", head, table + 64 + 24, len(head), count * len(piece))
+            with archive.open(f"demo/lib{name}.so", "w", force_zip64=True) as member:
+                member.write(head)
+                for _ in range(count):
+                    member.write(piece)
+    return path
+
+
+def median_seconds(*arguments):
+    return statistics.median(timed([*SIZETRACK, *arguments])[0] for _ in range(7))
+
+
+def main(folder):
+    if "--huge" in sys.argv:
+        for gigabytes in (2, 8):
+            beside_unzip(
+                generated_wheel(folder / f"generated-{gigabytes}GB.whl", gigabytes),
+                folder / "report",
+                rounds=1,
+            )
+        return
+    for name, version, python in LARGE:
+        beside_unzip(real_wheel(name, version, python), folder / f"{name}-{version}.json")
+    (folder / "small.whl").write_bytes(demo_wheel())
+    print(
+        f"a small wheel, with start-up: {median_seconds('measure', folder / 'small.whl', '--json'):.2f} s"
+    )
+    saved = [folder / f"torch-{version}.json" for version in ("1.13.1", "2.0.0")]
+    for version, report in zip(("1.13.1", "2.0.0"), saved, strict=True):
+        timed([*SIZETRACK, "measure", real_wheel("torch", version), "--json"], report)
+    print(
+        f"diff of two saved torch reports, with start-up: {median_seconds('diff', *saved, '--json'):.2f} s"
+    )
+    if shutil.which("cubloaty"):
+        cubloaty(real_wheel("torch", "1.7.0"), folder)
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as scratch:
+        main(Path(scratch))
