@@ -29,7 +29,6 @@ def choose(
     for file in sorted(files, key=lambda file: _position(file, now), reverse=True):
         if not file.entry.yanked:
             by_series[tuple(file.name.series_key.values())].append(file)
-    known_packages = {file.name.package for file in files if file.entry.path in seen}
     ranked = []
     for series in by_series.values():
         # However long nobody looked, what came after a file that was taken is news.
@@ -40,13 +39,9 @@ def choose(
             in_bounds = (last is None or rank < last) and not (source.since and day < source.since)
             continues = not known and bool(taken) and rank < taken[-1]
             if (in_bounds or continues) and not (known and known.taken):
-                # A package's first listing is its history, even if other packages came earlier.
-                first = not source.listed_at or (
-                    len(series) > 1
-                    and bool(source.error)
-                    and file.name.package not in known_packages
-                )
-                ranked.append((rank, Choice(file, backfill=first or known is not None)))
+                # Of a series that appears later, only the newest build is news.
+                is_news = continues or (not known and rank == 0 and source.listed_at is not None)
+                ranked.append((rank, Choice(file, backfill=not is_news)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
 
 

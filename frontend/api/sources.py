@@ -44,7 +44,9 @@ class Sources(viewsets.ModelViewSet[Source]):
     http_method_names = METHODS
 
     def perform_update(self, serializer: serializers.BaseSerializer[Source]) -> None:
-        serializer.save(due_at=timezone.now())
+        """What wider filters bring in is history, as on a first sync."""
+        refiltered = serializer.initial_data.keys() & {"location", "packages", "match"}
+        serializer.save(due_at=timezone.now(), **({"listed_at": None} if refiltered else {}))
 
     def perform_destroy(self, instance: Source) -> None:
         delete_source(instance)

@@ -187,16 +187,21 @@ def _jumps(lines: list[Line], view: View) -> list[Jump]:
         line.series: (line, {build: i for i, build in enumerate(line.builds)}) for line in lines
     }
     hits = Hit.objects.filter(series__in=places, incident__kind__in=JUMP_KINDS).order_by("id")
-    jumps: dict[int, Jump] = {}
-    for series, old, new, causes in hits.values_list("series", "good", "bad", "cause"):
+    causes: dict[tuple[int, int], str] = {}
+    for series, build, cause, recovery, version in hits.values_list(
+        "series", "bad", "cause", "recovered_by", "bad__version"
+    ):
+        text = cause.get(view.size, "")
+        causes[series, build] = f"In the whole build: {text}" if view.binary and text else text
+        causes.setdefault((series, recovery), f"It recovered from the jump in {version}.")
+    jumps = []
+    for (series, build), text in causes.items():
         line, index = places[series]
-        if old in index and new in index and (delta := line.y[index[new]] - line.y[index[old]]):
-            cause = causes.get(view.size, "")
-            cause = f"In the whole build: {cause}" if view.binary and cause else cause
-            jumps.setdefault(
-                new, Jump(series, old, new, line.x[index[new]], line.y[index[new]], delta, cause)
+        if (at := index.get(build)) and (delta := line.y[at] - line.y[at - 1]):
+            jumps.append(
+                Jump(series, line.builds[at - 1], build, line.x[at], line.y[at], delta, text)
             )
-    return list(jumps.values())
+    return jumps
 
 
 def _limits(shown: list[Series], view: View) -> list[ChartLimit]:

@@ -226,3 +226,13 @@ def test_deleting_the_bad_build_takes_its_incident_along(project):
 
 def demo_library(archs):
     return library(Unit("conv", {"k": 80}, archs))
+
+
+def test_the_past_of_a_variant_that_appears_later_is_not_news(index, slack):
+    index.publish(nightly(1), SMALL)
+    project = tracked(index)
+    sync(project)
+    for night, data in enumerate([SMALL, LARGE, LARGE], start=-1):
+        index.publish(nightly(night, "cu130"), data)
+    sync(project)
+    assert (Incident.objects.get().historic, slack.posts) == (True, [])
