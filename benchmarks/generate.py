@@ -1,4 +1,4 @@
-"""Made-up history for the dashboard's benchmark. The project is named `generated`: it is not real."""
+"""Made-up history for the dashboard's benchmark. Its project is named `generated`."""
 
 import random
 from datetime import date, timedelta

@@ -29,7 +29,8 @@ def beside_unzip(wheel, report, rounds=ROUNDS):
     unzip, ours = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
     memory = max(pair[1][1] for pair in pairs)
     print(
-        f"{wheel.name[:32]:32} unzip {unzip:5.1f} s  sizetrack {ours:5.1f} s  ratio {ours / unzip:.2f}  {memory:.0f} MB",
+        f"{wheel.name[:32]:32} unzip {unzip:5.1f} s  sizetrack {ours:5.1f} s  "
+        f"ratio {ours / unzip:.2f}  {memory:.0f} MB",
         flush=True,
     )
 
@@ -63,6 +64,7 @@ def generated_wheel(path, gigabytes):
 
 
 def median_seconds(*arguments):
+    """Start-up included."""
     return statistics.median(timed([*SIZETRACK, *arguments])[0] for _ in range(7))
 
 
@@ -78,15 +80,11 @@ def main(folder):
     for name, version, python in LARGE:
         beside_unzip(real_wheel(name, version, python), folder / f"{name}-{version}.json")
     (folder / "small.whl").write_bytes(demo_wheel())
-    print(
-        f"a small wheel, with start-up: {median_seconds('measure', folder / 'small.whl', '--json'):.2f} s"
-    )
+    print(f"a small wheel: {median_seconds('measure', folder / 'small.whl', '--json'):.2f} s")
     saved = [folder / f"torch-{version}.json" for version in ("1.13.1", "2.0.0")]
     for version, report in zip(("1.13.1", "2.0.0"), saved, strict=True):
         timed([*SIZETRACK, "measure", real_wheel("torch", version), "--json"], report)
-    print(
-        f"diff of two saved torch reports, with start-up: {median_seconds('diff', *saved, '--json'):.2f} s"
-    )
+    print(f"diff of two saved torch reports: {median_seconds('diff', *saved, '--json'):.2f} s")
     if shutil.which("cubloaty"):
         cubloaty(real_wheel("torch", "1.7.0"), folder)
 

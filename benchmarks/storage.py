@@ -70,5 +70,6 @@ if __name__ == "__main__":
             )
             total = WITH_DETAIL * full + (BUILDS - WITH_DETAIL) * thin
             print(
-                f"torch {version}: {full / 1e6:.2f} MB with detail, {thin / 1e3:.0f} kB without; {total / 1e9:.1f} GB for {BUILDS:,} builds, {WITH_DETAIL:,} with detail"
+                f"torch {version}: {full / 1e6:.2f} MB with detail, {thin / 1e3:.0f} kB without; "
+                f"{total / 1e9:.1f} GB for {BUILDS:,} builds, {WITH_DETAIL:,} with detail"
             )

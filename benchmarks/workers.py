@@ -44,7 +44,10 @@ def run(files, workers, postgres, redis):
         site.run("track", "bench", "--links", f"{index.url}/links.html", "--last", 10_000)
         site.start("beat")
         with psycopg.connect(database, autocommit=True) as connection:
-            query = "SELECT extract(epoch FROM measured_at - seen_at) FROM ingest_build WHERE state = 'measured' ORDER BY 1"
+            query = (
+                "SELECT extract(epoch FROM measured_at - seen_at) FROM ingest_build "
+                "WHERE state = 'measured' ORDER BY 1"
+            )
             while len(rows := connection.execute(query).fetchall()) < len(files):
                 time.sleep(1)
     return [float(seconds) for (seconds,) in rows]
@@ -58,7 +61,8 @@ def real(postgres, redis):
     for workers in (1, 2):
         seconds = run(files, workers, postgres, redis)[-1]
         print(
-            f"{workers} worker(s): {seconds:.1f} s ({seconds / alone - 1:+.0%}), {len(files) * 3600 / seconds:.0f} builds an hour"
+            f"{workers} worker(s): {seconds:.1f} s ({seconds / alone - 1:+.0%}), "
+            f"{len(files) * 3600 / seconds:.0f} builds an hour"
         )
 
 
@@ -72,7 +76,8 @@ def small(postgres, redis):
     stored = run(files, 1, postgres, redis)
     for start in range(0, len(stored), 500):
         print(
-            f"builds {start + 1} to {start + 500}: {(stored[start + 499] - stored[start]) / 499 * 1000:.0f} ms each"
+            f"builds {start + 1} to {start + 500}: "
+            f"{(stored[start + 499] - stored[start]) / 499 * 1000:.0f} ms each"
         )
 
 

@@ -1,6 +1,6 @@
 """What a message says, whatever its destination. This is also the webhook's JSON document."""
 
-from typing import Any
+from typing import Any, cast
 
 from msgspec import Struct
 
@@ -12,6 +12,8 @@ from ingest.incidents.points import binary_sizes, point_of
 from ingest.incidents.wording import size_name
 from ingest.models import Build, Hit, Incident, Project
 from sizetrack.explain.changes import commits_url
+from sizetrack.explain.limits import Quantity
+from sizetrack.watch import model as watch
 
 _MOST_CAUSES = 3
 
@@ -104,12 +106,8 @@ def _change(incident: Incident, hit: Hit) -> dict[str, Any]:
 def _recovery(incident: Incident, hit: Hit) -> dict[str, Any]:
     details: dict[str, Any] = {"url": links.incident(incident.pk)}
     if build := hit.recovered_by:
-        rule = incident.rule.to_watch() if incident.rule else None
-        now = (
-            rule.value(point_of(build, binary_sizes([build])[build.pk]))
-            if rule and incident.size
-            else None
-        )
+        watched = watch.Rule(0, "", cast(Quantity, incident.size), incident.binary)
+        now = watched.value(point_of(build, binary_sizes([build])[build.pk]))
         details |= {"note": f"It recovered in {build.version}."}
         details |= _sizes(incident, hit.bad, build, hit.after, now) if now is not None else {}
     return details

@@ -1,5 +1,7 @@
 """Compare stored builds, and record an incident's causes as they stand."""
 
+import logging
+
 import msgspec
 from django.db.models import CharField, F, QuerySet, Value
 from django.db.models.functions import Concat
@@ -12,6 +14,8 @@ from sizetrack.explain.comparison import MEASURES, Comparison, Measure
 
 _MOST_CAUSES = 8
 _PAIR = Concat("old", Value(" "), "new", output_field=CharField())
+
+log = logging.getLogger(__name__)
 
 
 def compare_builds(
@@ -59,6 +63,9 @@ def _explain(hit: Hit) -> None:
             cause[size] = causes[0].text if causes else summary
     except SizetrackError as error:  # an alert without causes is better than none
         summary, causes = str(error), []
+    except Exception:
+        log.exception("Builds %s could not be compared.", pair)
+        summary, causes = "The builds could not be compared; see the server's log.", []
     Hit.objects.filter(pk=hit.pk).update(explained=pair, cause=cause)
     Incident.objects.filter(pk=incident.pk, lead=hit).exclude(explained=pair).update(
         explained=pair, summary=summary, causes=msgspec.to_builtins(causes)

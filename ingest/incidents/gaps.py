@@ -6,6 +6,8 @@ from django.utils import timezone
 
 from ingest.incidents.points import History
 from ingest.models import Build, Series
+from ingest.models.builds import SERIES_KEY
+from ingest.naming.variants import UNLABELLED
 from sizetrack.watch import model as watch
 from sizetrack.watch.detect import is_silent
 
@@ -18,7 +20,7 @@ def find_gaps(series: Series, history: History, rules: list[watch.Rule]) -> list
     if rule is None:
         return []
     events = []
-    latest = series.latest
+    latest = latest_of(series)
     failed = series.builds.filter(state=Build.State.FAILED, due_at=None, candidate=False)
     if (
         first := failed.filter(position__gte=latest.position if latest else "")
@@ -27,9 +29,23 @@ def find_gaps(series: Series, history: History, rules: list[watch.Rule]) -> list
     ):
         history.moments[first.pk] = first.moment
         events.append(watch.Event(rule.id, "build_failed", None, first.pk, 0, 0))
-    elif latest and is_overdue(series, rule):
-        events.append(watch.Event(rule.id, "silence", None, latest.pk, 0, 0, amount=rule.days))
+    elif series.latest_id and is_overdue(series, rule):
+        events.append(
+            watch.Event(rule.id, "silence", None, series.latest_id, 0, 0, amount=rule.days)
+        )
     return events
+
+
+def latest_of(series: Series) -> Build | None:
+    """Unlabelled builds move to their variant's series once measured; only failed ones stay."""
+    if series.latest or series.variant != UNLABELLED:
+        return series.latest
+    key = {
+        f"series__{field}": getattr(series, field)
+        for field in ("project", *SERIES_KEY)
+        if field != "variant"
+    }
+    return Build.objects.history().filter(**key).last()
 
 
 def is_overdue(series: Series, rule: watch.Rule) -> bool:

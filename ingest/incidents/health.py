@@ -29,6 +29,8 @@ def check_health(project: Project, rules: list[Rule]) -> None:
             set_recovered(incident, True)
             if state == Incident.State.ACCEPTED:
                 incident.state = state
+            if incident.source and incident.source.error:  # no longer watched, but not mended
+                incident.announced_state = incident.state
             incident.save()
         for source in troubled:
             trouble = "fails" if source.failures else "matches nothing"

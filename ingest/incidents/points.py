@@ -27,14 +27,15 @@ def rules_for(series: Series, rules: Iterable[Rule]) -> list[watch.Rule]:
 def load_history(builds: BuildQuerySet, rules: list[watch.Rule]) -> History:
     binaries = binary_sizes(builds) if any(rule.binary for rule in rules) else {}
     split = cache(lambda archs: frozenset(archs.split()))
-    columns = ("id", "position", "day", "own_archs", "analyser")
+    columns = ("id", "position", "day", "own_archs", "analyser", "archs")
+    rows = builds.values_list(*columns, *(f"{quantity}_bytes" for quantity in _QUANTITIES))
     history = History([], {})
-    for pk, position, day, archs, analyser, *sizes in builds.values_list(
-        *columns, *(f"{quantity}_bytes" for quantity in _QUANTITIES)
-    ):
+    for pk, position, day, own, analyser, archs, *sizes in rows:
         by_quantity = dict(zip(_QUANTITIES, sizes, strict=True))
         history.points.append(
-            watch.Point(pk, day, by_quantity, split(archs), analyser, binaries.get(pk, {}))
+            watch.Point(
+                pk, day, by_quantity, split(own), analyser, split(archs), binaries.get(pk, {})
+            )
         )
         history.moments[pk] = moment_of(position)
     return history
@@ -51,5 +52,5 @@ def binary_sizes(builds: Iterable[Build]) -> dict[int, dict[str, int]]:
 
 
 def point_of(build: Build, binaries: dict[str, int]) -> watch.Point:
-    archs = frozenset(build.own_archs.split())
-    return watch.Point(build.pk, build.day, build.sizes, archs, build.analyser, binaries)
+    own, archs = frozenset(build.own_archs.split()), frozenset(build.archs.split())
+    return watch.Point(build.pk, build.day, build.sizes, own, build.analyser, archs, binaries)

@@ -2,7 +2,8 @@
 
 from collections import defaultdict
 
-from ingest.incidents.gaps import GAP_KINDS, find_gaps, was_silent_when_found
+from ingest.incidents.gaps import GAP_KINDS, find_gaps, latest_of, was_silent_when_found
+from ingest.incidents.joining import incident_to_join, overlap
 from ingest.incidents.lifecycle import refresh
 from ingest.incidents.points import load_history, rules_for
 from ingest.models import Build, Hit, Incident, Rule, Series
@@ -22,8 +23,6 @@ _FIELDS = (
     "recovered",
     "recovered_by_id",
 )
-# These last, so another Python's build that follows days later is still the same incident.
-_CONDITIONS = ("ceiling", "headroom", "forecast")
 
 Key = tuple[int | None, str, str]  # rule, kind and subject
 
@@ -61,13 +60,11 @@ def reconcile(series_id: int, rules: list[Rule]) -> None:
             unmatched.append((event, found))
     for event, found in unmatched:
         hits = known[event.rule, event.kind, event.subject]
-        if same := next((hit for hit in hits if _overlap(hit, found)), None):  # a late build
+        if same := next((hit for hit in hits if overlap(hit, found)), None):  # a late build
             hits.remove(same)
             touched |= _update(same, found)
         else:
-            touched.add(
-                _add(found, event, by_id[event.rule], _is_news(event, news, by_id[event.rule]))
-            )
+            touched.add(_add(found, event, by_id, _is_news(event, news, by_id[event.rule])))
     for hit in (hit for hits in known.values() for hit in hits):
         touched |= _withdraw(hit, series)
     for incident_id in sorted(touched):
@@ -93,10 +90,6 @@ def _as_hit(series: Series, event: Event, moments: dict[int, str]) -> Hit:
     )
 
 
-def _overlap(a: Hit, b: Hit) -> bool:
-    return a.until == b.until or (a.since < b.until and b.since < a.until)
-
-
 def _update(hit: Hit, found: Hit) -> set[int]:
     changed = {
         name: getattr(found, name) for name in _FIELDS if getattr(hit, name) != getattr(found, name)
@@ -112,14 +105,15 @@ def _is_news(event: Event, news: set[int], rule: Rule) -> bool:
     return event.bad in news
 
 
-def _add(hit: Hit, event: Event, rule: Rule, is_news: bool) -> int:
-    incident = _incident_to_join(hit, event) or Incident(
+def _add(hit: Hit, event: Event, rules: dict[int, Rule], is_news: bool) -> int:
+    rule, watched = rules[event.rule], rules[event.sized_by or event.rule].to_watch()
+    incident = incident_to_join(hit, event) or Incident(
         project_id=hit.series.project_id,
         rule=rule,
         rule_text=rule.text,
         kind=event.kind,
-        size=rule.to_watch().quantity if rule.kind != Rule.Kind.FORECAST or rule.limit else "",
-        binary=rule.binary,
+        size=watched.quantity,
+        binary=watched.binary,
         day=hit.bad.day,
         historic=True,
     )
@@ -131,50 +125,19 @@ def _add(hit: Hit, event: Event, rule: Rule, is_news: bool) -> int:
     return incident.pk
 
 
-def _incident_to_join(hit: Hit, event: Event) -> Incident | None:
-    series = hit.series
-    others = (
-        Incident.objects.filter(
-            rule=event.rule,
-            kind=event.kind,
-            lead__series__channel=series.channel,
-        )
-        .exclude(hits__series=series)
-        .select_related("lead")
-        .order_by("-id")
-    )
-    if event.kind in _CONDITIONS:
-        others = others.filter(lead__subject=event.subject)
-    if event.kind not in GAP_KINDS:  # a stopped pipeline stops every package
-        others = others.filter(lead__series__package=series.package)
-    for incident in others.filter(lead__until__gte=hit.since, lead__since__lte=hit.until):
-        if incident.lead and _overlap(incident.lead, hit):
-            return incident
-    if event.kind in _CONDITIONS and not hit.recovered:
-        return others.filter(hits__series__variant=series.variant, hits__recovered=False).first()
-    return None
-
-
 def _withdraw(hit: Hit, series: Series) -> set[int]:
     """Its event is no longer detected: the gap has closed, or the rule or the history changed."""
     incident = hit.incident
-    if (
-        incident.kind in GAP_KINDS
-        or incident.announced_state
-        or incident.accepted_at
-        or not incident.rule_id
-    ):
-        if hit.recovered:
-            return set()
-        closed = (
-            incident.kind in GAP_KINDS
-            and series.latest
-            and (series.latest_id != hit.bad_id or incident.kind == "build_failed")
-            and series.latest.moment >= hit.until
-        )
-        Hit.objects.filter(pk=hit.pk).update(
-            recovered=True, recovered_by=series.latest if closed else None
-        )
+    is_gap = incident.kind in GAP_KINDS
+    if incident.rule_id and not (is_gap or incident.announced_state or incident.accepted_at):
+        hit.delete()  # nobody has heard of it
+    elif hit.recovered:
+        return set()
     else:
-        hit.delete()
+        latest = latest_of(series) if is_gap else None
+        still_silent = incident.kind == Incident.Kind.SILENCE and series.latest_id == hit.bad_id
+        closed = latest and latest.moment >= hit.until and not still_silent
+        Hit.objects.filter(pk=hit.pk).update(
+            recovered=True, recovered_by=latest if closed else None
+        )
     return {incident.pk}

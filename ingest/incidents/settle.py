@@ -20,40 +20,52 @@ log = logging.getLogger(__name__)
 
 
 def settle(project: Project, thorough: bool = True) -> None:
-    """`thorough` adds what need not follow every build: the checks of time, and the charts' causes."""
+    """`thorough` adds what need not follow each build: the checks of time, and charts' causes."""
     rules = list(project.rules.filter(enabled=True).order_by("id"))
     if thorough:
         check_health(project, rules)
-    pending = (
-        Build.objects.due()
-        .filter(source__project=project, candidate=False)
-        .exclude(state="measured")
-    )
-    # A series with builds to come would show steps that are not there. An unlabelled build may
-    # turn out to belong to any variant.
-    busy = set(pending.values_list("series", flat=True).distinct())
-    unlabelled = set(
-        project.series.filter(pk__in=busy, variant=UNLABELLED).values_list("package", "python")
-    )
-    ready = project.series.filter(dirty=True).exclude(pk__in=busy).order_by("id")
-    for series_id, *key in ready.values_list("pk", "package", "python"):
-        if tuple(key) not in unlabelled:
-            with project.locked():
-                reconcile(series_id, rules)
-    # A message waits for the rest of its night, also for what another worker has just stored.
-    coming = Build.objects.filter(
-        Q(due_at__lte=timezone.now()) | Q(due_at=None),
-        source__project=project,
-        candidate=False,
-        backfill=False,
-        judged=False,
-        seen_at__gt=timezone.now() - _PATIENCE,
-    )
-    if not coming.exists():
+    for series_id in _ready_series(project):
+        with project.locked():
+            reconcile(series_id, rules)
+    if not _is_worth_waiting(project):
         explain_leads(project)
         announce(project)
     if thorough:
         explain_hits(project)
+
+
+def _ready_series(project: Project) -> list[int]:
+    """A series with builds to come would show steps that are not there."""
+    builds = Build.objects.filter(source__project=project, candidate=False)
+    # An unlabelled build may turn out to belong to any variant.
+    key = ("series__package", "series__python", "series__variant")
+    pending = set(builds.due().exclude(state="measured").values_list(*key, "backfill").distinct())
+    ready = []
+    for series in project.series.filter(dirty=True).order_by("id"):
+        # History is fetched newest first, so news need not wait for more of it than a baseline.
+        news = series.builds.filter(judged=False, backfill=False, due_at=None)
+        waits_for = [False] if len(series.recent) > 1 and news.exists() else [False, True]
+        variants = (series.variant, UNLABELLED)
+        if not pending & {
+            (series.package, series.python, v, b) for v in variants for b in waits_for
+        }:
+            ready.append(series.pk)
+    return ready
+
+
+def _is_worth_waiting(project: Project) -> bool:
+    """A message waits for the rest of its night, also for what another worker has just stored."""
+    now = timezone.now()
+    coming = Build.objects.filter(
+        Q(due_at__lte=now) | Q(due_at=None),
+        source__project=project,
+        candidate=False,
+        backfill=False,
+        judged=False,
+        seen_at__gt=now - _PATIENCE,
+    )
+    untold = project.incidents.filter(historic=False, announced_state="", state="open")
+    return coming.exists() and not untold.filter(opened_at__lt=now - _PATIENCE).exists()
 
 
 def settle_all() -> None:

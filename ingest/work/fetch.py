@@ -1,50 +1,56 @@
 """Bring a build's file to this machine."""
 
-import shutil
 from collections.abc import Callable
+from datetime import datetime
 from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 from django.core.files.storage import default_storage
+from django.db import connection
 
 from ingest.models import Build, Source
 from ingest.sources.pages import client_for
 from sizetrack.errors import FetchError
-from sizetrack.net.download import Remote, check_room, download
+from sizetrack.net.download import check_room, download
 
 # Beside the archive, its largest binaries lie unpacked while they are measured.
 _ROOM_FACTOR = 3
 _MIN_ROOM = 2**24
+_CHUNK_BYTES = 2**22
 
 
-def fetch(
-    build: Build, folder: Path, progress: Callable[[float], None]
-) -> tuple[Path, Remote | None]:
+def fetch(build: Build, folder: Path, progress: Callable[[float], None]) -> Path:
     size = build.published_bytes
     check_room(folder, max((size or 0) * _ROOM_FACTOR, _MIN_ROOM))
-    target = folder / "file"
     if build.source.kind == Source.Kind.FOLDER:
-        return Path(build.url), None
+        return Path(build.url)
+
+    def report(done: int, total: int | None) -> None:
+        progress(done / total if total else 0)
+
+    target = folder / "file"
     if build.source.kind == Source.Kind.PUSH:
         try:
             with default_storage.open(build.url) as upload, target.open("wb") as copy:
-                shutil.copyfileobj(upload, copy, 2**22)
+                while chunk := upload.read(_CHUNK_BYTES):
+                    copy.write(chunk)
+                    report(copy.tell(), size)
         except OSError as error:
             raise FetchError(f"The uploaded file cannot be read: {error.strerror}.") from error
-        return target, None
+        return target
     with client_for(build.source) as client:
-        remote = download(
-            client,
-            build.url,
-            target,
-            size,
-            lambda done, total: progress(done / total if total else 0),
-        )
-    if build.uploaded_at is None:
-        try:
-            modified = parsedate_to_datetime(remote.modified)
-        except (ValueError, OverflowError):
-            return target, remote
-        if modified.tzinfo and 1990 <= modified.year < 3000:
-            build.uploaded_at = modified
-    return target, remote
+        remote = download(client, build.url, target, size, report)
+    build.uploaded_at = build.uploaded_at or _time_of(remote.modified)
+    if build.state != Build.State.MEASURED:
+        if not connection.in_atomic_block:
+            connection.close_if_unusable_or_obsolete()  # it may have died during the download
+        build.source.seen.filter(path=build.path).update(remote=vars(remote))
+    return target
+
+
+def _time_of(header: str) -> datetime | None:
+    try:
+        moment = parsedate_to_datetime(header)
+    except (ValueError, OverflowError):
+        return None
+    return moment if moment.tzinfo and 1990 <= moment.year < 3000 else None

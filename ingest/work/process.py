@@ -10,15 +10,15 @@ from ingest.incidents.settle import settle
 from ingest.models import Build, Project, Source
 from ingest.naming.variants import UNLABELLED
 from ingest.storage import blobs
-from ingest.storage.placing import assign, name_of
-from ingest.storage.store import drop_upload, save_report
+from ingest.storage.placing import assign, name_of, refresh_series
+from ingest.storage.store import delete_build, drop_upload, save_report
 from ingest.work import leases, scratch
 from ingest.work.fetch import fetch
 from ingest.work.leases import Lease, LeaseLostError
 from ingest.work.measurer import Measurer
 from sizetrack.errors import FetchError, RetryableError, SizetrackError, UnreadableError
 from sizetrack.measure.report import Report
-from sizetrack.net.download import Remote, check_hash
+from sizetrack.net.download import check_hash
 from sizetrack.sizes import format_size
 from sizetrack.text import clean
 
@@ -35,7 +35,7 @@ def work(project: Project | None = None, watch: Watcher = lambda *_: None) -> It
     with Measurer() as measurer:
         while lease := leases.claim(project):
             succeeded = process(lease, measurer, watch)
-            if not lease.build.series.builds.due().exists():
+            if not (lease.build.backfill and lease.build.series.builds.due().exists()):
                 settle(lease.build.source.project, thorough=False)
             yield succeeded
 
@@ -52,14 +52,14 @@ def process(lease: Lease, measurer: Measurer, watch: Watcher) -> bool:
         folder = scratch.folder_for(build)
         measurer.start()
         report("downloading", 0)
-        path, remote = fetch(build, folder, lambda share: report("downloading", share))
+        path = fetch(build, folder, lambda share: report("downloading", share))
         signatures = build.source.project.signatures
         found = measurer.measure(
             path, build.filename, signatures, folder / "report", lambda s: report("measuring", s)
         )
         check_hash(path, build.filename, build.published_hashes, found.sha256)
         report("storing", 1)
-        _store(lease, found, remote)
+        _store(lease, found)
     except LeaseLostError:
         return True
     except (OperationalError, InterfaceError):
@@ -69,9 +69,11 @@ def process(lease: Lease, measurer: Measurer, watch: Watcher) -> bool:
         lease.fail(message, retry)
         log.warning("%s", message)
         resumable = (
-            isinstance(error, FetchError) and build.attempts < leases.MOST_ATTEMPTS and error.retry
+            isinstance(error, FetchError)
+            and retry
+            and not (folder and (folder / "report").exists())
         )
-        if folder and not (resumable and not (folder / "report").exists()):
+        if folder and not (resumable and build.attempts < leases.MOST_ATTEMPTS):
             scratch.remove(folder)
         return False
     except BaseException:
@@ -102,29 +104,31 @@ def _explain(error: Exception, build: Build) -> tuple[str, bool]:
     )
 
 
-def _store(lease: Lease, report: Report, remote: Remote | None) -> None:
+def _store(lease: Lease, report: Report) -> None:
     build = lease.build
     if build.sha256 not in ("", report.sha256):
         raise SizetrackError(
             f"{build.filename} now has other bytes than the build that was stored."
         )
     if not connection.in_atomic_block:
-        connection.close_if_unusable_or_obsolete()  # it may have died during a long download
+        connection.close_if_unusable_or_obsolete()  # it may have died while measuring
+    if (
+        build.source.builds.filter(path=build.path, sha256=report.sha256)
+        .exclude(pk=build.pk)
+        .exists()
+    ):
+        delete_build(build)  # the listing changed, but the bytes did not
+        return
     parts = blobs.split(report)
     with transaction.atomic():
         if not lease.held.update(progress=1):  # also locks the row until the report is in
             raise LeaseLostError
-        if remote:
-            build.source.seen.filter(path=build.path).update(remote=vars(remote))
-        twins = build.source.builds.filter(path=build.path, sha256=report.sha256).exclude(
-            pk=build.pk
-        )
-        if twins.exists():  # the listing changed, but the bytes did not
-            lease.held.delete()
-            return
-        build.refresh_from_db(fields=["yanked", "judged"])
+        listed_in = build.series
+        build.yanked, build.judged = lease.held.values_list("yanked", "judged").get()
         if build.state != Build.State.MEASURED:
-            given = "" if build.series.variant == UNLABELLED else build.series.variant
+            given = "" if listed_in.variant == UNLABELLED else listed_in.variant
             assign(build, name_of(build.path, report.facts, given))
         drop_upload(build)
         save_report(build, report, parts)
+        if build.series != listed_in:  # a failure that waits there may be over now
+            refresh_series(listed_in.pk)

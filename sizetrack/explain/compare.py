@@ -9,7 +9,7 @@ from sizetrack.explain.comparison import Cause, Comparison, Measure, Side
 from sizetrack.explain.evidence import Witness
 from sizetrack.explain.file_causes import post_copies, post_other_files
 from sizetrack.explain.groups import Group, group_binaries
-from sizetrack.explain.ledger import Account, Entry, Ledger
+from sizetrack.explain.ledger import Account, Entry, Ledger, are_packed_alike
 from sizetrack.explain.pairing import Leftovers, Pairing, pair_files
 from sizetrack.explain.summary import summarise
 from sizetrack.explain.wording import Theme, clause, label, sentence
@@ -36,7 +36,7 @@ def compare(
     """
     pairing = _pair_binaries(old, new)
     groups = group_binaries(pairing)
-    ledger = Ledger(same_archive_kind=old.archive == new.archive)
+    ledger = Ledger(are_packed_alike(old, new))
     if binary:
         groups = _select(groups, pairing, binary)
         binary = join_words((group.label for group in groups), most=2)

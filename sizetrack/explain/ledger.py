@@ -6,7 +6,10 @@ from dataclasses import dataclass, field, replace
 
 from sizetrack.explain.comparison import Kind, Measure
 from sizetrack.explain.groups import Group
-from sizetrack.measure.report import File
+from sizetrack.measure.report import File, Report
+
+_MIN_WITNESS_BYTES = 4096
+_LEVEL_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -47,8 +50,8 @@ class Account:
 
 
 class Ledger:
-    def __init__(self, same_archive_kind: bool) -> None:
-        self._same_archive_kind = same_archive_kind
+    def __init__(self, packed_alike: bool) -> None:
+        self._packed_alike = packed_alike
         self._accounts: dict[tuple[Kind, str], Account] = {}
 
     def post(self, kind: Kind, subject: str, entry: Entry) -> None:
@@ -71,7 +74,20 @@ class Ledger:
         return [a for a in self._accounts.values() if a.delta("installed") or a.delta("download")]
 
     def _repacked(self, old: Sequence[File], new: Sequence[File]) -> bool:
-        return not self._same_archive_kind or old[0].stored != new[0].stored
+        return not self._packed_alike or old[0].stored != new[0].stored
+
+
+def are_packed_alike(old: Report, new: Report) -> bool:
+    """Files that did not change give away another compression level."""
+    before = {f.digest: f for f in (*old.binaries, *(old.files or ())) if not f.stored}
+    same = [
+        (before[f.digest], f)
+        for f in (*new.binaries, *(new.files or ()))
+        if f.digest in before and not f.stored
+    ]
+    was, now = (sum(pair[side].download_bytes for pair in same) for side in (0, 1))
+    relevelled = not old.solid and was > _MIN_WITNESS_BYTES and abs(now - was) > was * _LEVEL_SHARE
+    return old.archive == new.archive and not relevelled
 
 
 def _total(sizes: Iterable[int]) -> int:

@@ -11,16 +11,17 @@ def find_arch_changes(points: list[Point], rule: Rule, accepted: Container[int])
     events: list[Event] = []
     missing: list[tuple[Event, set[str]]] = []
     for good, bad in pairwise(points):
-        if good.analyser != bad.analyser:
-            continue  # it may only have learnt to see them
-        lost, gained = good.archs - bad.archs, set(bad.archs - good.archs)
+        # Another analyser may see more archs, or give them another owner, but it hides none.
+        alike = good.analyser == bad.analyser
+        lost = good.archs - (bad.archs if alike else bad.archs | bad.all_archs)
+        gained = set(bad.archs - good.archs)
         for event, archs in missing:
             back = archs & gained
             archs -= back
             gained -= back
             if back and not archs:
                 event.recovered = bad.id
-        for kind, changed in (("arch_gained", gained), ("arch_lost", lost)):
+        for kind, changed in (("arch_gained", gained if alike else ()), ("arch_lost", lost)):
             if changed:
                 subject = " ".join(sorted(changed, key=natural_key))
                 sizes = good.sizes["download"], bad.sizes["download"]

@@ -1,6 +1,7 @@
 """Apply rules to one series. The same points and rules always give the same events."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from datetime import date
 
 from sizetrack.watch.archs import find_arch_changes
@@ -29,7 +30,8 @@ def detect(
         elif rule.kind == "forecast":
             for ceiling in [rule] if rule.limit else rules:
                 if ceiling.limit and (ceiling is rule or ceiling.kind == "ceiling"):
-                    events += find_forecasts(values_of(points, ceiling), rule, ceiling.limit)
+                    found = find_forecasts(values_of(points, ceiling), rule, ceiling.limit)
+                    events += [replace(event, sized_by=ceiling.id) for event in found]
     return events
 
 

@@ -20,6 +20,7 @@ class Point:
     # when that library becomes a dependency.
     archs: frozenset[str] = frozenset()
     analyser: str = ""
+    all_archs: frozenset[str] = frozenset()
     binaries: Mapping[str, int] = field(default_factory=dict)  # installed bytes by stable path
 
 
@@ -64,6 +65,7 @@ class Event:
     subject: str = ""  # a ceiling's title, or archs separated by spaces
     amount: int = 0  # a ceiling's bytes, the days that a forecast leaves, or creep's bytes
     recovered: int | None = None
+    sized_by: int | None = None  # the ceiling rule that a forecast is for
     stretch: tuple[int, int] | None = None  # the builds that explain it, if not good and bad
 
 

@@ -13,11 +13,7 @@ def find_steps(values: Values, rule: Rule, accepted: Container[int]) -> list[Eve
     events: list[Event] = []
     standing: list[Event] = []
     for (good, before), (bad, after) in pairwise(values):
-        undone = (
-            [step for step in standing if _undoes(step, before, after, rule)]
-            if after < before
-            else []
-        )
+        undone = _undone(standing, before, after, rule) if after < before else []
         for step in undone:
             step.recovered = bad.id
             standing.remove(step)
@@ -33,12 +29,20 @@ def find_steps(values: Values, rule: Rule, accepted: Container[int]) -> list[Eve
     return events
 
 
-def _undoes(step: Event, before: int, after: int, rule: Rule) -> bool:
-    """The size is back, or it fell by what the step added while other things moved on."""
-    height = step.after - step.before
-    left = after - step.before
-    back = left <= 0 or (left * 2 <= height and not rule.is_step(step.before, after))
-    return back or abs(before - after - height) <= height * _UNDONE_WITHIN
+def _undone(standing: list[Event], before: int, after: int, rule: Rule) -> list[Event]:
+    """The steps that a fall undoes: the size is back, or else it fell by one step's height."""
+
+    def is_back(step: Event) -> bool:
+        left = after - step.before
+        return left <= 0 or (
+            left * 2 <= step.after - step.before and not rule.is_step(step.before, after)
+        )
+
+    def has_its_height(step: Event) -> bool:
+        height = step.after - step.before
+        return abs(before - after - height) <= height * _UNDONE_WITHIN
+
+    return list(filter(is_back, standing)) or list(filter(has_its_height, standing))[-1:]
 
 
 def find_creep(values: Values, rule: Rule, step: Rule, accepted: Container[int]) -> list[Event]:
@@ -53,7 +57,9 @@ def find_creep(values: Values, rule: Rule, step: Rule, accepted: Container[int])
     standing: list[Event] = []
     floor = 0
     for end, (point, value) in enumerate(values):
-        for event in [e for e in standing if value <= e.before + e.amount // 2]:
+        for event in [
+            e for e in standing if value <= min(e.before + e.amount / 2, e.after - e.amount / 2)
+        ]:
             event.recovered = point.id
             standing.remove(event)
         start = max(floor, end - rule.builds)

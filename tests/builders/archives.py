@@ -12,11 +12,11 @@ from sizetrack import measure_file
 from tests.builders.gpu import Unit, library, mangled
 
 
-def wheel(files, compression=zipfile.ZIP_DEFLATED):
+def wheel(files, compression=zipfile.ZIP_DEFLATED, level=None):
     data = io.BytesIO()
     with zipfile.ZipFile(data, "w") as archive:
         for name, content in files.items():
-            archive.writestr(zipfile.ZipInfo(name), content, compression)
+            archive.writestr(zipfile.ZipInfo(name), content, compression, level)
     return data.getvalue()
 
 

@@ -93,7 +93,8 @@ def test_a_library_that_became_a_dependency_is_a_move():
     cause = found["component_removed", "cuDNN"]
     assert cause.moved
     assert cause.text.endswith(
-        "moved out of a.so to become a needed library (libcudnn.so.8) and a dependency (nvidia-cudnn-cu11)."
+        "moved out of a.so to become a needed library (libcudnn.so.8) "
+        "and a dependency (nvidia-cudnn-cu11)."
     )
 
 
@@ -204,6 +205,19 @@ def test_an_archive_that_is_no_longer_deflated_is_archive_compression():
     comparison = compare(old, new)
     assert (comparison.size, comparison.causes[0].kind) == ("download", "archive_compression")
     assert comparison.causes[0].download_delta > 0.99 * comparison.download_delta
+
+
+def test_another_deflate_level_is_not_blamed_on_the_code_that_changed():
+    text = " ".join(str(n * n) for n in range(20_000))
+    old, new = (
+        measure(
+            wheel({"a.py": text, "a.so": library(host={"f": size}) + text.encode()}, level=level)
+        )
+        for size, level in ((800, 9), (880, 1))
+    )
+    comparison = compare(old, new, size="download")
+    assert comparison.causes[0].kind == "archive_compression"
+    assert comparison.causes[0].download_delta > 0.95 * comparison.download_delta
 
 
 def test_other_files_are_told_by_folder():

@@ -3,15 +3,17 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from ingest import polling
 from ingest.alerts.delivery import deliver_due
 from ingest.incidents.lifecycle import accept
 from ingest.incidents.settle import rules_changed, settle
 from ingest.incidents.verdicts import replay
 from ingest.models import Build, Delivery, Hit, Incident, Rule
 from ingest.storage.store import delete_build
+from ingest.work.process import work
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import Unit, library
-from tests.support.history import add_rule, nightly, push, small_project, sync, tracked
+from tests.support.history import add_rule, nightly, push, release, small_project, sync, tracked
 
 pytestmark = pytest.mark.django_db
 SMALL, LARGE = demo_wheel(), demo_wheel(host=60_000)
@@ -236,3 +238,63 @@ def test_the_past_of_a_variant_that_appears_later_is_not_news(index, slack):
         index.publish(nightly(night, "cu130"), data)
     sync(project)
     assert (Incident.objects.get().historic, slack.posts) == (True, [])
+
+
+def test_a_series_back_from_a_long_gap_does_not_hide_its_jump_in_an_old_incident(project):
+    for variant in ("cpu", "rocm6.2"):
+        push(project, nightly(0, variant))
+    push(project, nightly(5, "cpu"), host=24_000)
+    accept(Incident.objects.get(), "ada", "Small.")
+    push(project, nightly(21, "rocm6.2"), host=300_000)
+    assert (len(titles()), Incident.objects.filter(state="open").count()) == (2, 1)
+
+
+def test_tonights_alert_does_not_wait_for_a_long_backfill(index):
+    for night in range(-5, 2):
+        index.publish(nightly(night), SMALL)
+    project = tracked(index, last=1)
+    sync(project)
+    index.publish(nightly(2), LARGE)
+    polling.poll(tracked(index, last=100), force=True)
+    next(work())
+    assert (len(titles()), Build.objects.due().count()) == (1, 6)
+
+
+@pytest.mark.parametrize("present", [True, False], ids=["corrupt", "missing"])
+def test_a_fixed_name_that_failed_recovers_when_it_is_overwritten(index, present):
+    name = "demo-1.0.dev0-cp38-cp38-linux_x86_64.whl"
+    index.publish(release("0.1"), SMALL)
+    project = tracked(index)
+    sync(project)
+    index.publish(name, b"<html>", present=present)
+    for _ in range(3):
+        sync(project)
+    index.publish(name, demo_wheel(extra={"demo/_version.py": "cuda = '11.7'"}))
+    assert sync(project)
+    assert titles() == [
+        f"{prefix}demo: a build cannot be measured" for prefix in ("", "Recovered: ")
+    ]
+
+
+def test_a_forecast_is_told_in_the_size_of_its_ceiling(project):
+    project.rules.exclude(kind="forecast").delete()
+    add_rule(project, "ceiling", limit="140kB", size="installed")
+    for night in range(9):
+        push(project, nightly(night), host=20_000 + 800 * night)
+    assert Delivery.objects.get().message["size"] == "installed size"
+
+
+def test_a_bug_in_explaining_does_not_stop_the_alert(project, monkeypatch):
+    push(project, nightly(0))
+    monkeypatch.setattr("ingest.incidents.causes.compare", lambda *_, **__: 1 / 0)
+    push(project, nightly(1), host=60_000)
+    assert len(titles()) == 1
+
+
+def test_pausing_a_broken_source_is_no_recovery_to_announce(index):
+    project = tracked(index)
+    sync(project)
+    sync(project)
+    project.sources.update(enabled=False)
+    settle(project)
+    assert (len(titles()), Incident.objects.get().state) == (1, "recovered")

@@ -73,7 +73,8 @@ def test_member_names_are_only_ever_text(tmp_path, monkeypatch):
     [
         (
             {
-                "torch/version.py": "import os; os.abort()\ncuda: Optional[str] = '13.0'\ngit_version = 'abc1234def'\n"
+                "torch/version.py": "import os; os.abort()\n"
+                "cuda: Optional[str] = '13.0'\ngit_version = 'abc1234def'\n"
             },
             {"cuda": "13.0", "commit": "abc1234def"},
         ),
@@ -81,7 +82,8 @@ def test_member_names_are_only_ever_text(tmp_path, monkeypatch):
         ({"cupy/.data/_wheel.json": '{"cuda": "rocm-5.0"}'}, {"cuda": "", "hip": "5.0"}),
         (
             {
-                "v-1.dist-info/METADATA": "Version: 1.dev4+gaa384b3c0\nRequires-Dist: a\nRequires-Dist: b; extra == 'x'\n"
+                "v-1.dist-info/METADATA": "Version: 1.dev4+gaa384b3c0\n"
+                "Requires-Dist: a\nRequires-Dist: b; extra == 'x'\n"
             },
             {"commit": "aa384b3c0", "dependencies": ["a"]},
         ),

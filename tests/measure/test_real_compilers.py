@@ -1,4 +1,4 @@
-"""Files written by nvcc, clang and lld (see fixtures/cuda/build.sh), and not by our own builders."""
+"""Files written by nvcc, clang and lld (see fixtures/cuda/build.sh), not by our own builders."""
 
 from pathlib import Path
 

@@ -46,6 +46,14 @@ def test_a_revert_is_recognised_after_other_growth():
     assert fired([500, 540, 544, 548, 508], STEP) == [("step", 2, 5)]
 
 
+def test_one_fall_undoes_one_of_two_equal_steps():
+    assert fired([100, 110, 120, 110], STEP) == [("step", 2, None), ("step", 3, 4)]
+
+
+def test_creep_that_follows_a_drop_does_not_recover_by_standing_still():
+    assert fired([100, 98, 98.8, 99.6, 100.4, 101.2, 101.2], CREEP) == [("creep", 6, None)]
+
+
 def test_a_partial_revert_is_a_drop_and_the_step_stands():
     assert fired([500, 540, 525], STEP) == [("step", 2, None), ("drop", 3, None)]
 
@@ -119,7 +127,8 @@ def test_an_arch_that_comes_back_recovers_and_is_not_gained():
     assert arch_events("sm_70", "sm_70 sm_80") == [("arch_gained", "sm_80", 2, None)]
 
 
-def test_a_new_analyser_gains_no_arch():
+def test_a_new_analyser_gains_no_arch_and_hides_no_loss():
+    assert arch_events("sm_70 sm_80", "sm_70", analysers="12") == [("arch_lost", "sm_80", 2, None)]
     assert arch_events("sm_70", "sm_70 lto_80", analysers="12") == []
 
 
