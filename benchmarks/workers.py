@@ -12,7 +12,7 @@ import psycopg
 
 from benchmarks.common import SIZETRACK, real_wheel, timed
 from tests.builders.archives import demo_wheel
-from tests.support.history import nightly
+from tests.builders.names import nightly
 from tests.support.index import Index
 from tests.support.services import Postgres, Redis
 from tests.support.site import Site

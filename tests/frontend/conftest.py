@@ -3,7 +3,8 @@ from django.contrib.auth.models import User
 from rest_framework.test import APIClient
 
 from ingest.models import Token
-from tests.support.history import nightly, push, small_project
+from tests.builders.names import nightly
+from tests.support.history import push, small_project
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ from ingest import links, polling
 from ingest.alerts.delivery import deliver_due
 from ingest.models import Build, Incident, Project
 from tests.builders.gpu import Unit, library
-from tests.support.history import nightly, push, release, small_project, sync, tracked
+from tests.builders.names import nightly, release
+from tests.support.history import push, small_project, sync, tracked
 
 TABS = ("", "advice", "families", "kernels", "units", "symbols", "files")
 

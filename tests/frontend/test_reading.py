@@ -10,7 +10,8 @@ from ingest.models import Incident
 from sizetrack import advise, compare
 from tests.builders.archives import demo_wheel, measure
 from tests.builders.gpu import library
-from tests.support.history import add_rule, day_of, nightly, push, release, small_project
+from tests.builders.names import day_of, nightly, release
+from tests.support.history import add_rule, push, small_project
 
 
 @pytest.fixture

@@ -8,7 +8,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from ingest.models import Build, Delivery, Incident, Project, Source
 from ingest.work.process import work
 from tests.builders.archives import demo_wheel, measure
-from tests.support.history import add_rule, nightly, release, small_project, sync, tracked
+from tests.builders.names import nightly, release
+from tests.support.history import add_rule, small_project, sync, tracked
 
 
 def push_report(client, filename, query="", change=None, **shape):

@@ -12,7 +12,8 @@ from ingest.incidents.settle import settle
 from ingest.models import Build, Delivery, Incident
 from ingest.work.process import work
 from tests.builders.archives import demo_wheel
-from tests.support.history import add_rule, nightly, tracked
+from tests.builders.names import nightly
+from tests.support.history import add_rule, tracked
 
 STEP, REVERT, SKIPPED, CREEP_STARTS, ARCH_LOST, CEILING, LATE = 10, 13, 20, 30, 85, 100, 99
 

@@ -8,7 +8,8 @@ from django.core.management import call_command
 from ingest.models import Build, Project, Rule, Source, Token
 from sizetrack.errors import SizetrackError
 from tests.builders.archives import demo_wheel
-from tests.support.history import nightly, push, release, small_project
+from tests.builders.names import nightly, release
+from tests.support.history import push, small_project
 
 pytestmark = pytest.mark.django_db
 

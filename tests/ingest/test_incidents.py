@@ -13,7 +13,8 @@ from ingest.storage.store import delete_build
 from ingest.work.process import work
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import Unit, library
-from tests.support.history import add_rule, nightly, push, release, small_project, sync, tracked
+from tests.builders.names import nightly, release
+from tests.support.history import add_rule, push, small_project, sync, tracked
 
 pytestmark = pytest.mark.django_db
 SMALL, LARGE = demo_wheel(), demo_wheel(host=60_000)

@@ -11,7 +11,8 @@ from ingest.storage.blobs import load_report
 from ingest.storage.store import delete_project
 from tests.builders.archives import demo_wheel, measure
 from tests.builders.gpu import Unit, library, mangled
-from tests.support.history import day_of, nightly, push, release, small_project, sync, tracked
+from tests.builders.names import day_of, nightly, release
+from tests.support.history import push, small_project, sync, tracked
 
 pytestmark = pytest.mark.django_db
 

@@ -11,7 +11,8 @@ from ingest.storage.store import delete_build
 from ingest.tracking import plan_sources, track
 from tests.builders.archives import conda_package, demo_wheel
 from tests.builders.gpu import library
-from tests.support.history import day_of, nightly, release, sync, tracked
+from tests.builders.names import day_of, nightly, release
+from tests.support.history import sync, tracked
 from tests.support.index import Index
 
 pytestmark = pytest.mark.django_db

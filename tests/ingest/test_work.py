@@ -15,7 +15,8 @@ from ingest.work.process import process, work
 from tests.builders.archives import demo_wheel
 from tests.builders.elf import elf
 from tests.builders.gpu import fatbin, image
-from tests.support.history import release, sync, tracked
+from tests.builders.names import release
+from tests.support.history import sync, tracked
 
 pytestmark = pytest.mark.django_db
 

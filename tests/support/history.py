@@ -1,30 +1,11 @@
 """Projects with history, made quickly: by pushing reports, or by syncing a loopback index."""
 
-from datetime import date, timedelta
-
-from django.utils import timezone
-
 from ingest import foreground
 from ingest.incidents.settle import settle
 from ingest.models import Rule
 from ingest.pushes import push_report
 from ingest.tracking import ensure_project, plan_sources, track
 from tests.builders.archives import demo_wheel, measure
-
-# Recent enough that nobody is silent, whenever the tests run.
-FIRST_NIGHT = timezone.now().date() - timedelta(days=1)
-
-
-def day_of(night) -> date:
-    return FIRST_NIGHT + timedelta(days=night)
-
-
-def nightly(night, variant="cu110", python="cp38"):
-    return f"demo-2.0.dev{day_of(night):%Y%m%d}+{variant}-{python}-{python}-linux_x86_64.whl"
-
-
-def release(version, variant="cu110", python="cp38"):
-    return f"demo-{version}+{variant}-{python}-{python}-linux_x86_64.whl"
 
 
 def small_project(name="demo"):

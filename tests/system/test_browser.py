@@ -7,8 +7,8 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import Unit, library
+from tests.builders.names import nightly, release
 from tests.support.browser import launch
-from tests.support.history import nightly, release
 from tests.support.index import Index
 from tests.support.site import Site
 

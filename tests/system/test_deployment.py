@@ -10,7 +10,7 @@ import requests
 import yaml
 
 from tests.builders.archives import demo_wheel
-from tests.support.history import release
+from tests.builders.names import release
 from tests.support.services import eventually, free_port
 from tests.support.site import ROOT, Site
 

@@ -17,7 +17,7 @@ from celery import Celery
 
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import code
-from tests.support.history import nightly
+from tests.builders.names import nightly
 from tests.support.services import eventually
 from tests.support.site import Site
 

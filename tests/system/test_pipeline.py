@@ -9,7 +9,7 @@ import sys
 import pytest
 
 from tests.builders.archives import demo_wheel
-from tests.support.history import release
+from tests.builders.names import release
 from tests.support.services import find_program
 from tests.support.site import ROOT, Site
 
