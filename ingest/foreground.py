@@ -18,7 +18,11 @@ _ALERT_PATIENCE = timedelta(seconds=30)
 
 
 def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False) -> bool:
-    """Whether every source answered and every build was measured."""
+    """Whether every source answered, every build was measured, and no message was refused."""
+    refused = project.deliveries.filter(state=Delivery.State.FAILED)
+    if retry:
+        refused.update(state=Delivery.State.PENDING, due_at=timezone.now())
+    refused_before = refused.count()
     builds = Build.objects.filter(source__project=project)
     failed = builds.filter(state=Build.State.FAILED)
     fine = not polling.poll(project, force=True).errors
@@ -32,11 +36,7 @@ def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False
     settle(project)
     _deliver(project)
     retention.thin()
-    return fine
-
-
-def undelivered(project: Project) -> int:
-    return project.deliveries.filter(state=Delivery.State.PENDING).count()
+    return fine and refused.count() <= refused_before
 
 
 def _deliver(project: Project) -> None:

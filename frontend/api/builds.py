@@ -118,9 +118,9 @@ class Builds(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Build]):
     @action(["GET"], True, throttle_classes=[Costly])
     def advice(self, request: Request, pk: str) -> Response:
         """The document of `sizetrack advise --json`."""
-        report = report_of(self.get_object())
+        report, query = report_of(self.get_object()), parameters.AdviceQuery.read(request)
         try:
-            return Response(advise(report, parameters.AdviceQuery.read(request)["drop_arch"]))
+            return Response(advise(report, query["drop_arch"], size=query["size"]))
         except SizetrackError as error:
             raise ValidationError({"drop_arch": str(error)}) from None
 

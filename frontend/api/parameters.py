@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.http import HttpRequest
+from django.http import HttpRequest, QueryDict
 from rest_framework import serializers
 from rest_framework.request import Request
 
@@ -30,12 +30,12 @@ def _many(help_text: str) -> serializers.ListField:
 
 class Query(serializers.Serializer[Any]):
     @classmethod
-    def read(cls, request: HttpRequest | Request) -> dict[str, Any]:
+    def read(cls, request: HttpRequest | Request, form: QueryDict | None = None) -> dict[str, Any]:
         """An empty value counts as left out, as an untouched form field is."""
-        given = request.GET.copy()
-        for name, values in request.GET.lists():
-            if not any(values):
-                del given[name]
+        given = QueryDict(mutable=True)
+        for name, values in (*request.GET.lists(), *(form.lists() if form else ())):
+            if any(values):
+                given.setlist(name, values)
         query = cls(data=given)
         query.is_valid(raise_exception=True)
         return dict(query.validated_data)
@@ -87,6 +87,7 @@ class CompareQuery(Query):
 
 
 class AdviceQuery(Query):
+    size = serializers.ChoiceField(MEASURES, default=None, help_text="What remedies are ranked by.")
     drop_arch = _many("Archs to leave out in `what_if`.")
 
 
@@ -99,9 +100,9 @@ class ItemsQuery(Query):
 
 class ReadinessQuery(Query):
     version = serializers.CharField(
-        max_length=100, help_text="Without a local part such as +cu126."
+        max_length=100, help_text="A local part such as +cu126 is ignored."
     )
-    variant = _many("The variants that must be there. Default: those of the version before.")
+    variant = _many("The variants that must be there. Default: each series of the last version.")
     package = _text("Only this package.")
 
 

@@ -66,6 +66,10 @@ class Projects(viewsets.ModelViewSet[Project]):
             raise Http404(f"There is no project {name[:100]}.")
         return project
 
+    def _receiver(self, candidate: bool) -> Project:
+        """A candidate creates no project: with a mistyped name it would always pass."""
+        return self.get_object() if candidate else ensure_project(self.kwargs["name"])
+
     @transaction.atomic
     def perform_create(self, serializer: serializers.BaseSerializer[Project]) -> None:
         add_default_rules(serializer.save())
@@ -127,7 +131,7 @@ class Projects(viewsets.ModelViewSet[Project]):
     )
     @action(["GET", "POST"], True, permission_classes=[Pusher], parser_classes=[ReportParser])
     def push(self, request: Request, name: str) -> Response:
-        """Store a report, which may be gzipped, and judge it. A new project is created."""
+        """Store a report, which may be gzipped, and judge it."""
         if request.method != "POST":
             known = Project.objects.filter(name=name).first()
             return Response({"signatures": known.signatures if known else ""})
@@ -135,7 +139,7 @@ class Projects(viewsets.ModelViewSet[Project]):
         data: Any = request.data
         if "report" not in data:
             raise ValidationError({"report": "The body must be a report."})
-        project = ensure_project(name)
+        project = self._receiver(query["candidate"])
         build, created = pushes.push_report(project, data["report"], **query)
         settle(project, thorough=False)
         answer = {"created": created, "build": BuildSerializer(build).data, "verdict": judge(build)}
@@ -146,14 +150,14 @@ class Projects(viewsets.ModelViewSet[Project]):
     )
     @action(["POST"], True, permission_classes=[Pusher], parser_classes=[MultiPartParser])
     def upload(self, request: Request, name: str) -> Response:
-        """Send the file itself, for a worker to measure. A new project is created."""
-        query = parameters.PushQuery.read(request)
+        """Send the file itself, for a worker to measure."""
+        query = parameters.PushQuery.read(request, request.POST)
         form = UploadSerializer(data=request.data)
         form.is_valid(raise_exception=True)
         file = form.validated_data["file"]
         if file.size > settings.MAX_UPLOAD:
             raise TooLarge({"file": f"It is over the limit of {format_size(settings.MAX_UPLOAD)}."})
-        build = pushes.upload_file(ensure_project(name), file, file.name, **query)
+        build = pushes.upload_file(self._receiver(query["candidate"]), file, file.name, **query)
         status = reverse("build-detail", [build.pk], request=request)
         return Response(
             {"build": BuildSerializer(build).data, "status_url": status},

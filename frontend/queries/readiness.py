@@ -7,7 +7,8 @@ from django.db.models import Q
 from msgspec import Struct
 
 from ingest.incidents.headroom import headroom_of
-from ingest.models import Build, Hit, Incident, Project
+from ingest.models import Build, Hit, Incident, Project, Series
+from ingest.models.builds import BuildQuerySet
 from sizetrack.explain.limits import Headroom
 from sizetrack.text import join_words, natural_key
 
@@ -44,14 +45,16 @@ class Readiness(Struct, frozen=True):
     passed: bool
     reasons: list[str]  # why not
     variants: list[str]
-    missing: list[str]
+    missing: list[str]  # variants
+    missing_series: list[str]  # such as one Python or platform of a variant that is there
     builds: list[ReadyBuild]
 
 
 def readiness(
     project: Project, version: str, expected: Sequence[str] = (), package: str = ""
 ) -> Readiness:
-    """Unless they are given, the variants expected are those of the version before."""
+    """Unless variants are given, every series of the version before is expected."""
+    version = version.replace(" ", "+").partition("+")[0].removeprefix("v")
     published = Build.objects.filter(series__project=project, candidate=False, yanked=False)
     published = published.filter(series__package=package) if package else published
     found = published.filter(version=version).select_related("series").order_by("position", "id")
@@ -85,23 +88,28 @@ def readiness(
             )
         )
     present = {build.series.variant for build in builds}
-    if not expected and builds:
-        first = builds[0]
-        line = published.filter(
-            series__package=first.series.package, series__channel=first.series.channel
-        )
-        earlier = line.filter(position__lt=first.moment).order_by("-position").values("version")[:1]
-        expected = list(
-            line.filter(version=earlier, state="measured").values_list("series__variant", flat=True)
-        )
-    missing = sorted(set(expected) - present, key=natural_key)
+    absent = [] if expected or not builds else _absent_series(published, builds)
+    missing = sorted({*expected, *(series.variant for series in absent)} - present, key=natural_key)
+    gaps = sorted((series.label for series in absent if series.variant in present), key=natural_key)
     if not builds:
         reasons.append(f"There is no build of version {version}.")
-    elif missing:
-        reasons.insert(0, f"Missing: {join_words(missing, most=30)}.")
-    return Readiness(
-        project.name, version, not reasons, reasons, sorted(present, key=natural_key), missing, rows
-    )
+    elif missing or gaps:
+        reasons.insert(0, f"Missing: {join_words(missing + gaps, most=30)}.")
+    variants = sorted(present, key=natural_key)
+    return Readiness(project.name, version, not reasons, reasons, variants, missing, gaps, rows)
+
+
+def _absent_series(published: BuildQuerySet, builds: list[Build]) -> list[Series]:
+    """Those that had the version before, and lack this one."""
+    absent: list[Series] = []
+    for build in {(b.series.package, b.series.channel): b for b in builds}.values():
+        line = published.filter(
+            series__package=build.series.package, series__channel=build.series.channel
+        )
+        earlier = line.filter(position__lt=build.moment).order_by("-position").values("version")[:1]
+        had = Series.objects.filter(builds__in=line.filter(version=earlier, state="measured"))
+        absent += had.exclude(pk__in=[each.series_id for each in builds]).distinct()
+    return absent
 
 
 def _incidents(builds: list[Build]) -> dict[int, list[OpenIncident]]:

@@ -38,7 +38,9 @@ def find_build(reference: str) -> Build:
 
 def measured(build: Build) -> Build:
     if build.state != Build.State.MEASURED:
-        raise NotMeasuredError(f"Build {build.pk} has no report: it is {build.state}.")
+        raise NotMeasuredError(
+            f"Build {build.pk} has no report: its state is {build.state}. {build.error}".strip()
+        )
     return build
 
 

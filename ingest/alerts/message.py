@@ -16,6 +16,7 @@ from sizetrack.explain.limits import Quantity
 from sizetrack.watch import model as watch
 
 _MOST_CAUSES = 3
+_TRIVIAL_SHARE = 0.001  # of the largest cause
 
 
 class Mention(Struct, frozen=True):
@@ -89,7 +90,10 @@ def compose(project: Project, incidents: list[Incident]) -> Message:
 def _change(incident: Incident, hit: Hit) -> dict[str, Any]:
     size = measure_of(incident)
     details = _sizes(incident, hit.good, hit.bad, hit.before, hit.after)
-    details["causes"] = [c["text"] for c in incident.causes if c[f"{size}_delta"]][:_MOST_CAUSES]
+    moved = [
+        (abs(cause[f"{size}_delta"]), cause["text"]) for cause in incident.causes[:_MOST_CAUSES]
+    ]
+    details["causes"] = [text for delta, text in moved if delta > moved[0][0] * _TRIVIAL_SHARE]
     details["url"] = links.incident(incident.pk)
     if hit.old and hit.new:
         details["url"] = links.comparison(hit.old.pk, hit.new.pk, size, incident.binary)
@@ -121,7 +125,9 @@ def _sizes(
         "size": size_name(incident.size, incident.binary),
         "before": Point(old.pk, old.version, old.commit, before) if old else None,
         "after": Point(new.pk, new.version, new.commit, after),
-        "headroom": [room.text for room in rooms[:2]],
+        "headroom": [
+            room.text if room.headroom_bytes >= 0 else f"none, {room.text}" for room in rooms[:2]
+        ],
         "commits_url": commits_url(incident.project.repository, old.commit, new.commit)
         if old
         else "",

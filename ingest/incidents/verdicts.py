@@ -11,6 +11,7 @@ from ingest.incidents.wording import size_name, title
 from ingest.models import Build, Rule, Series
 from sizetrack.explain.comparison import Comparison
 from sizetrack.explain.markdown import escape, to_markdown
+from sizetrack.text import join_words
 from sizetrack.watch import model as watch
 from sizetrack.watch.detect import detect, is_silent
 
@@ -66,11 +67,7 @@ def judge(build: Build) -> Verdict:
     passed = not any(finding.fails for finding in findings)
 
     comparison = compare_builds(baseline, build) if baseline else None
-    summary = (
-        comparison.summary
-        if comparison
-        else f"{series.label} has no earlier build to compare with."
-    )
+    summary = comparison.summary if comparison else _no_baseline(series)
     url = links.comparison(baseline.pk, build.pk) if baseline else links.build(build.pk)
     lines = [
         f"### Size check {'passed' if passed else 'failed'}: {escape(build.filename)}",
@@ -89,6 +86,13 @@ def judge(build: Build) -> Verdict:
         url,
         comparison,
     )
+
+
+def _no_baseline(series: Series) -> str:
+    others = series.project.series.filter(latest__isnull=False).exclude(pk=series.pk)
+    known = join_words(sorted(other.label for other in others), most=4)
+    hint = f" The project has {known}; --variant may be needed." if known else ""
+    return f"{series.label} has no earlier build to compare with.{hint}"
 
 
 def replay(rule: Rule) -> list[Firing]:

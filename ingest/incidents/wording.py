@@ -1,5 +1,6 @@
 """An event in one line."""
 
+from sizetrack.explain.gpus import with_gpus
 from sizetrack.explain.limits import QUANTITY_NAMES
 from sizetrack.sizes import format_change, format_size
 from sizetrack.text import count_of, join_words, natural_key
@@ -13,13 +14,13 @@ def title(kind: str, subject: str, what: str, before: int, after: int, amount: i
     """`what` names the size that the rule watches."""
     change = f"{format_size(abs(after - before))} ({format_change(before, after) or 'new'})"
     crept = f"{format_size(amount)} ({format_change(before, before + amount)})"
-    archs = join_words(sorted(set(subject.split()), key=natural_key), most=12)
+    archs = join_words(map(with_gpus, sorted(set(subject.split()), key=natural_key)))
     now = format_size(after)
     return {
         "step": f"{what} grew by {change}",
         "drop": f"{what} fell by {change}",
-        "ceiling": f"{what} is {now}, over {subject}",
-        "headroom": f"{what} is {now}, only {format_size(amount - after)} under {subject}",
+        "ceiling": f"{what} passed {subject}, at {now}",
+        "headroom": f"{what} came within {format_size(amount - after)} of {subject}",
         "forecast": f"{subject} is about {count_of(max(amount, 1), 'day')} away at the recent rate",
         "creep": f"{what} crept up by {crept}",
         "arch_lost": f"lost {archs}",

@@ -63,6 +63,7 @@ def build_parser() -> argparse.ArgumentParser:
     advise.add_argument(
         "--drop-arch", metavar="ARCH", action="append", default=[], help="show the build without it"
     )
+    advise.add_argument("--size", choices=["installed", "download"], help="rank by this size")
     _add_output(advise)
 
     check = add("check", "fail if a build is too large, lacks an arch or grew too much")
@@ -77,13 +78,16 @@ def build_parser() -> argparse.ArgumentParser:
     _add_output(check)
 
     push = add("push", "measure a build here and send its report to a server")
-    push.add_argument("file", metavar="FILE", help=_FILE)
+    push.add_argument("files", metavar="FILE", nargs="+", help=_FILE)
     push.add_argument("--server", metavar="URL", required=True, help="where sizetrack serves")
     push.add_argument("--project", required=True, help="the project that the build belongs to")
     push.add_argument("--token", help="an API token; better set SIZETRACK_TOKEN")
     push.add_argument("--variant", default="", help="when the file does not say, as cu126")
     push.add_argument(
         "--candidate", action="store_true", help="judge it, and keep it out of history"
+    )
+    push.add_argument(
+        "--require-baseline", action="store_true", help="fail if its series has no build"
     )
     _add_output(push, markdown=True)
 

@@ -43,9 +43,11 @@ def diff(options: Namespace) -> int:
 def advise(options: Namespace) -> int:
     from sizetrack.cli.advice_view import show_advice
     from sizetrack.explain.advice import advise
+    from sizetrack.explain.gpus import parse_archs
 
-    archs = _archs(options.drop_arch)
-    advice = advise(read_report(options.file, read_signatures(options.signatures)), archs)
+    archs = parse_archs(options.drop_arch)
+    report = read_report(options.file, read_signatures(options.signatures))
+    advice = advise(report, archs, size=options.size)
     if options.json:
         return _print_json(advice)
     show_advice(advice)
@@ -55,13 +57,14 @@ def advise(options: Namespace) -> int:
 def check(options: Namespace) -> int:
     from sizetrack.cli.advice_view import show_verdict
     from sizetrack.explain.gate import Gate, check
+    from sizetrack.explain.gpus import parse_archs
     from sizetrack.explain.limits import Quantity, parse_limit
     from sizetrack.sizes import parse_growth
 
     quantities: tuple[Quantity, ...] = ("download", "installed", "binary")
     typed = {quantity: getattr(options, f"max_{quantity}") for quantity in quantities}
     ceilings = tuple(parse_limit(text, key) for key, text in typed.items() if text is not None)
-    archs = _archs(options.require_arch)
+    archs = tuple(parse_archs(options.require_arch))
     growth = None if options.max_growth is None else parse_growth(options.max_growth)
     if growth and not options.baseline:
         raise SizetrackError("--max-growth needs --baseline, the build to compare with.")
@@ -96,21 +99,20 @@ def push(options: Namespace) -> int:
     token = options.token or os.environ.get("SIZETRACK_TOKEN", "")
     server = Server(options.server, token.strip(), options.project)
     signatures = server.signatures()  # also fails early on a wrong address, token or project
-    report = read_report(options.file, read_signatures(options.signatures) or signatures)
-    answer = server.push(report, options.variant, options.candidate)
-    verdict = answer["verdict"]
-    if options.json:
-        _print_json(answer)
-    else:
-        _print((verdict["markdown"] if options.markdown else describe(answer)).encode())
-    return 1 if options.candidate and not verdict["passed"] else 0
-
-
-def _archs(typed: list[str]) -> tuple[str, ...]:
-    from sizetrack.explain.gpus import parse_arch
-
-    lists = (text.replace(";", ",").strip(", ").split(",") for text in typed)
-    return tuple(parse_arch(arch) for archs in lists for arch in archs)
+    failed = False
+    for name in options.files:
+        report = read_report(name, read_signatures(options.signatures) or signatures)
+        answer = server.push(report, options.variant, options.candidate)
+        verdict = answer["verdict"]
+        if options.json:
+            _print_json(answer)
+        else:
+            _print((verdict["markdown"] if options.markdown else describe(answer)).encode())
+        if options.require_baseline and verdict["baseline"] is None:
+            print(f"sizetrack: {clean(verdict['summary'])}", file=sys.stderr)
+            failed = True
+        failed |= options.candidate and not verdict["passed"]
+    return int(failed)
 
 
 def _print_json(document: object) -> int:

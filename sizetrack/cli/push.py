@@ -68,13 +68,12 @@ class Server:
 def describe(answer: Any) -> str:
     build, verdict = answer["build"], answer["verdict"]
     stored = "stored as" if answer["created"] else "already known as"
+    # Only a candidate can fail: any other build is history by now.
+    kind, failure = ("candidate", "FAIL") if build["candidate"] else ("build", "WARN")
     lines = [
-        f"{'PASS' if verdict['passed'] else 'FAIL'} {build['filename']}: {stored} "
-        f"{'candidate' if build['candidate'] else 'build'} {build['id']}",
-        *(
-            f"  {'FAIL' if finding['fails'] else 'note'} {finding['text']}"
-            for finding in verdict["findings"]
-        ),
+        f"{'PASS' if verdict['passed'] else failure} {build['filename']}: "
+        f"{stored} {kind} {build['id']}",
+        *(f"  {failure if f['fails'] else 'note'} {f['text']}" for f in verdict["findings"]),
         verdict["summary"],
         verdict["url"],
     ]

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from sizetrack.errors import SizetrackError
 from sizetrack.explain import gpus
+from sizetrack.explain.comparison import Measure
 from sizetrack.explain.limits import Headroom, Quantity, all_headroom, quantities
 from sizetrack.explain.remedies import (
     REMEDIES,
@@ -53,21 +54,25 @@ class Advice(Struct, frozen=True):
     notes: list[str]
 
 
-def advise(report: Report, drop_archs: Iterable[str] = ()) -> Advice:
-    """Remedies ranked by installed or download bytes saved, whichever is more."""
+def advise(
+    report: Report, drop_archs: Iterable[str] = (), *, size: Measure | None = None
+) -> Advice:
+    """Remedies ranked by the bytes saved in one size; by default, in whichever saves more."""
     floor = report.installed_bytes * _WORTH_DOING
-    remedies = [remedy for find in REMEDIES for remedy in find(report) if _worth(remedy) > floor]
+    remedies = [
+        remedy for find in REMEDIES for remedy in find(report) if _worth(remedy, size) > floor
+    ]
     notes = [_OVERLAP_NOTE] * (len(remedies) > 1)
     if report.solid:
         notes.append("Download savings inside a solid archive are coarse.")
     if not report.has_detail:
         notes.append("This build's detail is no longer kept, so repeated kernels are not listed.")
-    archs = {gpus.parse_arch(text) for text in drop_archs}
+    archs = set(gpus.parse_archs(drop_archs))
     return Advice(
         report.filename,
         report.download_bytes,
         report.installed_bytes,
-        sorted(remedies, key=lambda remedy: (-_worth(remedy), remedy.kind, remedy.subject)),
+        sorted(remedies, key=lambda remedy: (-_worth(remedy, size), remedy.kind, remedy.subject)),
         list(_will_not_help(report)),
         all_headroom(quantities(report)),
         _what_if(report, archs) if archs else None,
@@ -75,8 +80,9 @@ def advise(report: Report, drop_archs: Iterable[str] = ()) -> Advice:
     )
 
 
-def _worth(remedy: Remedy) -> int:
-    return max(remedy.installed_saving, remedy.download_saving)
+def _worth(remedy: Remedy, size: Measure | None) -> int:
+    saved = {"installed": remedy.installed_saving, "download": remedy.download_saving}
+    return saved[size] if size else max(saved.values())
 
 
 def _will_not_help(report: Report) -> Iterator[Remedy]:

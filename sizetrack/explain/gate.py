@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from sizetrack.explain.advice import advise
 from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import MEASURES, Comparison
+from sizetrack.explain.comparison import MEASURES, Comparison, Measure
+from sizetrack.explain.gpus import stand_in
 from sizetrack.explain.limits import QUANTITY_NAMES, Limit, headroom, quantities
 from sizetrack.explain.remedies import Remedy
 from sizetrack.measure.report import Report
@@ -46,8 +47,9 @@ def check(report: Report, gate: Gate) -> Verdict:
     checks = [*ceilings, *(_arch(report, arch) for arch in gate.archs), *_growth(report, gate)]
     passed = all(each.passed for each in checks)
     comparison = compare(gate.baseline, report) if gate.baseline and not passed else None
-    too_big = not all(each.passed for each in ceilings)
-    advice = advise(report).advice[:_MOST_REMEDIES] if too_big else []
+    over = [limit for limit, each in zip(gate.ceilings, ceilings, strict=True) if not each.passed]
+    size: Measure = "download" if over and over[0].applies_to == "download" else "installed"
+    advice = advise(report, size=size).advice[:_MOST_REMEDIES] if over else []
     return Verdict(report.filename, passed, checks, comparison, advice)
 
 
@@ -71,6 +73,8 @@ def _arch(report: Report, arch: str) -> Check:
         text = f"Only linked-in or bundled libraries have {arch}; the project's own code has {has}."
     else:
         text = f"It lacks {arch}; it has {has}."
+        if other := stand_in(arch, report.own_archs):
+            text += f" Those GPUs would run its {other}."
     return Check("require_arch", False, text)
 
 
@@ -83,6 +87,8 @@ def _growth(report: Report, gate: Gate) -> Iterator[Check]:
         yield Check(
             f"max_growth_{size}",
             passed,
-            f"The {size} size changed by {format_step(old, new)}, "
-            f"{'within' if passed else 'more than'} the {gate.growth} allowed.",
+            f"The {size} size changed by {format_step(old, new)}; it may grow by {gate.growth}.",
         )
+    if lost := sorted(gate.baseline.own_archs - report.own_archs, key=natural_key):
+        text = f"Note: the baseline had {join_words(lost, most=30)}. --require-arch can guard that."
+        yield Check("archs_lost", True, text)

@@ -2,13 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Literal
 
 from msgspec import Struct
 
 from sizetrack.errors import SizetrackError
-from sizetrack.measure.report import OWN, Report
+from sizetrack.measure.report import OWN, TRACE_SHARE, Report
 from sizetrack.text import join_words, natural_key
 
 _GPUS = {
@@ -65,6 +65,30 @@ def parse_arch(text: str) -> str:
     raise SizetrackError(f"{text!r} is not an arch; write one like sm_80, compute_80 or gfx90a.")
 
 
+def parse_archs(texts: Iterable[str]) -> list[str]:
+    """Each text may be a whole list, as in TORCH_CUDA_ARCH_LIST: `7.5;8.0+PTX`."""
+    archs = []
+    for word in (word for text in texts for word in re.split(r"[\s,;]+", text.strip(",; "))):
+        archs.append(parse_arch(word.lower().removesuffix("+ptx")))
+        if word.lower().endswith("+ptx"):
+            archs.append(archs[-1].replace("sm_", "compute_"))
+    return archs
+
+
+def with_gpus(arch: str) -> str:
+    """`sm_75 (T4, RTX 20)`."""
+    match = _CUDA_ARCH.fullmatch(arch)
+    gpus = _GPUS.get(int(match[2])) if match and match[1] == "sm" else None
+    return f"{arch} ({gpus})" if gpus else arch
+
+
+def stand_in(arch: str, archs: set[str]) -> str:
+    """The arch whose native code a GPU would run for want of its own; empty if none."""
+    match = _CUDA_ARCH.fullmatch(arch)
+    best = _best("sm", int(match[2]), archs) if match and match[1] == "sm" else None
+    return f"sm_{best[0]}{best[1]}" if best else ""
+
+
 def losses(report: Report, dropped: Collection[str], component: str = "") -> list[Loss]:
     """What dropping these archs (from one component, if given) does to the GPUs served now.
 
@@ -100,7 +124,7 @@ def describe(found: list[Loss], dropped: Collection[str]) -> str:
     }
     alike = defaultdict(list)
     for loss in sorted(found, key=lambda loss: -_WORSE.index(loss.outcome)):
-        alike[loss.outcome, join_words(loss.libraries)].append(_named(loss))
+        alike[loss.outcome, join_words(loss.libraries)].append(with_gpus(loss.arch))
     parts = [
         f"{f'In {libraries}, ' if libraries else ''}{join_words(names, most=5)} {endings[outcome]}."
         for (outcome, libraries), names in alike.items()
@@ -112,19 +136,17 @@ def describe(found: list[Loss], dropped: Collection[str]) -> str:
     return " ".join(parts) or "No GPU that the build supports would lose native code."
 
 
-def _named(loss: Loss) -> str:
-    return loss.gpus if loss.gpus.startswith(loss.arch) else f"{loss.arch} ({loss.gpus})"
-
-
 def _pieces(report: Report) -> dict[tuple[str, str], set[str]]:
     sizes: dict[tuple[str, str], dict[str, int]] = defaultdict(dict)
     for binary in report.binaries:
         for cell in binary.cells:
             if cell.role == "gpu":
                 sizes[binary.path, cell.component][cell.arch] = cell.expanded_bytes
+    floor = sum(size for archs in sizes.values() for size in archs.values()) * TRACE_SHARE
     return {
         piece: {arch for arch, size in archs.items() if size >= max(archs.values()) * _STUB_SHARE}
         for piece, archs in sizes.items()
+        if sum(archs.values()) >= floor
     }
 
 

@@ -92,6 +92,7 @@ def parse_limit(text: str, applies_to: Quantity | None) -> Limit:
         "span",
     ):
         raise SizetrackError(
-            f"The limit {named.name} applies to the {QUANTITY_NAMES[named.applies_to]}."
+            f"The limit {named.name} applies to the {QUANTITY_NAMES[named.applies_to]}, "
+            f"not to the {QUANTITY_NAMES[applies_to or named.applies_to]}."
         )
     return named

@@ -13,6 +13,11 @@ from sizetrack.text import count_of, join_words, natural_key, shorten
 
 # Sizes after compression, as shares of the size before; docs/figures.md has their measurement.
 _LZ4_SHARE, _ZSTD_SHARE, _DEFLATED_HOST_SHARE, _DEFLATED_FATBIN_SHARE = 0.25, 0.12, 0.3, 0.7
+_STRIP_COMMANDS = {
+    "elf": "Run strip --strip-unneeded before patchelf, or link with -s.",
+    "macho": "Run strip -x before signing, or link with -Wl,-x,-S.",
+    "ar": "Run strip --strip-debug.",
+}
 
 
 class Share(Struct, frozen=True):
@@ -79,7 +84,7 @@ def _drop_archs(report: Report) -> Iterator[Remedy]:
         steps = {
             "arch_list": own,
             "nvprune": "Run nvprune on the vendor's static libraries before linking.",
-            "bundled": "Rebuild the bundled libraries without it, or depend on them instead.",
+            "bundled": "Rebuild the bundled libraries without it.",
         }
         yield Remedy(
             "drop_ptx" if archs is ptx else "drop_arch",
@@ -177,7 +182,7 @@ def _compress_fatbins(report: Report) -> Iterator[Remedy]:
             installed - after,
             "Compress the project's GPU code with zstd.",
             how="Pass --compress-mode=size -Xfatbin -compress-all to nvcc 12.8 or later.",
-            catch="Users need a driver for CUDA 12.4 or later.",
+            catch="It needs that toolkit, and users need a driver for CUDA 12.4 or later.",
             estimate=True,
         )
 
@@ -225,8 +230,8 @@ def _strip(report: Report) -> Iterator[Remedy]:
             "",
             *savings(cell for binary in binaries for cell in strippable(binary)),
             f"Strip debug information and symbol tables from {what}.",
-            how="Run strip --strip-unneeded before patchelf, or link with -s.",
-            catch="Backtraces lose their names; keep the symbols with objcopy --only-keep-debug.",
+            how=_STRIP_COMMANDS.get(binaries[0].format, "Run strip, or link with -s."),
+            catch="Backtraces lose their names, unless the symbols are kept in a separate file.",
         )
 
 
@@ -243,7 +248,9 @@ def _remove_duplicates(report: Report) -> Iterator[Remedy]:
             *savings(copies),
             f"Remove {count_of(len(copies), 'identical copy', 'identical copies')}; the largest, "
             f"{largest.path}, repeats {same[largest.digest][0].path}.",
-            how="Ship each library once, under its soname: a wheel stores symlinks as copies.",
+            how="Ship each library once, under its soname: a wheel stores symlinks as copies."
+            if isinstance(largest, Binary)
+            else "Ship each of these files once.",
             catch="Whatever opens or links a removed name must use the one that stays.",
         )
 

@@ -23,6 +23,9 @@ HEADERS = "[headers]"
 PADDING = "[padding]"
 UNNAMED_UNIT = "[unnamed]"
 BARE = "none"  # the `archive` of a report on a bare binary
+# A binary with less of the GPU code than this holds a profiler's or a runtime's helpers, whose
+# archs say nothing about the GPUs that the build supports.
+TRACE_SHARE = 0.001
 
 # Far above any build, and low enough that sums of such numbers stay within 64 bits.
 Count = Annotated[int, Meta(ge=0, le=2**50)]
@@ -174,8 +177,12 @@ class Report(Struct, frozen=True):
     @property
     def own_archs(self) -> set[str]:
         """The archs of the project's own GPU code; if it has none, of all GPU code."""
-        cells = (cell for binary in self.binaries for cell in binary.cells)
-        return {c.arch for c in cells if c.role == "gpu" and c.component == OWN} or self.gpu_archs
+        own = [
+            [c for c in b.cells if c.role == "gpu" and c.component == OWN] for b in self.binaries
+        ]
+        floor = sum(cell.bytes for cells in own for cell in cells) * TRACE_SHARE
+        main = (cells for cells in own if sum(cell.bytes for cell in cells) >= floor)
+        return {cell.arch for cells in main for cell in cells} or self.gpu_archs
 
     @property
     def has_detail(self) -> bool:

@@ -32,7 +32,19 @@ def detect(
                 if ceiling.limit and (ceiling is rule or ceiling.kind == "ceiling"):
                     found = find_forecasts(values_of(points, ceiling), rule, ceiling.limit)
                     events += [replace(event, sized_by=ceiling.id) for event in found]
-    return events
+    return [event for event in events if not _is_repair(event, events, points, rules)]
+
+
+def _is_repair(step: Event, events: list[Event], points: list[Point], rules: list[Rule]) -> bool:
+    """A lost arch that returns brings back its bytes. That is a recovery, and no new step."""
+    if step.kind != "step":
+        return False
+    last_good = {e.good for e in events if e.kind == "arch_lost" and e.recovered == step.bad}
+    rule = next(rule for rule in rules if rule.id == step.rule)
+    sizes = (
+        values_of([point for point in points if point.id in last_good], rule) if last_good else []
+    )
+    return any(step.after <= size or not rule.is_step(size, step.after) for _, size in sizes)
 
 
 def is_silent(last_news: date, today: date, rule: Rule) -> bool:

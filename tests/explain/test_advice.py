@@ -4,7 +4,7 @@ import pytest
 
 from sizetrack import advise
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.gpus import parse_arch
+from sizetrack.explain.gpus import parse_arch, parse_archs
 from tests.builders.archives import measure, report, wheel
 from tests.builders.gpu import Unit, library, mangled
 
@@ -107,6 +107,27 @@ def test_each_kind_of_waste_gets_its_remedy_ranked_and_estimates_are_marked():
     worth = [max(remedy.installed_saving, remedy.download_saving) for remedy in advice]
     assert worth == sorted(worth, reverse=True)
     assert all(remedy.how and remedy.catch for remedy in advice)
+
+
+def test_remedies_can_be_ranked_by_download():
+    saved = [
+        r.download_saving
+        for r in advise(report({"a.so": library(OURS, CUDNN)}), size="download").advice
+    ]
+    assert saved == sorted(filter(None, saved), reverse=True)
+
+
+def test_a_trace_of_helper_kernels_supports_no_gpu_and_loses_none():
+    helpers = library(Unit("profiler", {"p": 8}, ("sm_35", "sm_60")))
+    found = report(
+        {"a.so": library(Unit("ops", {"k": 900_000}, ("sm_60", "sm_61"))), "b.so": helpers}
+    )
+    assert found.own_archs == {"sm_60", "sm_61"}
+    assert [loss.arch for loss in advise(found, ["sm_60"]).what_if.losses] == ["sm_60"]
+
+
+def test_a_torch_arch_list_can_be_pasted():
+    assert parse_archs(["7.5;8.0 9.0+PTX"]) == ["sm_75", "sm_80", "sm_90", "compute_90"]
 
 
 def test_each_limit_is_held_against_its_own_size():

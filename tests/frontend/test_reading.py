@@ -183,6 +183,15 @@ def test_a_release_is_ready_when_nothing_is_missing_over_a_ceiling_or_unaccepted
     assert "over the ceiling of 60.0 kB" in reasons()
 
 
+def test_a_release_that_lacks_one_python_is_not_ready_unless_only_variants_are_asked_for(get):
+    project = small_project()
+    for version, python in (("1.0", "cp38"), ("1.0", "cp39"), ("2.0", "cp39")):
+        push(project, release(version, python=python))
+    answer = get("projects/demo/readiness/", version="2.0+cu110")
+    assert (answer["passed"], answer["missing_series"]) == (False, ["demo cu110 cp38 linux-x86_64"])
+    assert get("projects/demo/readiness/", version="2.0", variant="cu110")["passed"]
+
+
 def test_the_badge_shows_the_latest_size(get, builds):
     badge = get(f"series/{builds[0].series_id}/badge/", size="installed")
     assert 'aria-label="cu110 installed: 142 kB"' in badge

@@ -149,6 +149,21 @@ def test_a_wrong_report_is_refused_before_anything_is_stored(writer, change):
     )
 
 
+def test_a_candidate_creates_no_project_and_says_when_it_has_no_baseline(writer):
+    assert push_report(writer, nightly(0), "candidate=true").status_code == 404
+    push_report(writer, nightly(0))
+    verdict = push_report(writer, nightly(1, "gitabc"), "candidate=true").json()["verdict"]
+    assert (verdict["baseline"], "The project has demo cu110" in verdict["summary"]) == (None, True)
+
+
+def test_an_uploads_options_may_be_form_fields(writer):
+    small_project()
+    form = {"file": SimpleUploadedFile(release("1.0"), demo_wheel()), "candidate": "true"}
+    assert writer.post("/api/v1/projects/demo/upload/", form, format="multipart").json()["build"][
+        "candidate"
+    ]
+
+
 def test_a_report_that_expands_past_the_limit_is_refused(writer, monkeypatch):
     monkeypatch.setattr("frontend.api.formats.MAX_REPORT_BYTES", 2000)
     assert push_report(writer, nightly(0)).status_code == 413

@@ -87,7 +87,7 @@ def test_each_event_gives_one_message_on_its_night_with_its_cause(
             "• Dropping sm_75 saved",
         ],
         CEILING: [
-            "over the ceiling of 100 kB",
+            "passed the ceiling of 100 kB",
             "cu110 (3 series); spared: cu111",
             "• The project's own GPU code grew by",
         ],

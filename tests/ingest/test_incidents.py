@@ -190,7 +190,9 @@ def test_only_the_projects_own_archs_can_be_lost(project):
     push(project, nightly(0), extra={"libcudnn.so.8": demo_library(("sm_35",))})
     push(project, nightly(1))
     push(project, nightly(2), archs=("sm_70",), extra={"libcudnn.so.8": demo_library(("sm_75",))})
-    assert [i.title for i in Incident.objects.filter(kind="arch_lost")] == ["demo: lost sm_75"]
+    assert [i.title for i in Incident.objects.filter(kind="arch_lost")] == [
+        "demo: lost sm_75 (T4, RTX 20)"
+    ]
 
 
 def test_a_new_rule_finds_history_silently_and_raising_a_ceiling_closes_it_silently(project):
@@ -299,3 +301,12 @@ def test_pausing_a_broken_source_is_no_recovery_to_announce(index):
     project.sources.update(enabled=False)
     settle(project)
     assert (len(titles()), Incident.objects.get().state) == (1, "recovered")
+
+
+def test_a_refused_message_fails_the_sync_and_a_retry_sends_it(index, slack):
+    index.publish(nightly(0), SMALL)
+    project = tracked(index)
+    sync(project)
+    index.publish(nightly(1), LARGE)
+    slack.replies = [(404, b"no_service")]
+    assert (sync(project), sync(project, retry=True), len(slack.messages)) == (False, True, 1)

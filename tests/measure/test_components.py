@@ -59,6 +59,14 @@ def test_cublas_kernels_in_the_midst_of_cudnn_are_its_own_copies():
     assert found["copy"] == "cuDNN"
 
 
+def test_magma_kernels_in_the_midst_of_cublas_are_its_own_copies():
+    gemm = "volta_sgemm_32x128_tn"
+    assert (
+        owners(vendor("a", gemm), vendor("copy", "magma_sgemm_kernel"), vendor("b", gemm))["copy"]
+        == "cuBLAS"
+    )
+
+
 def test_mentioning_a_library_or_using_its_headers_does_not_make_code_the_librarys():
     mention = Unit("mention", {"_ZN4demo4convEP12cudnnContext": 900}, OURS)
     header = Unit("sort", {mangled("cub::DeviceRadixSort"): 900}, OURS)

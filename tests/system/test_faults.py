@@ -203,7 +203,7 @@ def test_an_alert_outlives_a_process_killed_while_sending(site, index, slack):
     eventually(lambda: slack.posts, "the first attempt")
     site.kill(sender)
     site.run("sync")
-    assert [text.partition("\n")[0] for text in slack.texts] == ["demo: lost sm_75"]
+    assert [text.partition("\n")[0] for text in slack.texts] == ["demo: lost sm_75 (T4, RTX 20)"]
 
 
 def test_without_a_network_the_demo_says_so_and_still_serves(site, index):

@@ -127,6 +127,25 @@ def test_an_arch_that_comes_back_recovers_and_is_not_gained():
     assert arch_events("sm_70", "sm_70 sm_80") == [("arch_gained", "sm_80", 2, None)]
 
 
+def test_losing_a_new_arch_ends_its_gain_and_is_still_a_loss():
+    assert arch_events("sm_70", "sm_70 sm_80", "sm_70") == [
+        ("arch_gained", "sm_80", 2, 3),
+        ("arch_lost", "sm_80", 3, None),
+    ]
+
+
+def test_the_bytes_of_an_arch_that_returns_are_no_step_but_more_than_those_are():
+    def kinds(last):
+        nights = [(500, "ab"), (400, "a"), (last, "ab")]
+        points = [
+            night(n, size, archs=frozenset(archs))
+            for n, (size, archs) in enumerate(nights, start=1)
+        ]
+        return [event.kind for event in detect(points, [STEP, ARCH])]
+
+    assert (kinds(501), kinds(560)) == (["drop", "arch_lost"], ["drop", "step", "arch_lost"])
+
+
 def test_a_new_analyser_gains_no_arch_and_hides_no_loss():
     assert arch_events("sm_70 sm_80", "sm_70", analysers="12") == [("arch_lost", "sm_80", 2, None)]
     assert arch_events("sm_70", "sm_70 lto_80", analysers="12") == []

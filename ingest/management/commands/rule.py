@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
+from ingest.incidents.points import binary_sizes, point_of
 from ingest.incidents.settle import rules_changed, settle
 from ingest.incidents.verdicts import replay
 from ingest.management.base import ServiceCommand, find_project, row_id
@@ -7,6 +8,7 @@ from ingest.models import Project, Rule
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_growth
 from sizetrack.text import count_of
+from sizetrack.watch.model import values_of
 
 _SETTINGS = ("enabled", "variants", "size", "binary", "limit", "warn_percent", "days", "builds")
 
@@ -54,6 +56,7 @@ class Command(ServiceCommand):
                 self._replay(rule)
                 return
             rule.save()
+            self._warn(rule)
         elif (
             options.replay
             or options.threshold
@@ -65,6 +68,18 @@ class Command(ServiceCommand):
             settle(project)
         for rule in project.rules.order_by("id"):
             self.say(f"{rule.pk:>4}  {rule.kind:<9}{'' if rule.enabled else '(off) '}{rule.text}")
+
+    def _warn(self, rule: Rule) -> None:
+        """What is true already will never be announced, so it is said here."""
+        latest = [
+            s.latest for s in rule.project.series.all() if s.latest and rule.covers(s.variant)
+        ]
+        watched, binaries = rule.to_watch(), binary_sizes(latest)
+        values = values_of([point_of(build, binaries[build.pk]) for build in latest], watched)
+        if latest and not values:
+            self.note(f"No latest build has a binary that matches {rule.binary}.")
+        if watched.limit and (over := sum(value > watched.limit.bytes for _, value in values)):
+            self.note(f"The latest build of {over:,} series is over {watched.limit.title} already.")
 
     def _replay(self, rule: Rule) -> None:
         firings = replay(rule)

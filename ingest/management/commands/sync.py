@@ -15,7 +15,7 @@ class Command(ServiceCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", metavar="PROJECT", nargs="?", help="default: all")
         parser.add_argument(
-            "--retry", action="store_true", help="also builds that were given up on"
+            "--retry", action="store_true", help="also builds and messages that failed"
         )
 
     def run(self, options: Namespace) -> None:
@@ -46,7 +46,8 @@ class Command(ServiceCommand):
         parts = [f"{count_of(measured - before, 'new build')}", f"{measured:,} in all"]
         if failed := builds.filter(state=Build.State.FAILED).count():
             parts.append(f"{failed:,} failed (try again with --retry)")
-        if waiting := foreground.undelivered(project):
-            parts.append(f"{count_of(waiting, 'message')} still to send")
+        for state, words in (("pending", "still to send"), ("failed", "refused (try --retry)")):
+            if count := project.deliveries.filter(state=state).count():
+                parts.append(f"{count_of(count, 'message')} {words}")
         self.say(f"{project.name}: {', '.join(parts)}.")
         return fine

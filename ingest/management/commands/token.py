@@ -1,7 +1,7 @@
 from argparse import ArgumentParser, Namespace
 
 from ingest.management.base import ServiceCommand, row_id
-from ingest.models import Token
+from ingest.models import Project, Token
 from ingest.tracking import ensure_project
 from sizetrack.errors import SizetrackError
 
@@ -18,6 +18,8 @@ class Command(ServiceCommand):
 
     def run(self, options: Namespace) -> None:
         if options.name is not None:
+            if options.project and not Project.objects.filter(name=options.project).exists():
+                self.note(f"There is no project {options.project} yet, so it is being created.")
             project = ensure_project(options.project) if options.project is not None else None
             self.say(Token.issue(options.name, project)[1])
             return

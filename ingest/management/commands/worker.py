@@ -18,7 +18,7 @@ class Command(CeleryCommand):
 
     def run(self, options: Namespace) -> None:
         if options.ping:
-            replies = self.celery().control.ping(timeout=3)
+            replies = self.celery().control.ping(timeout=3) or []
             if not any(
                 name.endswith(f"@{socket.gethostname()}") for reply in replies for name in reply
             ):
