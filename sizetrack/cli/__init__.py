@@ -20,7 +20,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _run_service_command(arguments)
         options = build_parser().parse_args(arguments)
         # A report is a million small objects without cycles; collecting them only costs time.
-        gc.set_threshold(500_000)
+        gc.set_threshold(5_000_000)
         from sizetrack.cli import file_commands
 
         status: int = getattr(file_commands, options.command)(options)

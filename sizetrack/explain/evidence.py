@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
+from heapq import nsmallest
 from typing import Any
 
 from msgspec import structs
@@ -94,8 +95,12 @@ class Witness:
 
 def _table(kind: Any, title: str, rows: Iterable[Row], size: Any = "installed") -> Evidence:
     moved = [row for row in rows if row.delta or row.download_delta]
-    moved.sort(key=lambda row: (-max(abs(row.delta), abs(row.download_delta or 0)), row.name))
-    return Evidence(kind, title, size, moved[:_MOST_ROWS], max(len(moved) - _MOST_ROWS, 0))
+    largest = nsmallest(
+        _MOST_ROWS,
+        moved,
+        key=lambda row: (-max(abs(row.delta), abs(row.download_delta or 0)), row.name),
+    )
+    return Evidence(kind, title, size, largest, max(len(moved) - _MOST_ROWS, 0))
 
 
 def _summed(entries: Iterable[tuple[str, Entry]]) -> list[Row]:
@@ -161,17 +166,14 @@ def _namespaces(groups: Iterable[Group], owner: str) -> list[Row]:
 def _symbols(groups: Iterable[Group], owner: str) -> list[Row]:
     rows = []
     for group in filter(_same_stripping, groups):
-        sides: dict[int, Counter[str]] = {-1: Counter(), 1: Counter()}
+        sides: dict[int, dict[str, int]] = {-1: defaultdict(int), 1: defaultdict(int)}
         cutoffs = {-1: 0, 1: 0}
         for sign, _, detail in _details(group):
             cutoffs[sign] = max(cutoffs[sign], detail.symbol_cutoff)
-            for symbol in detail.symbols:
-                if owner in (symbol.component, ANYONE):
-                    sides[sign][symbol.name] += symbol.bytes
-        for name in sides[-1].keys() | sides[1].keys():
+            for symbol in [s for s in detail.symbols if owner in (s.component, ANYONE)]:
+                sides[sign][symbol.name] += symbol.bytes
+        for name in {name for name, _ in sides[-1].items() ^ sides[1].items()}:
             old, new = sides[-1][name], sides[1][name]
-            if old == new:
-                continue
             if old and new:
                 rows.append(Row(name, new - old))
                 continue

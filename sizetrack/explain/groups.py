@@ -1,6 +1,6 @@
 """Binaries that are compared as one: a pair, or libraries that were split or merged."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,8 @@ from sizetrack.measure.report import OWN, Binary
 _MOVED_SHARE = 0.3
 _MOVED_SHARE_IF_NAMED_ALIKE = 0.05
 _MIN_WEIGHT = 0.15  # of the binary, since only its largest symbols are listed
+
+_Code = dict[tuple[str, str], int]  # bytes by component and by kernel family or symbol
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,7 +66,7 @@ def group_binaries(pairing: Pairing[Binary]) -> list[Group]:
 class _Finder:
     def __init__(self, groups: list[Group]) -> None:
         self._groups = [group for group in groups if not group.unchanged]
-        self._code: dict[int, Counter[tuple[str, str]]] = {}
+        self._code: dict[int, _Code] = {}
 
     def home_of(self, orphan: Group) -> Group | None:
         """The group that an unpaired binary's code came from, or went to."""
@@ -90,21 +92,21 @@ class _Finder:
         if not code or not theirs:
             return _MOVED_SHARE if alike and room >= binary.bytes * _MOVED_SHARE else 0
         # Code that the group has on both sides (Thrust, the C++ library) proves nothing.
-        kept = next((self._code_of(b) for b in group.side(is_new)), Counter())
+        kept = next((self._code_of(b) for b in group.side(is_new)), {})
         moved = {key: code[key] for key in code.keys() & theirs.keys() if key not in kept}
         # Neither does a library that two unrelated binaries both link in.
         own_moved = sum(size for (owner, _), size in moved.items() if owner == OWN)
         own = sum(size for (owner, _), size in code.items() if owner == OWN)
         share = own_moved / max(own, 1)
         if alike:
-            share = max(share, sum(moved.values()) / max(code.total(), 1))
+            share = max(share, sum(moved.values()) / max(sum(code.values()), 1))
             return 1 + share if share >= _MOVED_SHARE_IF_NAMED_ALIKE else 0
         weight = sum(cell.bytes for cell in binary.cells if cell.role in ("gpu", "host"))
         return share if share >= _MOVED_SHARE and own_moved >= weight * _MIN_WEIGHT else 0
 
-    def _code_of(self, binary: Binary) -> Counter[tuple[str, str]]:
+    def _code_of(self, binary: Binary) -> _Code:
         if id(binary) not in self._code:
-            code = self._code[id(binary)] = Counter()
+            code = self._code[id(binary)] = defaultdict(int)
             if binary.detail:
                 for kernel in binary.detail.kernels:
                     code[kernel.component, kernel.family] += kernel.bytes

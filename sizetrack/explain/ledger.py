@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
+from operator import attrgetter
 
 from sizetrack.explain.comparison import Kind, Measure
 from sizetrack.explain.groups import Group
@@ -35,7 +36,7 @@ class Account:
     entries: list[Entry] = field(default_factory=list)
 
     def delta(self, size: Measure) -> int:
-        return sum(entry.delta(size) for entry in self.entries)
+        return sum(map(attrgetter(size), self.entries))
 
     def by(self, attribute: str, size: Measure) -> list[tuple[str, int]]:
         """Sums by `where`, `arch`, `component` or `note`, largest first."""

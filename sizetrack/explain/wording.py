@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 from sizetrack.explain.changes import Outside
 from sizetrack.explain.comparison import Kind, Measure
@@ -40,12 +41,12 @@ class Theme:
     outside: tuple[Outside, Outside]
     kept_archs: frozenset[str]  # those that both builds have somewhere
 
-    @property
+    @cached_property
     def all(self) -> Account:
         entries = [entry for account in self.accounts for entry in account.entries]
         return Account(self.accounts[0].kind, self.accounts[0].subject, entries)
 
-    @property
+    @cached_property
     def delta(self) -> int:
         return sum(account.delta(self.size) for account in self.accounts)
 
