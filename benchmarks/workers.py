@@ -9,12 +9,13 @@ import time
 from contextlib import ExitStack
 
 import psycopg
+from celery import Celery
 
 from benchmarks.common import SIZETRACK, real_wheel, timed
 from tests.builders.archives import demo_wheel
 from tests.builders.names import nightly
 from tests.support.index import Index
-from tests.support.services import Postgres, Redis
+from tests.support.services import Postgres, Redis, eventually
 from tests.support.site import Site
 
 REAL = [
@@ -40,7 +41,8 @@ def run(files, workers, postgres, redis):
         site.start("worker", "--queues", "celery")
         for _ in range(workers):
             site.start("worker", "--queues", "measure", "--concurrency", "1")
-        site.run("worker", "--ping")
+        with Celery(broker=redis.url, fixups=[]) as app:
+            eventually(lambda: len(app.control.ping()) == workers + 1, "the workers")
         site.run("track", "bench", "--links", f"{index.url}/links.html", "--last", 10_000)
         site.start("beat")
         with psycopg.connect(database, autocommit=True) as connection:
