@@ -41,3 +41,8 @@ def _isolated(monkeypatch, measurer):
     """One real measuring process serves all tests, and no throttle carries over."""
     monkeypatch.setattr("ingest.work.process.Measurer", lambda: nullcontext(measurer))
     cache.clear()
+
+
+def pytest_collection_modifyitems(items):
+    """The longest tests start first, so that no process is left with them at the end."""
+    items.sort(key=lambda item: item.path.stem not in ("test_faults", "test_120_nights"))

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 from functools import cache
+from types import SimpleNamespace
 
 import pytest
 from django.utils import timezone
@@ -48,7 +49,7 @@ def test_each_event_gives_one_message_on_its_night_with_its_cause(
     project.rules.filter(kind="forecast").update(days=20)
     add_rule(project, "ceiling", limit="100kB")
     clock = [timezone.now()]
-    monkeypatch.setattr(timezone, "now", lambda: clock[0])
+    monkeypatch.setattr(timezone, "datetime", SimpleNamespace(now=lambda tz: clock[0]))
     start, told = clock[0], {}
 
     for night in range(1, 121):

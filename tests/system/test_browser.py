@@ -16,6 +16,7 @@ ODD_NAME = "<a href='x'>%{y}<b>" + "W" * 200
 LONG_NAME = "k" * 20_000
 PASSWORD = "a long enough phrase"
 
+pytestmark = pytest.mark.xdist_group("browser")  # they share one server
 expect.set_options(timeout=30_000)
 
 

@@ -13,6 +13,8 @@ from tests.builders.names import release
 from tests.support.services import find_program
 from tests.support.site import ROOT, Site
 
+pytestmark = pytest.mark.xdist_group("pipeline")
+
 
 @pytest.fixture(scope="module")
 def prepared(tmp_path_factory):
