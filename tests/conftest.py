@@ -1,3 +1,4 @@
+import tempfile
 from contextlib import nullcontext
 
 import pytest
@@ -40,6 +41,7 @@ def measurer():
 def _isolated(monkeypatch, measurer):
     """One real measuring process serves all tests, and no throttle carries over."""
     monkeypatch.setattr("ingest.work.process.Measurer", lambda: nullcontext(measurer))
+    monkeypatch.setattr(tempfile, "tempdir", tempfile.tempdir)  # service commands move it
     cache.clear()
 
 
