@@ -22,7 +22,7 @@ from sizetrack.watch.ceilings import RECENT_BUILDS, daily_rate
 
 JUMP_KINDS = ("step", "drop", "arch_lost", "arch_gained")
 
-_MOST_LAYERS = 12
+_MOST_LAYERS = 16
 _FORECAST_DAYS = 45
 
 

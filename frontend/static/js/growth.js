@@ -91,7 +91,7 @@ function jumpTraces(chart, unit, notes) {
 function limitMarks(chart, unit, highest) {
   const near = chart.limits.filter((limit) => limit.bytes <= highest * LIMIT_REACH);
   const far = chart.limits.find((limit) => !near.includes(limit));
-  const label = { xref: "paper", x: 0, xanchor: "left", yanchor: "bottom", showarrow: false };
+  const label = { xref: "paper", x: 0, xanchor: "left", yanchor: "bottom", showarrow: false, bgcolor: themed("card") };
   return {
     shapes: near.map(({ bytes }) => ({
       type: "line", xref: "paper", x0: 0, x1: 1, y0: bytes / unit, y1: bytes / unit,
