@@ -24,6 +24,9 @@ PATHS = [
     *(f"{CHART}?binary=generated/lib/libpart3.so{more}" for more in ("", "&python=all")),
     *("/api/v1/series/", "/api/v1/builds/", "/api/v1/series/1/history/?by=arch"),
 ]
+_STOPWATCH = """new MutationObserver(() => {
+  if (document.querySelector(".sketch")) window.sketched ??= performance.now();
+}).observe(document, { childList: true, subtree: true });"""
 
 
 def answer_times(url, path):
@@ -36,12 +39,13 @@ def answer_times(url, path):
 
 
 def seconds_to_draw(browser, url):
-    """From navigation, with an empty cache."""
+    """From navigation with an empty cache, until the lines show and until Plotly has drawn."""
     with browser.new_context() as context:
         page = context.new_page()
+        page.add_init_script(_STOPWATCH)
         page.goto(url, wait_until="commit")
         page.wait_for_selector("#chart[aria-busy=false] .scatterlayer .trace", state="attached")
-        return page.evaluate("performance.now()") / 1000
+        return page.evaluate("[sketched / 1000, performance.now() / 1000]")
 
 
 def main(stack):
@@ -74,7 +78,8 @@ def main(stack):
         times = [
             seconds_to_draw(browser, f"{site.url}/projects/generated/{query}") for _ in range(5)
         ]
-        print(f"chart drawn {query:12} median {statistics.median(times):.2f} s")
+        lines, whole = (statistics.median(column) for column in zip(*times, strict=True))
+        print(f"chart {query:12} lines shown {lines:.2f} s, interactive {whole:.2f} s")
 
 
 if __name__ == "__main__":

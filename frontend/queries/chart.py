@@ -133,19 +133,13 @@ def library_names(selection: Selection) -> list[str]:
 
 def _points(builds: BuildQuerySet, view: View, nightly: bool) -> Any:
     """Days come as text, and a library's size is picked out in SQL: both save most of the time."""
-    if not view.binary:
-        x = Cast("day", CharField()) if nightly else "version"
-        return builds.order_by("series", "position", "id").values_list(
-            "series", "id", x, f"{view.size}_bytes"
-        )
-    rows = Breakdown.objects.filter(
-        build__in=builds.order_by(), dimension=Breakdown.Dimension.BINARY
-    )
-    size = KeyTextTransform(str(int(view.size == "download")), KeyTransform(view.binary, "sizes"))
-    x = Cast("build__day", CharField()) if nightly else "build__version"
-    return rows.order_by("build__position", "build").values_list(
-        "build__series", "build", x, Cast(size, CharField())
-    )
+    x = Cast("day", CharField()) if nightly else "version"
+    y: Any = f"{view.size}_bytes"
+    if view.binary:
+        builds = builds.filter(breakdowns__dimension=Breakdown.Dimension.BINARY)
+        sizes = KeyTransform(view.binary, "breakdowns__sizes")
+        y = Cast(KeyTextTransform(str(int(view.size == "download")), sizes), CharField())
+    return builds.order_by("series", "position", "id").values_list("series", "id", x, y)
 
 
 def _forecast(line: Line) -> list[tuple[str, int]]:

@@ -1,6 +1,7 @@
 // The project chart. Names reach Plotly only through asText, and never inside a template.
 import { asText, formatDelta, formatSize, shorten, wrapped } from "./format.js";
 import { baseLayout, CONFIG, load, onThemeChange, showMessage, themed } from "./plot.js";
+import { sketch } from "./sketch.js";
 
 const DASHES = ["solid", "dash", "dot", "dashdot"];
 const MARKERS = ["circle", "square", "diamond", "hexagon", "star", "cross"];
@@ -145,7 +146,7 @@ function open(element, chart, [, build] = []) {
 
 function show() {
   const element = document.getElementById("chart");
-  if (element) load(element, element.dataset.source + location.search, (chart) => draw(element, chart));
+  if (element) load(element, element.dataset.source + location.search, (chart) => draw(element, chart), sketch);
 }
 
 show();

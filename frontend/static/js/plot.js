@@ -11,21 +11,35 @@ export const baseLayout = () => ({
 });
 
 export function showMessage(element, text) {
-  Plotly.purge(element);
+  window.Plotly?.purge(element);
   element.className = "chart message";
   element.textContent = text;
 }
 
+let plotly;
+
+/** Running Plotly blocks the page, so it starts only after what there is has been painted. */
+function startPlotly() {
+  plotly ??= new Promise((onload, reject) => {
+    const src = document.querySelector("link[as=script]").href;
+    const onerror = () => reject(new Error("Plotly is missing."));
+    setTimeout(() => document.head.append(Object.assign(document.createElement("script"), { src, onload, onerror })), 50);
+  });
+  return plotly;
+}
+
 /** Fetch a chart's data and draw it, unless a newer request has overtaken this one. */
-export async function load(element, url, draw) {
+export async function load(element, url, draw, sketch) {
   element.dataset.loading = url;
   element.setAttribute("aria-busy", "true");
   try {
     const response = await fetch(url);
     const data = await response.json();
-    if (element.dataset.loading !== url) return;
     if (!response.ok) throw new Error(data.error.message);
-    if (element.classList.contains("message")) element.replaceChildren();
+    if (!window.Plotly) sketch?.(element, data);
+    await startPlotly();
+    if (element.dataset.loading !== url) return;
+    if (!element.matches(".js-plotly-plot")) element.replaceChildren();
     element.classList.remove("message");
     await draw(data);
   } catch (error) {
