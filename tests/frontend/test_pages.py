@@ -144,7 +144,7 @@ def test_a_wrong_address_gets_a_page_that_names_the_cause(reader, builds, path, 
 
 
 def test_plotly_is_served_compressed_and_cached(reader, builds):
-    url = re.search(r'src="(/plotly[^"]+)"', reader.get("/projects/demo/").text)[1]
+    url = re.search(r'href="(/plotly[^"]+)"', reader.get("/projects/demo/").text)[1]
     response = reader.get(url, headers={"Accept-Encoding": "gzip"})
     assert (response["Content-Encoding"], "immutable" in response["Cache-Control"]) == (
         "gzip",
