@@ -12,7 +12,7 @@ from sizetrack.sizes import format_size
 from sizetrack.text import count_of, join_words, natural_key, shorten
 
 # Sizes after compression, as shares of the size before; docs/figures.md has their measurement.
-_LZ4_SHARE, _ZSTD_SHARE, _DEFLATED_HOST_SHARE, _DEFLATED_FATBIN_SHARE = 0.25, 0.12, 0.3, 0.7
+_LZ4_SHARE, _ZSTD_SHARE, _DEFLATED_HOST_SHARE, _DEFLATED_FATBIN_SHARE = 0.25, 0.12, 0.25, 0.7
 _STRIP_COMMANDS = {
     "elf": "Run strip --strip-unneeded before patchelf, or link with -s.",
     "macho": "Run strip -x before signing, or link with -Wl,-x,-S.",

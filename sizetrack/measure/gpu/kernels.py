@@ -35,7 +35,7 @@ def read_image(blob: Blob, image: Image) -> Contents:
         return Contents(image.kernels)
     if image.codec == "other" or not image.arch.startswith(("sm_", "compute_", "gfx")):
         return Contents([])  # LTO IR is opaque
-    data = _expand(blob.read(image.payload, image.length), image)
+    data = expand(blob.read(image.payload, image.length), image)
     if image.arch.startswith("compute_"):
         return _read_ptx(data)
     if not data.startswith(b"\x7fELF\x02\x01") or len(data) < _HEADER.size:
@@ -49,7 +49,7 @@ def read_image(blob: Blob, image: Image) -> Contents:
     return Contents(kernels, f"{version // 10}.{version % 10}" if in_header else _release(note))
 
 
-def _expand(data: bytes, image: Image) -> bytes:
+def expand(data: bytes, image: Image) -> bytes:
     try:
         if image.codec == "lz4":
             room = min(image.expanded, len(data) * _MAX_LZ4_RATIO)
