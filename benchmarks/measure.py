@@ -12,6 +12,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
+from isal import isal_zlib
+
 from benchmarks.common import SIZETRACK, real_wheel, timed
 from tests.builders.archives import demo_wheel
 from tests.builders.elf import elf
@@ -70,6 +72,7 @@ def median_seconds(*arguments):
 
 def main(folder):
     if "--huge" in sys.argv:
+        zipfile.zlib = isal_zlib  # only to write them sooner
         for gigabytes in (2, 8):
             beside_unzip(
                 generated_wheel(folder / f"generated-{gigabytes}GB.whl", gigabytes),
