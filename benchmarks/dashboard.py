@@ -1,20 +1,23 @@
 """Pages and charts over 20,000 generated builds: `python -m benchmarks.dashboard [--postgres]`."""
 
 import statistics
+import subprocess
 import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from pathlib import Path
 
 import requests
 from playwright.sync_api import sync_playwright
 
 from benchmarks.common import start_django
-from tests.support.browser import launch
+from tests.support.browser import QUIET, chromium
 from tests.support.services import Postgres
 from tests.support.site import Site
 
 REQUESTS = 20
+_SETTLE_SECONDS = 5
 CHART = "/api/v1/projects/generated/chart/"
 PATHS = [
     *("/", "/incidents/", "/incidents/1/", "/activity/", "/builds/latest-1/"),
@@ -24,9 +27,7 @@ PATHS = [
     *(f"{CHART}?binary=generated/lib/libpart3.so{more}" for more in ("", "&python=all")),
     *("/api/v1/series/", "/api/v1/builds/", "/api/v1/series/1/history/?by=arch"),
 ]
-_STOPWATCH = """new MutationObserver(() => {
-  if (document.querySelector(".sketch")) window.sketched ??= performance.now();
-}).observe(document, { childList: true, subtree: true });"""
+_MARKS = "['sketched', 'drawn'].map((n) => performance.getEntriesByName(n)[0].startTime / 1000)"
 
 
 def answer_times(url, path):
@@ -38,14 +39,26 @@ def answer_times(url, path):
     return times[1:]
 
 
-def seconds_to_draw(browser, url):
-    """From navigation with an empty cache, until the lines show and until Plotly has drawn."""
-    with browser.new_context() as context:
-        page = context.new_page()
-        page.add_init_script(_STOPWATCH)
-        page.goto(url, wait_until="commit")
-        page.wait_for_selector("#chart[aria-busy=false] .scatterlayer .trace", state="attached")
-        return page.evaluate("[sketched / 1000, performance.now() / 1000]")
+def seconds_to_draw(playwright, url):
+    """From navigation with an empty cache, until the lines show and until Plotly has drawn.
+
+    Playwright attaches only afterwards: while it listens, V8 parses Plotly three more times.
+    """
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as profile:
+        options = ["--headless", "--no-sandbox", "--remote-debugging-port=0", *QUIET]
+        options += ["--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"]
+        command = [chromium(), *options, f"--user-data-dir={profile}", "about:blank"]
+        with subprocess.Popen(command, stderr=subprocess.DEVNULL) as process:
+            try:
+                time.sleep(_SETTLE_SECONDS)
+                port = Path(profile, "DevToolsActivePort").read_text().split()[0]
+                control = f"http://127.0.0.1:{port}"
+                requests.put(f"{control}/json/new?{url}", timeout=60).raise_for_status()
+                time.sleep(_SETTLE_SECONDS)
+                pages = playwright.chromium.connect_over_cdp(control).contexts[0].pages
+                return next(page for page in pages if page.url == url).evaluate(_MARKS)
+            finally:
+                process.terminate()
 
 
 def main(stack):
@@ -73,10 +86,10 @@ def main(stack):
             f"{path:80} median {statistics.median(times):4.0f} ms  p95 {sorted(times)[-2]:4.0f} ms",
             flush=True,
         )
-    browser = launch(stack.enter_context(sync_playwright()))
+    playwright = stack.enter_context(sync_playwright())
     for query in ("", "?python=all"):
         times = [
-            seconds_to_draw(browser, f"{site.url}/projects/generated/{query}") for _ in range(5)
+            seconds_to_draw(playwright, f"{site.url}/projects/generated/{query}") for _ in range(5)
         ]
         lines, whole = (statistics.median(column) for column in zip(*times, strict=True))
         print(f"chart {query:12} lines shown {lines:.2f} s, interactive {whole:.2f} s")

@@ -42,6 +42,7 @@ export async function load(element, url, draw, sketch) {
     if (!element.matches(".js-plotly-plot")) element.replaceChildren();
     element.classList.remove("message");
     await draw(data);
+    performance.mark("drawn");
   } catch (error) {
     showMessage(element, `The chart cannot be loaded: ${error.message}`);
   }

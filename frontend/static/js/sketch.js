@@ -30,4 +30,5 @@ export function sketch(element, { lines, axis, versions }) {
     svg.append(node("text", { x: MARGIN.left - 8, y: y.at(bytes), "text-anchor": "end" }, formatSize(bytes)));
   }
   element.replaceChildren(svg);
+  performance.mark("sketched");
 }
