@@ -23,10 +23,10 @@ ROUNDS = 3
 LARGE = [("torch", "1.7.0", "3.8"), ("torch", "2.14.1", "3.11"), ("mxnet-cu102", "1.7.0", "3.8")]
 
 
-def beside_unzip(wheel, report, rounds=ROUNDS):
+def beside_unzip(wheel, report):
     pairs = [
         (timed(["unzip", "-tq", wheel]), timed([*SIZETRACK, "measure", wheel, "--json"], report))
-        for _ in range(rounds)
+        for _ in range(ROUNDS)
     ]
     unzip, ours = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
     memory = max(pair[1][1] for pair in pairs)
@@ -74,11 +74,8 @@ def main(folder):
     if "--huge" in sys.argv:
         zipfile.zlib = isal_zlib  # only to write them sooner
         for gigabytes in (2, 8):
-            beside_unzip(
-                generated_wheel(folder / f"generated-{gigabytes}GB.whl", gigabytes),
-                folder / "report",
-                rounds=1,
-            )
+            wheel = generated_wheel(folder / f"generated-{gigabytes}GB.whl", gigabytes)
+            beside_unzip(wheel, folder / "report")
         return
     for name, version, python in LARGE:
         beside_unzip(real_wheel(name, version, python), folder / f"{name}-{version}.json")
