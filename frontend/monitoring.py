@@ -13,7 +13,8 @@ from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from ingest.models import Build, Delivery, Incident, Project, Series
+from frontend.queries.series import measured_series
+from ingest.models import Build, Delivery, Incident, Project
 from ingest.models.builds import SERIES_KEY
 from ingest.polling import pollable
 
@@ -84,9 +85,7 @@ class _Gauges(Collector):
             "Each series' latest build.",
             labels=["project", *SERIES_KEY, "size"],
         )
-        for series in Series.objects.filter(latest__isnull=False).select_related(
-            "project", "latest"
-        ):
+        for series in measured_series():
             key = [series.project.name, *(getattr(series, field) for field in SERIES_KEY)]
             for size, value in series.latest.sizes.items() if series.latest else ():
                 latest.add_metric([*key, size], value)

@@ -6,7 +6,7 @@ from datetime import timedelta
 from django.utils import timezone
 
 from ingest import polling
-from ingest.alerts.delivery import deliver_due, next_in_line
+from ingest.alerts.delivery import deliver_due, next_in_line, requeue_failed
 from ingest.incidents.settle import settle
 from ingest.models import Build, Delivery, Project
 from ingest.storage import retention
@@ -21,7 +21,7 @@ def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False
     """Whether every source answered, every build was measured, and no message was refused."""
     refused = project.deliveries.filter(state=Delivery.State.FAILED)
     if retry:
-        refused.update(state=Delivery.State.PENDING, due_at=timezone.now())
+        requeue_failed(refused)
     refused_before = refused.count()
     builds = Build.objects.filter(source__project=project)
     failed = builds.filter(state=Build.State.FAILED)

@@ -9,6 +9,7 @@ from frontend.pages.base import Column, Table, page, show
 from frontend.queries.incidents import incidents
 from frontend.queries.series import Standing, measured_series, standings
 from ingest.models import Build, Delivery, Incident, Project, Source
+from ingest.polling import pollable
 from sizetrack.text import natural_key
 
 _MOST_INCIDENTS = 6
@@ -38,9 +39,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "sources": Source.objects.filter(enabled=True)
         .exclude(error="")
         .select_related("project")[:3],
-        "unpolled": Source.objects.filter(enabled=True, polled_at=None)
-        .exclude(kind="push")
-        .exists(),
+        "unpolled": pollable().filter(polled_at=None).exists(),
         "failed_builds": Build.objects.filter(state=Build.State.FAILED).count(),
         "failed_deliveries": Delivery.objects.filter(state=Delivery.State.FAILED).count(),
         "queue": waiting.aggregate(builds=Count("pk"), bytes=Sum("published_bytes")),

@@ -53,7 +53,7 @@ def ago(moment: datetime | None) -> str:
 
 @register.inclusion_tag("parts/meter.html")
 def meter(room: Headroom) -> dict[str, object]:
-    share = room.used_bytes / max(room.limit_bytes, 1)
+    share = room.used_share
     return {
         "room": room,
         "left": abs(room.headroom_bytes),

@@ -66,9 +66,13 @@ def attempt(delivery: Delivery) -> None:
     row.update(state=state, error=outcome.error, due_at=timezone.now() + timedelta(seconds=wait))
 
 
+def requeue_failed(deliveries: QuerySet[Delivery]) -> int:
+    failed = deliveries.filter(state=Delivery.State.FAILED)
+    return failed.update(state=Delivery.State.PENDING, due_at=timezone.now())
+
+
 def resend(delivery: Delivery) -> None:
-    failed = Delivery.objects.filter(pk=delivery.pk, state=Delivery.State.FAILED)
-    if not failed.update(state=Delivery.State.PENDING, due_at=timezone.now()):
+    if not requeue_failed(Delivery.objects.filter(pk=delivery.pk)):
         raise SizetrackError(
             f"Message {delivery.pk} is {delivery.state}; only a failed one is sent again."
         )

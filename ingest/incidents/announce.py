@@ -21,12 +21,7 @@ def announce(project: Project) -> None:
         bundles: list[tuple[set[int], list[Incident]]] = []
         for incident in untold.select_related("lead", "rule").order_by("day", "id"):
             lead = incident.lead
-            if (
-                lead
-                and lead.old_id
-                and lead.new_id
-                and incident.explained != f"{lead.old_id} {lead.new_id}"
-            ):
+            if lead and lead.old_id and lead.new_id and incident.explained != lead.pair:
                 continue  # whoever changed it is about to explain it, and will then come here
             column = "recovered_by" if incident.announced_state else "bad"
             builds = set(incident.hits.values_list(column, flat=True)) - {None}

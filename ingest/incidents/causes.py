@@ -13,7 +13,7 @@ from sizetrack.explain.compare import compare
 from sizetrack.explain.comparison import MEASURES, Comparison, Measure
 
 _MOST_CAUSES = 8
-_PAIR = Concat("old", Value(" "), "new", output_field=CharField())
+_PAIR = Concat("old", Value(" "), "new", output_field=CharField())  # Hit.pair, in SQL
 
 log = logging.getLogger(__name__)
 
@@ -53,7 +53,7 @@ def _comparable(project: Project) -> QuerySet[Hit]:
 
 def _explain(hit: Hit) -> None:
     assert hit.old and hit.new
-    incident, pair = hit.incident, f"{hit.old_id} {hit.new_id}"
+    incident, pair = hit.incident, hit.pair
     cause: dict[Measure, str] = {}
     try:
         reports = load_report(hit.old), load_report(hit.new)

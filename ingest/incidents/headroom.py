@@ -24,9 +24,7 @@ def headroom_of(builds: Iterable[Build]) -> dict[int, list[Headroom]]:
             for r in rules
             if r.limit and (used := r.value(point)) is not None
         ]
-        found[build.pk] = sorted(
-            rooms, key=lambda room: -room.used_bytes / max(room.limit_bytes, 1)
-        )
+        found[build.pk] = _tightest_first(rooms)
     return found
 
 
@@ -36,5 +34,8 @@ def with_index_limit(build: Build, rooms: list[Headroom]) -> list[Headroom]:
         return rooms
     size = build.sizes["download"]
     limits = [LIMITS[name] for name in ("pypi", "pypi-max") if LIMITS[name].bytes >= size]
-    rooms = rooms + [headroom(limit, size) for limit in limits[:1]]
-    return sorted(rooms, key=lambda room: -room.used_bytes / max(room.limit_bytes, 1))
+    return _tightest_first(rooms + [headroom(limit, size) for limit in limits[:1]])
+
+
+def _tightest_first(rooms: list[Headroom]) -> list[Headroom]:
+    return sorted(rooms, key=lambda room: -room.used_share)

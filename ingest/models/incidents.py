@@ -79,6 +79,11 @@ class Hit(models.Model):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["incident", "series"], name="one_hit")]
 
+    @property
+    def pair(self) -> str:
+        """What `explained` holds once its present two builds have been compared."""
+        return f"{self.old_id} {self.new_id}"
+
 
 class Delivery(models.Model):
     """One message to one destination. It is sent only once the destination has said so."""

@@ -55,11 +55,9 @@ def save(build: Build, parts: Parts) -> None:
     BuildBlob.objects.bulk_create(links, batch_size=_BATCH)
 
 
-def load_report(build: Build, detail: bool = True) -> Report:
-    links = build.parts.all() if detail else build.parts.filter(part=BuildBlob.SUMMARY)
-    stored = {
-        part: zstandard.decompress(data) for part, data in links.values_list("part", "blob__data")
-    }
+def load_report(build: Build) -> Report:
+    rows = build.parts.values_list("part", "blob__data")
+    stored = {part: zstandard.decompress(data) for part, data in rows}
     if BuildBlob.SUMMARY not in stored:
         raise SizetrackError(f"Build {build.pk} has no report: it is {build.state}.")
     report = msgspec.json.decode(stored[BuildBlob.SUMMARY], type=Report)

@@ -6,10 +6,10 @@ from email.utils import parsedate_to_datetime
 from pathlib import Path
 
 from django.core.files.storage import default_storage
-from django.db import connection
 
 from ingest.models import Build, Source
 from ingest.sources.pages import client_for
+from ingest.work.leases import drop_dead_connection
 from sizetrack.errors import FetchError
 from sizetrack.net.download import check_room, download
 
@@ -42,8 +42,7 @@ def fetch(build: Build, folder: Path, progress: Callable[[float], None]) -> Path
         remote = download(client, build.url, target, size, report)
     build.uploaded_at = build.uploaded_at or _time_of(remote.modified)
     if build.state != Build.State.MEASURED:
-        if not connection.in_atomic_block:
-            connection.close_if_unusable_or_obsolete()  # it may have died during the download
+        drop_dead_connection()
         build.source.seen.filter(path=build.path).update(remote=vars(remote))
     return target
 

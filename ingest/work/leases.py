@@ -116,6 +116,12 @@ def expire_dead_leases() -> None:
                 mine.filter(lease=token).update(lease_until=timezone.now())
 
 
+def drop_dead_connection() -> None:
+    """Call after long work: the database may have been restarted meanwhile."""
+    if not connection.in_atomic_block:
+        connection.close_if_unusable_or_obsolete()
+
+
 def _expiry() -> object:
     return timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
 

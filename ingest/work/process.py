@@ -4,7 +4,7 @@ import logging
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from django.db import InterfaceError, OperationalError, connection, transaction
+from django.db import InterfaceError, OperationalError, transaction
 
 from ingest.incidents.settle import settle
 from ingest.models import Build, Project, Source
@@ -110,8 +110,7 @@ def _store(lease: Lease, report: Report) -> None:
         raise SizetrackError(
             f"{build.filename} now has other bytes than the build that was stored."
         )
-    if not connection.in_atomic_block:
-        connection.close_if_unusable_or_obsolete()  # it may have died while measuring
+    leases.drop_dead_connection()
     if (
         build.source.builds.filter(path=build.path, sha256=report.sha256)
         .exclude(pk=build.pk)

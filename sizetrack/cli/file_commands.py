@@ -99,9 +99,10 @@ def push(options: Namespace) -> int:
     token = options.token or os.environ.get("SIZETRACK_TOKEN", "")
     server = Server(options.server, token.strip(), options.project)
     signatures = server.signatures()  # also fails early on a wrong address, token or project
+    signatures = read_signatures(options.signatures) or signatures
     failed = False
     for name in options.files:
-        report = read_report(name, read_signatures(options.signatures) or signatures)
+        report = read_report(name, signatures)
         answer = server.push(report, options.variant, options.candidate)
         verdict = answer["verdict"]
         if options.json:

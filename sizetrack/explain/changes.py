@@ -1,7 +1,7 @@
 """Facts that differ between two builds, and libraries that moved in or out of them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -24,8 +24,8 @@ class Outside:
     dependencies: dict[str, str]  # by package name
 
     @classmethod
-    def of(cls, report: Report, binaries: Iterable[Binary]) -> "Outside":
-        binaries = list(binaries)
+    def of(cls, report: Report) -> "Outside":
+        binaries = report.binaries
         shipped = {_library_key(name) for b in binaries for name in (b.name, b.facts.soname)}
         needed = {_library_key(name): name for b in binaries for name in b.facts.needed}
         return cls(

@@ -54,7 +54,7 @@ def compare(
     )
     accounts = ledger.accounts()
     size = size or _telling_size(accounts)
-    outside = Outside.of(old, old.binaries), Outside.of(new, new.binaries)
+    outside = Outside.of(old), Outside.of(new)
     kept_archs = frozenset(old.gpu_archs & new.gpu_archs)
     themes = [Theme([a], _size_to_word(a, size), outside, kept_archs) for a in accounts]
     themes.sort(key=lambda t: (-abs(t.all.delta(size)), -abs(t.delta), t.all.kind, t.all.subject))

@@ -53,6 +53,10 @@ class Headroom(Struct, frozen=True):
     headroom_bytes: int
 
     @property
+    def used_share(self) -> float:
+        return self.used_bytes / max(self.limit_bytes, 1)
+
+    @property
     def text(self) -> str:
         side = "under" if self.headroom_bytes >= 0 else "over"
         return f"{format_size(abs(self.headroom_bytes))} {side} {self.title}"

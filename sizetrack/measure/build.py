@@ -17,7 +17,7 @@ from sizetrack.measure.blob import Blob, SharedFile
 from sizetrack.measure.bounds import check_member
 from sizetrack.measure.build_facts import read_build_facts
 from sizetrack.measure.formats import HEAD_BYTES, identify
-from sizetrack.measure.members import Collector, Progress
+from sizetrack.measure.members import Collector, Progress, file_digest
 from sizetrack.measure.paths import roll_up
 from sizetrack.measure.report import BARE, FORMAT, File, Report
 from sizetrack.measure.signatures import load_signatures
@@ -110,7 +110,7 @@ def _read(
         crc = 0
         for offset in range(0, blob.size, _CHUNK_BYTES):
             crc = isal_zlib.crc32(blob.peek(offset, _CHUNK_BYTES), crc)
-        file = File(name, blob.size, blob.size, f"{crc:08x}-{blob.size:x}", stored=True)
+        file = File(name, blob.size, blob.size, file_digest(crc, blob.size), stored=True)
         collector.take_binary(file, format_name, blob, ([0, blob.size], [0, blob.size]))
         return BARE
     if kind := tar_kind(head):

@@ -35,6 +35,10 @@ class Member(Protocol):
         """Called after the last chunk. The marks run from (0, 0) to the member's two sizes."""
 
 
+def file_digest(crc: int, size: int) -> str:
+    return f"{crc:08x}-{size:x}"
+
+
 class Collector:
     def __init__(self, signatures: Signatures, image_pool: Executor, progress: Progress) -> None:
         self.binaries: list[Binary] = []
@@ -80,7 +84,7 @@ class Collector:
                 elif format_name or is_text:
                     kept.append(chunk)
             marks = member.finish(crc)
-            digest = f"{crc:08x}-{member.size:x}"
+            digest = file_digest(crc, member.size)
             file = File(member.path, member.size, marks[1][-1], digest, member.stored)
             data = b"".join(kept)
             kept.clear()

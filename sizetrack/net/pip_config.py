@@ -1,4 +1,4 @@
-"""The settings of pip that also apply to sizetrack: index, certificates, proxy and timeout."""
+"""The settings of pip that also apply to sizetrack: index, certificates and proxy."""
 
 import configparser
 import os
