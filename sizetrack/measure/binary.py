@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable
 from concurrent.futures import Executor
 
+from isal import isal_zlib
 from msgspec import structs
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
+from sizetrack.measure.bundled import bundle_of
 from sizetrack.measure.curve import Curve
 from sizetrack.measure.formats import read_layout
 from sizetrack.measure.gpu.images import Container
 from sizetrack.measure.gpu.inventory import take_inventory
 from sizetrack.measure.gpu.scan import scan
-from sizetrack.measure.host import read_host_code
+from sizetrack.measure.host import list_namespaces, read_host_code
+from sizetrack.measure.languages import go
 from sizetrack.measure.layout import Content, Layout, Region, tile
 from sizetrack.measure.report import (
     HOST,
@@ -30,10 +33,12 @@ from sizetrack.measure.report import (
     sum_sizes,
 )
 from sizetrack.measure.signatures import Signatures
+from sizetrack.measure.traces import find_traces
 
 _ROLES: dict[Content, Role] = {"debug": "debug", "symtab": "symtab", "dynsym": "dynsym"}
 _GPU_CONTENT = ("fatbin", "image")
 _MOST_WARNINGS = 5
+_DIGESTED_BYTES, _MOST_DIGESTED_REGIONS = 2**20, 64
 
 Span = tuple[int, int]  # start and end
 
@@ -47,14 +52,14 @@ def measure_binary(
     except MalformedError as error:
         layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
     regions = tile(layout.regions, blob.size)
-    bundled = signatures.of_file(layout.facts.soname) or signatures.of_file(file.path)
+    bundle = bundle_of(file.path, layout.facts.soname, signatures)
     found = scan(blob, regions)
-    gpu = take_inventory(blob, found.containers, regions, layout, curve, bundled, signatures, pool)
+    gpu = take_inventory(blob, found.containers, regions, layout, curve, bundle, signatures, pool)
 
     spans = _spans_by_role(regions, found.containers)
     linked_in = {cell.component for cell in gpu.cells}
     dynamic = {signatures.of_file(name) for name in layout.facts.needed} - linked_in
-    host = read_host_code(layout.symbols, spans["host"], curve, bundled, dynamic, signatures)
+    host = read_host_code(layout.symbols, spans["host"], curve, bundle, dynamic, signatures)
 
     unreadable = _size_of([(start, start + size) for start, size in found.unreadable], curve)
     cells = [
@@ -66,8 +71,14 @@ def measure_binary(
         claimed = [c for c in cells if role == ("overhead" if c.role == "gpu" else c.role)]
         rest = _minus(_size_of(role_spans, curve), claimed)
         label = OVERHEAD if role == "overhead" else HOST
-        cells.append(Cell(role, label, bundled or label, rest.bytes, rest.download_bytes))
+        cells.append(Cell(role, label, bundle.library or label, rest.bytes, rest.download_bytes))
     cells = _merged(cells)
+
+    go_modules = go.code_by_module(blob, regions)
+    namespaces, namespace_cutoff = list_namespaces(host, go_modules, bundle.owner)
+    traces = None
+    if layout.facts.stripped and not bundle.known and not go_modules:
+        traces = find_traces(blob, regions, format_name, signatures)
 
     warnings = [*layout.warnings, *found.warnings, *gpu.warnings]
     binary = Binary(
@@ -79,11 +90,35 @@ def measure_binary(
         cells=cells,
         slices=_sizes_by_name(layout.slices, curve),
         facts=structs.replace(
-            layout.facts, cuda_versions=gpu.toolkits, fatbin_codecs=gpu.codecs, bundled=bundled
+            layout.facts,
+            cuda_versions=gpu.toolkits,
+            fatbin_codecs=gpu.codecs,
+            bundled=bundle.library,
+            code_digest=_code_digest(blob, regions),
         ),
-        detail=Detail(gpu.units, gpu.kernels, host.symbols, host.cutoff, host.namespaces),
+        detail=Detail(
+            units=gpu.units,
+            kernels=gpu.kernels,
+            symbols=host.symbols,
+            symbol_cutoff=host.cutoff,
+            namespaces=namespaces,
+            namespace_cutoff=namespace_cutoff,
+            fatbins=gpu.fatbins,
+            traces=traces,
+        ),
     )
     return binary, [f"{file.path}: {warning}." for warning in warnings[:_MOST_WARNINGS]]
+
+
+def _code_digest(blob: Blob, regions: list[Region]) -> str:
+    """The sizes and first bytes of the machine code, which patchelf and strip leave alone."""
+    code = [region for region in regions if region.content in ("code", "fatbin")]
+    digest = 0
+    for region in code[:_MOST_DIGESTED_REGIONS]:
+        digest = isal_zlib.crc32(
+            blob.read(region.offset, min(region.size, _DIGESTED_BYTES)), digest
+        )
+    return f"{digest:08x}-{sum(region.size for region in code):x}" if code else ""
 
 
 def _spans_by_role(regions: list[Region], containers: list[Container]) -> dict[Role, list[Span]]:

@@ -2,11 +2,15 @@
 
 import re
 
+from sizetrack.measure.languages import rust
 from sizetrack.text import clean
 
 ANONYMOUS = "(anonymous)"
+GLOBAL = "(global)"
 
 _HASHED = re.compile(r"([0-9]{2,4})(_GLOBAL__N__|_INTERNAL_)")
+# CUB and Thrust put their version and the whole arch list into an inline namespace.
+_ABI_NAMESPACE = re.compile(r"([0-9]{2})(?:(CUB|THRUST)_[0-9]{6}_|(_V)_[0-9]{6}_SM)")
 _STATIC_PREFIX = re.compile(r"^__nv_static_([0-9]{1,4})_")
 _CLONE_SUFFIX = re.compile(r"(\.(llvm|lto_priv|constprop|isra|part|cold|__uniq)(\.[0-9]+)?)+$")
 _UNIT_IN_NAMESPACE = re.compile(
@@ -23,7 +27,7 @@ _MAX_DEMANGLED_INPUT = 8000  # LLVM's demangler recurses, and overflows its stac
 
 
 def mask(name: str) -> str:
-    """Remove what nvcc and the linker put into a name afresh on every build.
+    """Remove what nvcc, rustc and the linker put into a name afresh on every build.
 
     A mangled name stays valid, and a private namespace keeps the name of its unit.
     """
@@ -31,8 +35,27 @@ def mask(name: str) -> str:
         name = name[static.end() + int(static[1]) :].removeprefix("_")
     if "." in name:
         name = _CLONE_SUFFIX.sub("", name) or name
-    if "_GLOBAL__N__" not in name and "_INTERNAL_" not in name:
-        return name
+    if name.startswith("_R"):  # Rust's v0 refers back by offset, so no part can be cut out
+        return demangle(name)
+    if "17h" in name:
+        name = rust.without_hash(name)
+    if "CUB_" in name or "THRUST_" in name or "_V_" in name:
+        name = _mask_abi_namespaces(name)
+    if "_GLOBAL__N__" in name or "_INTERNAL_" in name:
+        name = _mask_private_namespaces(name)
+    return name
+
+
+def _mask_abi_namespaces(name: str) -> str:
+    parts, done = [], 0
+    while match := _ABI_NAMESPACE.search(name, done):
+        masked = f"{match[2] or match[3]}_NS"
+        parts.append(f"{name[done : match.start()]}{len(masked)}{masked}")
+        done = max(match.end(1) + int(match[1]), match.end())
+    return "".join(parts) + name[done:]
+
+
+def _mask_private_namespaces(name: str) -> str:
     parts, done = [], 0
     while match := _HASHED.search(name, done):
         start = _length_start(name, match)
@@ -98,11 +121,11 @@ def namespace(name: str) -> str:
     start = _SCOPE_START.match(name)
     if not start:
         word, underscore, _ = name.lstrip("_").partition("_")
-        return f"{word}_*" if underscore and word.isalnum() else "(global)"
+        return f"{word}_*" if underscore and word.isalnum() else GLOBAL
     outer = next(iter(scopes(name)), "")
     if outer.startswith(("_GLOBAL__N", "_INTERNAL_")):
         return ANONYMOUS
-    return f"{outer}::" if outer and (start[1] or outer == "std") else "(global)"
+    return f"{outer}::" if outer and (start[1] or outer == "std") else GLOBAL
 
 
 def demangle(name: str) -> str:
@@ -111,6 +134,6 @@ def demangle(name: str) -> str:
     import pycxxfilt
 
     try:
-        return clean(pycxxfilt.demangle(name) or name)
+        return clean(rust.unescape(pycxxfilt.demangle(name) or name))
     except ValueError:
         return name

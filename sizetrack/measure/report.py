@@ -13,7 +13,7 @@ from sizetrack.text import natural_key
 
 FORMAT = 1
 # Raise this when the same file would be split differently, so that it never looks like a jump.
-ANALYSER = "1"
+ANALYSER = "2"
 
 OWN = "[own]"
 HOST = "[host]"
@@ -22,6 +22,7 @@ OVERHEAD = "[gpu overhead]"
 HEADERS = "[headers]"
 PADDING = "[padding]"
 UNNAMED_UNIT = "[unnamed]"
+OTHER_NAMESPACES = "[other]"
 BARE = "none"  # the `archive` of a report on a bare binary
 # A binary with less of the GPU code than this holds a profiler's or a runtime's helpers, whose
 # archs say nothing about the GPUs that the build supports.
@@ -59,6 +60,29 @@ class Cell(Struct, frozen=True):
     expanded_bytes: Count = 0
     images: Count = 0
     uncompressed_bytes: Count = 0  # the part of `bytes` that the fatbin stores as it is
+    debug_bytes: Count = 0  # the part of `expanded_bytes` that is debug information
+
+
+class StoredImage(Struct, frozen=True, gc=False, omit_defaults=True):
+    """One source file, compiled for one arch. The last three sizes are expanded bytes."""
+
+    arch: Label
+    codec: Label
+    bytes: Count
+    download_bytes: Count
+    expanded_bytes: Count
+    kernel_bytes: Count = 0
+    debug_bytes: Count = 0
+
+
+class Fatbin(Struct, frozen=True, omit_defaults=True):
+    """The images from which the driver picks one; likewise a ROCm bundle or a bare cubin."""
+
+    unit: Name
+    component: Label
+    images: list[StoredImage]
+    kernels: list[Count] = []  # indexes into the binary's kernels
+    relocatable: bool = False  # input for a later device link, left by `-rdc`
 
 
 class Unit(Struct, frozen=True):
@@ -94,14 +118,31 @@ class Symbol(Struct, frozen=True, gc=False):
     bytes: Count
 
 
+class Namespace(Symbol, frozen=True, gc=False, omit_defaults=True):
+    """Host bytes under one name: a C++ namespace, a C prefix, a Rust crate or a Go module."""
+
+    language: Label = ""  # rust or go; empty for C and C++
+
+
+class Trace(Struct, frozen=True, gc=False):
+    """A name in the strings of a stripped binary, and how often it occurs."""
+
+    name: Name
+    kind: Label  # library, rust or c++; empty for a folder of vendored sources
+    count: Count
+
+
 class Detail(Struct, frozen=True):
-    """The long lists of a binary. A symbol of at most `symbol_cutoff` bytes may be unlisted."""
+    """The long lists of a binary. A symbol or namespace up to its cut-off may be unlisted."""
 
     units: list[Unit] = []
     kernels: list[Kernel] = []
     symbols: list[Symbol] = []
     symbol_cutoff: Count = 0
-    namespaces: list[Symbol] = []
+    namespaces: list[Namespace] = []
+    namespace_cutoff: Count = 0
+    fatbins: list[Fatbin] | None = None  # None from analyser 1
+    traces: list[Trace] | None = None  # None where they were not looked for
 
 
 class BinaryFacts(Struct, frozen=True):
@@ -113,6 +154,7 @@ class BinaryFacts(Struct, frozen=True):
     stripped: bool = True
     mapped_span: Count = 0
     bundled: Label = ""  # the library that this whole file is a copy of
+    code_digest: Label = ""  # equal for copies that differ only in how they are linked
 
 
 class File(Struct, frozen=True):

@@ -11,10 +11,12 @@ from sizetrack.measure.report import (
     FORMAT,
     Binary,
     Cell,
+    Fatbin,
     Report,
     Size,
     sum_archs,
     sum_components,
+    sum_sizes,
 )
 
 _ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
@@ -72,6 +74,22 @@ def _check_binary(binary: Binary) -> None:
         raise UnreadableError(
             f"The report does not add up: the archs or components of {binary.path} "
             "disagree with its cells."
+        )
+    if binary.detail and binary.detail.fatbins is not None:
+        _check_fatbins(binary, binary.detail.fatbins, len(binary.detail.kernels))
+
+
+def _check_fatbins(binary: Binary, fatbins: list[Fatbin], kernels: int) -> None:
+    images = sum_sizes(
+        (f"{image.arch} {fatbin.component}", Size(image.bytes, image.download_bytes))
+        for fatbin in fatbins
+        for image in fatbin.images
+    )
+    cells = sum_sizes((f"{c.arch} {c.component}", c) for c in binary.cells if c.role == "gpu")
+    if images != cells or any(index >= kernels for fatbin in fatbins for index in fatbin.kernels):
+        raise UnreadableError(
+            f"The report does not add up: the fatbins of {binary.path} disagree with its cells "
+            "or its kernels."
         )
 
 

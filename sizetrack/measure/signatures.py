@@ -15,14 +15,17 @@ from sizetrack.measure.paths import stable_name
 from sizetrack.measure.report import ANALYSER
 
 _NAME = re.compile(r"\w[\w .+-]{0,63}")
+_NOTHING = re.compile("(?!)")
 
 
 class _Entry(msgspec.Struct, forbid_unknown_fields=True):
     files: list[str] = []
+    folders: list[str] = []
     packages: list[str] = []
     kernels: list[str] = []
     hints: list[str] = []
     symbols: list[str] = []
+    strings: list[str] = []
     carries: list[str] = []
 
 
@@ -30,10 +33,12 @@ class _Entry(msgspec.Struct, forbid_unknown_fields=True):
 class Signature:
     name: str
     files: re.Pattern[str]
+    folders: re.Pattern[str]
     packages: re.Pattern[str]
     kernels: re.Pattern[str]
     hints: re.Pattern[str]
     symbols: re.Pattern[str]
+    strings: tuple[bytes, ...]
     carries: frozenset[str]
 
 
@@ -43,9 +48,12 @@ class Signatures:
     analyser: str  # differs between tables, so that their reports are not taken as like for like
 
     def of_file(self, path: str) -> str:
-        """The library that a file name or soname names; empty if none."""
-        name = stable_name(path.rpartition("/")[2])
-        return next((s.name for s in self.libraries if s.files.match(name)), "")
+        """The library that a path or soname names; empty if none."""
+        folder, _, name = path.rpartition("/")
+        name = stable_name(name)
+        if library := next((s.name for s in self.libraries if s.files.match(name)), ""):
+            return library
+        return next((s.name for s in self.libraries if s.folders.search(f"/{folder}/")), "")
 
     def of_symbols(self, symbols: list[str]) -> list[str]:
         """The library that each host symbol belongs to; empty where none."""
@@ -57,7 +65,13 @@ class Signatures:
 
     @cached_property
     def _any_symbol(self) -> re.Pattern[str]:
-        return re.compile("|".join(library.symbols.pattern for library in self.libraries))
+        return re.compile(
+            "|".join(s.symbols.pattern for s in self.libraries if s.symbols != _NOTHING)
+        )
+
+    @cached_property
+    def with_kernels(self) -> list[Signature]:
+        return [s for s in self.libraries if (s.kernels, s.hints) != (_NOTHING, _NOTHING)]
 
     def of_package(self, name: str) -> str:
         return next((s.name for s in self.libraries if s.packages.match(name.lower())), "")
@@ -91,17 +105,21 @@ def _compile(name: str, entry: _Entry) -> Signature:
         raise SizetrackError(f"{name!r} cannot name a library: use letters, digits and spaces.")
 
     def either(patterns: list[str]) -> re.Pattern[str]:
+        if not patterns:
+            return _NOTHING
         try:
-            return re.compile("|".join(f"(?:{pattern})" for pattern in patterns) or "(?!)")
+            return re.compile("|".join(f"(?:{pattern})" for pattern in patterns))
         except re.error as error:
             raise SizetrackError(f"A pattern of {name} is not valid: {error.msg}.") from error
 
     return Signature(
         name,
         either(entry.files),
+        either([f"/(?:{folder})/" for folder in entry.folders]),
         either(entry.packages),
         either(entry.kernels),
         either(entry.hints),
         either(entry.symbols + [p for p in entry.kernels if p.endswith("::")]),
+        tuple(text.encode() for text in entry.strings if text),
         frozenset(entry.carries),
     )

@@ -70,8 +70,8 @@ def _read_names(containers: Sequence[Clues], signatures: Signatures) -> list[_Re
     @cache
     def classify(family: str) -> tuple[str, frozenset[str]]:
         name = family.removeprefix(f"{ANONYMOUS}::")
-        owner = next((s.name for s in signatures.libraries if s.kernels.match(name)), "")
-        hints = frozenset(s.name for s in signatures.libraries if s.hints.match(name))
+        owner = next((s.name for s in signatures.with_kernels if s.kernels.match(name)), "")
+        hints = frozenset(s.name for s in signatures.with_kernels if s.hints.match(name))
         return owner or (OWN if "::" in name and not hints else ""), hints
 
     readings = []

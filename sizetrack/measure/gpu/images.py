@@ -17,6 +17,13 @@ _AMD_TARGET = re.compile(rb"amdgcn-amd-amdhsa-+(gfx[0-9a-z]{1,8}(?:-[0-9]+)?(?:-
 
 
 @dataclass(frozen=True)
+class Contents:
+    kernels: list[tuple[bytes, int]]  # name and expanded code size
+    toolkit: str = ""
+    debug: int = 0  # expanded bytes that `-lineinfo` or `-G` added
+
+
+@dataclass(frozen=True)
 class Image:
     arch: str
     offset: int
@@ -25,7 +32,7 @@ class Image:
     payload: int  # the offset and length of what the codec reads
     length: int
     codec: str = "none"
-    kernels: list[tuple[bytes, int]] | None = None  # known already, in a compressed bundle
+    contents: Contents | None = None  # known already, in a compressed bundle
 
 
 @dataclass(frozen=True)

@@ -10,17 +10,28 @@ import numpy as np
 from sizetrack.errors import MalformedError
 from sizetrack.measure import names
 from sizetrack.measure.blob import Blob
+from sizetrack.measure.bundled import Bundle
 from sizetrack.measure.curve import Curve, Ints
 from sizetrack.measure.gpu.attribution import Clues, attribute
 from sizetrack.measure.gpu.images import Container, Image
-from sizetrack.measure.gpu.kernel_table import Listing, tabulate
+from sizetrack.measure.gpu.kernel_table import OpenedImage, tabulate
 from sizetrack.measure.gpu.kernels import read_image
 from sizetrack.measure.layout import Layout, Region
-from sizetrack.measure.report import UNKNOWN, UNNAMED_UNIT, Cell, Kernel, Unit
+from sizetrack.measure.report import (
+    OWN,
+    UNKNOWN,
+    UNNAMED_UNIT,
+    Cell,
+    Fatbin,
+    Kernel,
+    StoredImage,
+    Unit,
+)
 from sizetrack.measure.signatures import Signatures
 from sizetrack.text import clean, natural_key
 
 _BATCH_BYTES = 16 * 2**20
+_RELOCATABLE_SECTION = "__nv_rel"  # PE cuts the name short
 _NONE: Ints = np.empty(0, np.int64)
 
 
@@ -29,16 +40,18 @@ class Inventory:
     cells: list[Cell] = field(default_factory=list)
     units: list[Unit] = field(default_factory=list)
     kernels: list[Kernel] = field(default_factory=list)
+    fatbins: list[Fatbin] = field(default_factory=list)
     toolkits: list[str] = field(default_factory=list)
     codecs: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
-class _Opened:
+class _Numbered:
     kernels: Ints
     sizes: Ints
     toolkit: str = ""
+    debug: int = 0
     error: str = ""
 
 
@@ -48,7 +61,7 @@ def take_inventory(
     regions: list[Region],
     layout: Layout,
     curve: Curve,
-    bundled: str,
+    bundle: Bundle,
     signatures: Signatures,
     pool: Executor,
 ) -> Inventory:
@@ -63,23 +76,27 @@ def take_inventory(
     starts = [region.offset for region in regions]
     sections = np.searchsorted(starts, [c.offset for c in containers], side="right").tolist()
     clues = [_clues(*args, families) for args in zip(containers, contents, sections, strict=True)]
-    components = [bundled] * len(clues) if bundled else attribute(clues, signatures)
+    components = [OWN] * len(clues) if bundle.known else attribute(clues, signatures)
 
     downloads = iter(curve.between([i.offset for i in images], [i.size for i in images]).tolist())
-    listings = []
-    for container, content, component in zip(containers, contents, components, strict=True):
-        if not bundled and all(each.error for each in content):
+    rows = []
+    for index, (container, content) in enumerate(zip(containers, contents, strict=True)):
+        component = bundle.owner if components[index] == OWN else components[index]
+        if not bundle.library and all(each.error for each in content):
             component = UNKNOWN
         unit = _unit_of(container, content, layout, kernel_names)
-        listings += [
-            Listing(image, component, unit, next(downloads), each.kernels, each.sizes)
-            for image, each in zip(container.images, content, strict=True)
+        rows += [
+            OpenedImage(image, index, component, unit, next(downloads), e.kernels, e.sizes, e.debug)
+            for image, e in zip(container.images, content, strict=True)
         ]
+    kernels, held = tabulate(rows, kernel_names, families)
+    relocatable = [_RELOCATABLE_SECTION in regions[section - 1].name for section in sections]
     errors = [each.error for each in opened if each.error]
     return Inventory(
-        cells=_cells(listings),
-        units=_units(listings),
-        kernels=tabulate(listings, kernel_names, families),
+        cells=_cells(rows),
+        units=_units(rows),
+        kernels=kernels,
+        fatbins=_fatbins(rows, held, relocatable),
         toolkits=sorted({each.toolkit for each in opened} - {""}, key=natural_key),
         codecs=sorted({image.codec for image in images}),
         warnings=[f"the kernels of {len(errors):,} GPU images cannot be listed ({errors[0]})"]
@@ -90,18 +107,18 @@ def take_inventory(
 
 def _open_all(
     blob: Blob, images: list[Image], pool: Executor
-) -> tuple[list[_Opened], dict[int, str]]:
+) -> tuple[list[_Numbered], dict[int, str]]:
     """Expand every image. Kernels become numbers at once: one name recurs on every arch."""
     numbers: dict[bytes, int] = defaultdict(count().__next__)
 
-    def open_one(image: Image) -> _Opened:
+    def open_one(image: Image) -> _Numbered:
         try:
             contents = read_image(blob, image)
         except MalformedError as error:
-            return _Opened(_NONE, _NONE, error=str(error))
+            return _Numbered(_NONE, _NONE, error=str(error))
         kernels = np.array([numbers[name] for name, _ in contents.kernels], np.int64)
         sizes = np.array([size for _, size in contents.kernels], np.int64)
-        return _Opened(kernels, sizes, contents.toolkit)
+        return _Numbered(kernels, sizes, contents.toolkit, contents.debug)
 
     batches: list[list[Image]] = [[]]
     filled = 0
@@ -117,7 +134,7 @@ def _open_all(
 
 
 def _clues(
-    container: Container, content: list[_Opened], section: int, families: dict[int, str]
+    container: Container, content: list[_Numbered], section: int, families: dict[int, str]
 ) -> Clues:
     sizes: Counter[str] = Counter()
     if content:
@@ -129,7 +146,7 @@ def _clues(
 
 
 def _unit_of(
-    container: Container, content: list[_Opened], layout: Layout, kernel_names: dict[int, str]
+    container: Container, content: list[_Numbered], layout: Layout, kernel_names: dict[int, str]
 ) -> str:
     if unit := layout.units.get(container.offset) or names.unit_name(container.source):
         return unit
@@ -141,10 +158,10 @@ def _unit_of(
     return UNNAMED_UNIT
 
 
-def _cells(listings: list[Listing]) -> list[Cell]:
+def _cells(rows: list[OpenedImage]) -> list[Cell]:
     groups = defaultdict(list)
-    for listing in listings:
-        groups[listing.image.arch, listing.component].append(listing)
+    for row in rows:
+        groups[row.image.arch, row.component].append(row)
     return [
         Cell(
             "gpu",
@@ -155,15 +172,16 @@ def _cells(listings: list[Listing]) -> list[Cell]:
             expanded_bytes=sum(each.image.expanded for each in group),
             images=len(group),
             uncompressed_bytes=sum(e.image.size for e in group if e.image.codec == "none"),
+            debug_bytes=sum(each.debug for each in group),
         )
         for (arch, component), group in sorted(groups.items())
     ]
 
 
-def _units(listings: list[Listing]) -> list[Unit]:
+def _units(rows: list[OpenedImage]) -> list[Unit]:
     groups = defaultdict(list)
-    for listing in listings:
-        groups[listing.unit, listing.component].append(listing)
+    for row in rows:
+        groups[row.unit, row.component].append(row)
     units = []
     for (name, component), group in groups.items():
         archs: Counter[str] = Counter()
@@ -173,3 +191,21 @@ def _units(listings: list[Listing]) -> list[Unit]:
         expanded = sum(each.image.expanded for each in group)
         units.append(Unit(name, component, archs.total(), download, expanded, dict(archs)))
     return sorted(units, key=lambda unit: (-unit.bytes, unit.name))
+
+
+def _fatbins(
+    rows: list[OpenedImage], held: dict[int, list[int]], relocatable: list[bool]
+) -> list[Fatbin]:
+    fatbins: dict[int, Fatbin] = {}
+    for row in rows:
+        index, image = row.container, row.image
+        if index not in fatbins:
+            kernels = held.get(index, [])
+            fatbins[index] = Fatbin(row.unit, row.component, [], kernels, relocatable[index])
+        code = int(row.sizes.sum())
+        fatbins[index].images.append(
+            StoredImage(
+                image.arch, image.codec, image.size, row.download, image.expanded, code, row.debug
+            )
+        )
+    return list(fatbins.values())

@@ -1,5 +1,6 @@
 """Add up each kernel over all the images that hold it, and count its spare copies."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,26 +11,31 @@ from sizetrack.measure.report import Kernel
 
 
 @dataclass(frozen=True)
-class Listing:
+class OpenedImage:
     """An image with all that is known about it."""
 
     image: Image
+    container: int  # its index in the binary
     component: str
     unit: str
     download: int
     kernels: Ints
     sizes: Ints
+    debug: int
 
 
 def tabulate(
-    listings: list[Listing], names: dict[int, str], families: dict[int, str]
-) -> list[Kernel]:
-    """Kernels sorted by component and name, which is also the order that compresses best."""
-    listings = [each for each in listings if len(each.kernels)]
-    if not listings:
-        return []
-    archs = sorted({each.image.arch for each in listings})
-    components = sorted({each.component for each in listings})
+    opened: list[OpenedImage], names: dict[int, str], families: dict[int, str]
+) -> tuple[list[Kernel], dict[int, list[int]]]:
+    """The kernels, and by container the indexes of those that it holds.
+
+    They are sorted by component and name, which is also the order that compresses best.
+    """
+    opened = [each for each in opened if len(each.kernels)]
+    if not opened:
+        return [], {}
+    archs = sorted({each.image.arch for each in opened})
+    components = sorted({each.component for each in opened})
     ordered = sorted(set(names.values()))
     family_of = {name: families[number] for number, name in names.items()}
     position = {name: index for index, name in enumerate(ordered)}
@@ -37,14 +43,14 @@ def tabulate(
     renumber[list(names)] = [position[name] for name in names.values()]
 
     # One row for each copy of each kernel.
-    image = np.repeat(np.arange(len(listings)), [len(each.kernels) for each in listings])
-    code = np.concatenate([each.sizes for each in listings])
-    arch = np.array([archs.index(each.image.arch) for each in listings])[image]
-    component = np.array([components.index(each.component) for each in listings])[image]
-    name = renumber[np.concatenate([each.kernels for each in listings])]
+    image = np.repeat(np.arange(len(opened)), [len(each.kernels) for each in opened])
+    code = np.concatenate([each.sizes for each in opened])
+    arch = np.array([archs.index(each.image.arch) for each in opened])[image]
+    component = np.array([components.index(each.component) for each in opened])[image]
+    name = renumber[np.concatenate([each.kernels for each in opened])]
     share = code / np.maximum(np.bincount(image, code), 1)[image]
-    stored = share * np.array([each.image.size for each in listings])[image]
-    download = share * np.array([each.download for each in listings])[image]
+    stored = share * np.array([each.image.size for each in opened])[image]
+    download = share * np.array([each.download for each in opened])[image]
     keys, kernel = np.unique(component * len(ordered) + name, return_inverse=True)
     cells, cell = np.unique(kernel * len(archs) + arch, return_inverse=True)
 
@@ -73,4 +79,8 @@ def tabulate(
         kernels.append(
             Kernel(text, family_of[text], owner, total, sizes, count, wasted, wasted_download)
         )
-    return kernels
+    container = np.array([each.container for each in opened])[image]
+    held = defaultdict(list)
+    for key in np.unique(container * len(keys) + kernel).tolist():
+        held[key // len(keys)].append(key % len(keys))
+    return kernels, held

@@ -2,7 +2,6 @@
 
 import re
 import threading
-from dataclasses import dataclass
 from struct import Struct
 
 import lz4.block
@@ -13,26 +12,25 @@ from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.bounds import MAX_SYMBOL_LENGTH
 from sizetrack.measure.formats import elf_tables as tables
-from sizetrack.measure.gpu.images import EM_AMDGPU, Image
+from sizetrack.measure.gpu.images import EM_AMDGPU, Contents, Image
 
 # ABI version, e_machine, e_version, e_shoff, e_shnum, e_shstrndx
 _HEADER = Struct("<8xB9xHI16xQ12xHH")
 _PTX_ENTRY = re.compile(rb"\.entry\s+([\w$]+)")
 _RELEASE = re.compile(rb"release ([0-9]{1,2}\.[0-9]{1,2})")
-_SHT_NOTE = 7
+_PTX_LINE_NUMBER = re.compile(rb"\t\.loc\t[^\n]*\n")
+_PTX_FILE_TABLE = b"\t.file\t"
+# `.debug_frame` is there without any flag.
+_DEBUG_SECTION = re.compile(rb"(\.nv\.merc)?(\.rela?)?\.(nv_)?debug_(?!frame)")
+_SHT_RELA, _SHT_NOTE, _SHT_REL = 4, 7, 9
+_MOST_UNMAPPED_SECTIONS = 4096
 _MAX_LZ4_RATIO = 255
 _decoders = threading.local()
 
 
-@dataclass(frozen=True)
-class Contents:
-    kernels: list[tuple[bytes, int]]  # name and expanded code size
-    toolkit: str = ""
-
-
 def read_image(blob: Blob, image: Image) -> Contents:
-    if image.kernels is not None:
-        return Contents(image.kernels)
+    if image.contents is not None:
+        return image.contents
     if image.codec == "other" or not image.arch.startswith(("sm_", "compute_", "gfx")):
         return Contents([])  # LTO IR is opaque
     data = expand(blob.read(image.payload, image.length), image)
@@ -42,11 +40,14 @@ def read_image(blob: Blob, image: Image) -> Contents:
         return Contents([])
     abi, machine, version, *table = _HEADER.unpack_from(data)
     if machine == EM_AMDGPU:
-        return _read_code_object(data)
-    kernels, note = _read_cubin(data, *table)
+        debug = _debug_bytes(data, *_section_table(data, *table)) if table[0] else 0
+        return Contents(_read_code_object(data), debug=debug)
+    sections, names_at = _section_table(data, *table)
+    kernels, note = _read_cubin(data, sections, names_at)
     # Up to CUDA 12, e_version is the toolkit's version; later cubins have a note instead.
     in_header = abi < 8 and 50 <= version < 200
-    return Contents(kernels, f"{version // 10}.{version % 10}" if in_header else _release(note))
+    toolkit = f"{version // 10}.{version % 10}" if in_header else _release(note)
+    return Contents(kernels, toolkit, _debug_bytes(data, sections, names_at))
 
 
 def expand(data: bytes, image: Image) -> bytes:
@@ -65,10 +66,10 @@ def expand(data: bytes, image: Image) -> bytes:
     return data
 
 
-def _read_cubin(
+def _section_table(
     data: bytes, table_at: int, count: int, names_index: int
-) -> tuple[list[tuple[bytes, int]], bytes]:
-    """A cubin has one `.text.<name>` section a kernel. Also returns its notes."""
+) -> tuple[tables.Table, int]:
+    """The sections, and the offset of their names."""
     room = (len(data) - table_at) // tables.SECTION_64LE.itemsize
     if room < max(count, 1):
         raise MalformedError("a cubin's section table lies outside it")
@@ -78,10 +79,16 @@ def _read_cubin(
         names_index = int(sections["link"][0])
     if names_index >= len(sections):
         raise MalformedError("a cubin has no section names")
-    names_at = int(sections["offset"][names_index])
+    return sections, min(int(sections["offset"][names_index]), len(data))
+
+
+def _read_cubin(
+    data: bytes, sections: tables.Table, names_at: int
+) -> tuple[list[tuple[bytes, int]], bytes]:
+    """A cubin has one `.text.<name>` section a kernel. Also returns its notes."""
     kinds = sections["type"]
     code = sections[(sections["flags"] & tables.SHF_EXECINSTR > 0) & (kinds == tables.SHT_PROGBITS)]
-    first = min(names_at, len(data)) + len(".text.")
+    first = names_at + len(".text.")
     kernels = [
         (c_string(data, first + name, MAX_SYMBOL_LENGTH), size)
         for name, size in zip(code["name"].tolist(), code["size"].tolist(), strict=True)
@@ -92,6 +99,20 @@ def _read_cubin(
     return kernels, b"".join(data[at : at + 256] for at in notes)
 
 
+def _debug_bytes(data: bytes, sections: tables.Table, names_at: int) -> int:
+    def debug_among(rows: tables.Table) -> dict[int, int]:
+        """By offset: from sm_100 on, two sections can name the same bytes."""
+        found = rows[["name", "offset", "size"]][:_MOST_UNMAPPED_SECTIONS].tolist()
+        return {at: size for name, at, size in found if _DEBUG_SECTION.match(data, names_at + name)}
+
+    kinds = sections["type"]
+    unmapped = sections["flags"] & tables.SHF_ALLOC == 0
+    debug = debug_among(sections[unmapped & (kinds == tables.SHT_PROGBITS)])
+    if debug:
+        debug |= debug_among(sections[(kinds == _SHT_REL) | (kinds == _SHT_RELA)])
+    return min(sum(debug.values()), len(data))
+
+
 def _read_ptx(data: bytes) -> Contents:
     """A kernel's text runs to the next kernel."""
     entries = list(_PTX_ENTRY.finditer(data))
@@ -100,22 +121,29 @@ def _read_ptx(data: bytes) -> Contents:
         (entry[1][:MAX_SYMBOL_LENGTH], end - entry.start())
         for entry, end in zip(entries, ends, strict=False)
     ]
-    return Contents(kernels, _release(data[:512]))
+    return Contents(kernels, _release(data[:512]), _ptx_debug_bytes(data))
 
 
-def _read_code_object(data: bytes) -> Contents:
+def _ptx_debug_bytes(data: bytes) -> int:
+    """Line numbers lie in the code. The table of files, and all other tables, follow it."""
+    tables_at = data.find(_PTX_FILE_TABLE)
+    if tables_at < 0:
+        return 0
+    lines = _PTX_LINE_NUMBER.finditer(data, 0, tables_at)
+    return sum(line.end() - line.start() for line in lines) + len(data) - tables_at
+
+
+def _read_code_object(data: bytes) -> list[tuple[bytes, int]]:
     elf = tables.Elf(Blob.of(data))
     index = elf.find(tables.SHT_SYMTAB) or elf.find(tables.SHT_DYNSYM)
     if not index:
-        return Contents([])
+        return []
     rows, strings = elf.symbols(index)
     rows = rows[(rows["info"] & 0xF == tables.STT_FUNC) & (rows["size"] <= len(data))]
-    return Contents(
-        [
-            (c_string(strings, name, MAX_SYMBOL_LENGTH), size)
-            for name, size in zip(rows["name"].tolist(), rows["size"].tolist(), strict=True)
-        ]
-    )
+    return [
+        (c_string(strings, name, MAX_SYMBOL_LENGTH), size)
+        for name, size in zip(rows["name"].tolist(), rows["size"].tolist(), strict=True)
+    ]
 
 
 def _release(text: bytes) -> str:

@@ -72,9 +72,9 @@ def read_compressed_bundle(blob: Blob, offset: int, end: int) -> Container:
         first = start + (stop - start) * done // total
         done += image.size
         size = start + (stop - start) * done // total - first
-        kernels = read_image(inner, image).kernels
+        contents = read_image(inner, image)
         images.append(
-            replace(image, offset=first, size=size, codec=_CODECS[method], kernels=kernels)
+            replace(image, offset=first, size=size, codec=_CODECS[method], contents=contents)
         )
     return Container(offset, stop - offset, images)
 
