@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from itertools import takewhile
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
@@ -35,3 +36,9 @@ def natural_key(text: str) -> list[tuple[int, str]]:
     """Sorts `sm_90` before `sm_100`, and `cu92` before `cu110`."""
     parts = re.split(r"([0-9]+)", text)
     return [(len(part) if index % 2 else 0, part) for index, part in enumerate(parts)]
+
+
+def common_start(rows: Iterable[list[str]]) -> list[str]:
+    """The words that all the rows start with."""
+    same = takewhile(lambda words: len(set(words)) == 1, zip(*rows, strict=False))
+    return [words[0] for words in same]

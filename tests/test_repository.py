@@ -12,7 +12,7 @@ from sizetrack.explain.comparison import Kind
 from sizetrack.explain.limits import LIMITS
 from tests.support.site import ROOT
 
-BASE = {"sizetrack.errors", "sizetrack.sizes", "sizetrack.text"}
+BASE = {"sizetrack.errors", "sizetrack.quantities", "sizetrack.sizes", "sizetrack.text"}
 LIBRARY = {"sizetrack.measure", "sizetrack.explain", "sizetrack.watch", "sizetrack.net"}
 # What each part may import from this repository, besides itself and BASE.
 MAY_IMPORT = {

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from frontend.queries.contents import ORDERINGS
 from frontend.queries.reports import BUILD_REFERENCE
 from frontend.queries.series import DIMENSIONS
-from sizetrack.explain.comparison import MEASURES
+from sizetrack.quantities import MEASURES
 from sizetrack.sizes import MAX_BYTES
 
 

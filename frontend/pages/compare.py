@@ -144,14 +144,11 @@ def _evidence(index: int, table: Evidence) -> Table:
         for key, c in columns.items()
         if any(getattr(r, key) not in (None, "") for r in table.rows)
     }
-    title = (
-        f"{table.title}: the {len(table.rows)} largest of {len(table.rows) + table.more:,}"
-        if table.more
-        else table.title
-    )
+    if table.share is None:
+        del used["delta"]
     return Table(
         f"cause-{index + 1}-{table.kind}",
-        title,
+        table.heading(),
         list(used.values()),
         [[getattr(r, k) for k in used] for r in table.rows],
     )

@@ -16,7 +16,7 @@ from frontend.queries.series import between, breakdowns_of, standings
 from ingest.models import Breakdown, Build, Hit, Series
 from ingest.models.builds import BuildQuerySet
 from ingest.naming.order import version_key
-from sizetrack.explain.comparison import Measure
+from sizetrack.quantities import Measure
 from sizetrack.text import natural_key
 from sizetrack.watch.ceilings import RECENT_BUILDS, daily_rate
 

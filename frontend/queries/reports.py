@@ -11,8 +11,9 @@ from ingest.incidents.causes import compare_builds
 from ingest.models import Build
 from ingest.storage.blobs import load_report
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.comparison import Comparison, Measure
+from sizetrack.explain.comparison import Comparison
 from sizetrack.measure.report import Report
+from sizetrack.quantities import Measure
 
 BUILD_REFERENCE = r"(?:latest-)?[0-9]{1,18}"
 

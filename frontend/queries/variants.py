@@ -9,8 +9,8 @@ from frontend.queries.reports import comparison_of
 from frontend.queries.selection import Selection
 from frontend.queries.series import breakdowns_of
 from ingest.models import Build
-from sizetrack.explain.comparison import Measure
 from sizetrack.measure.report import Size
+from sizetrack.quantities import Measure
 
 _MOST_VERSIONS = 120
 _MOST_VARIANTS = 12

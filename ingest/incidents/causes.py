@@ -10,7 +10,8 @@ from ingest.models import Build, Hit, Incident, Project
 from ingest.storage.blobs import load_report
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import MEASURES, Comparison, Measure
+from sizetrack.explain.comparison import Comparison
+from sizetrack.quantities import MEASURES, Measure
 
 _MOST_CAUSES = 8
 _PAIR = Concat("old", Value(" "), "new", output_field=CharField())  # Hit.pair, in SQL

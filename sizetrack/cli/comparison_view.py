@@ -58,7 +58,7 @@ def _waterfall(out: Terminal, comparison: Comparison) -> None:
     for step in steps:
         glyph, style = ("█", "red") if step.delta > 0 else ("░", "green")
         drawn = bar(step.start, step.start + step.delta, glyph, style)
-        rows.append([shorten(step.label, 40), format_delta(step.delta), drawn])
+        rows.append([step.label, format_delta(step.delta), drawn])
     rows.append(["New", format_size(new), bar(new, new, "|", "bold")])
     out.table(["Waterfall", comparison.size.capitalize(), ""], rows, text_columns=(0, 2))
 
@@ -67,7 +67,8 @@ def _evidence(out: Terminal, cause: Cause, most: int | None) -> None:
     out.say()
     out.say(cause.text, "bold")
     for table in cause.evidence:
-        out.say(f"{table.title} ({table.size} bytes)", "dim", indent=2)
+        out.say(f"{table.heading(most)} ({table.size} bytes)", "dim", indent=2)
         for row in table.rows[:most]:
             note = f" ({row.note})" if row.note else ""
-            out.say(f"{format_delta(row.delta):>9}  {shorten(row.name, 100)}{note}", indent=2)
+            delta = "" if table.share is None else format_delta(row.delta)
+            out.say(f"{delta:>9}  {shorten(row.name, 100)}{note}", indent=2)

@@ -6,7 +6,6 @@ from msgspec import Struct
 
 from sizetrack.errors import SizetrackError
 from sizetrack.explain import gpus
-from sizetrack.explain.comparison import Measure
 from sizetrack.explain.limits import Headroom, Quantity, all_headroom, quantities
 from sizetrack.explain.remedies import (
     REMEDIES,
@@ -18,6 +17,7 @@ from sizetrack.explain.remedies import (
     strippable,
 )
 from sizetrack.measure.report import Binary, Report
+from sizetrack.quantities import Measure
 from sizetrack.sizes import format_size
 from sizetrack.text import join_words, natural_key
 

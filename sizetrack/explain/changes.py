@@ -1,79 +1,60 @@
-"""Facts that differ between two builds, and libraries that moved in or out of them."""
+"""Facts that differ between two builds. A binary is compared only with its counterpart."""
 
 import re
-from collections.abc import Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 
+from sizetrack.explain.causes.images import PLAIN
 from sizetrack.explain.comparison import Change
-from sizetrack.explain.groups import Group
-from sizetrack.measure.paths import short_name, stable_name
-from sizetrack.measure.report import Binary, Report
-from sizetrack.measure.signatures import load_signatures
+from sizetrack.explain.pairing.groups import Group
+from sizetrack.explain.words.theme import Context
+from sizetrack.measure.report import Binary
 from sizetrack.text import join_words, natural_key, shorten
 
-_PACKAGE = re.compile(r"[\w.-]*")
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
+_MOST_OF_A_KIND = 3
+_CODEC_NAMES = {"lz4": "LZ4", PLAIN: "no compression"}
 
 
-@dataclass(frozen=True)
-class Outside:
-    """What a build expects to find outside itself."""
+def list_changes(context: Context) -> list[Change]:
+    old, new = context.old.report.facts, context.new.report.facts
+    groups = _changed_groups(context)
+    changes = list(_regrouped(context))
+    for title, was, now in (("CUDA", old.cuda, new.cuda), ("HIP", old.hip, new.hip)):
+        if was and now and was != now:
+            changes.append(Change("toolkit", f"{title}: {was} → {now}"))
 
-    needed: dict[str, str]  # by stable name
-    dependencies: dict[str, str]  # by package name
+    def stripping(group: Group) -> list[str]:
+        was, now = (all(b.facts.stripped for b in side) for side in (group.old, group.new))
+        return [] if was == now else ["Now stripped" if now else "No longer stripped"]
 
-    @classmethod
-    def of(cls, report: Report) -> "Outside":
-        binaries = report.binaries
-        shipped = {_library_key(name) for b in binaries for name in (b.name, b.facts.soname)}
-        needed = {_library_key(name): name for b in binaries for name in b.facts.needed}
-        return cls(
-            {key: name for key, name in needed.items() if key not in shipped},
-            {_package(text): text for text in report.facts.dependencies},
-        )
+    def needs(group: Group) -> Iterable[str]:
+        was, now = context.old.needed_by(group.old), context.new.needed_by(group.new)
+        return _keyed("Needed libraries", was, now)
 
-    def providers_of(self, subject: str) -> dict[str, str]:
-        """The ways in which a library, given by component or path, is expected from outside."""
-        found = {
-            "needed library": self._needed_libraries.get(subject)
-            or self.needed.get(_library_key(subject)),
-            "dependency": self._packaged_libraries.get(subject),
-        }
-        return {way: name for way, name in found.items() if name}
-
-    @cached_property
-    def _needed_libraries(self) -> dict[str, str]:
-        names = sorted(self.needed.values(), key=len, reverse=True)
-        return {load_signatures().of_file(name): name for name in names}
-
-    @cached_property
-    def _packaged_libraries(self) -> dict[str, str]:
-        return {load_signatures().of_package(name): name for name in self.dependencies}
+    facts: dict[str, Callable[[Group], Iterable[str]]] = {
+        "toolkit": _fact("Toolkits in the GPU code", lambda b: b.facts.cuda_versions),
+        "compiler": _fact("Compilers", lambda b: map(_short_compiler, b.facts.compilers)),
+        "codec": lambda group: [f"Fatbin codec: {a} → {b}" for a, b in _codecs(group)],
+        "stripped": stripping,
+        "needed": needs,
+    }
+    for kind, describe in facts.items():
+        for text, alike in _by_text(groups, describe)[:_MOST_OF_A_KIND]:
+            changes.append(Change(kind, f"{text} (in {context.names.of_groups(alike)})"))
+    dependencies = _keyed("Dependencies", context.old.dependencies, context.new.dependencies)
+    return changes + [Change("dependency", text) for text in dependencies]
 
 
-def list_changes(
-    old: Report, new: Report, groups: list[Group], outside: tuple[Outside, Outside]
-) -> list[Change]:
-    before, after = ([b for group in groups for b in group.side(n)] for n in (False, True))
-    changes = list(_regrouped(groups))
-    for kind, title, was, now in (
-        ("toolkit", "CUDA", {old.facts.cuda}, {new.facts.cuda}),
-        ("toolkit", "HIP", {old.facts.hip}, {new.facts.hip}),
-        ("toolkit", "Toolkits in the GPU code", *_facts(before, after, "cuda_versions")),
-        ("compiler", "Compilers", *_facts(before, after, "compilers")),
-        ("codec", "Fatbin codecs", *_facts(before, after, "fatbin_codecs")),
-    ):
-        if _listed(was) != _listed(now) and any(was) and any(now):
-            if was - now and now - was:
-                was, now = was - now, now - was
-            changes.append(Change(kind, f"{title}: {_listed(was)} → {_listed(now)}"))
-    for stripped, words in ((True, "Now stripped"), (False, "No longer stripped")):
-        if names := [g.label for g in groups if _stripped(g) == (not stripped, stripped)]:
-            changes.append(Change("stripped", f"{words}: {join_words(names)}"))
-    changes += _keyed("needed", "Needed libraries", *(side.needed for side in outside))
-    changes += _keyed("dependency", "Dependencies", *(side.dependencies for side in outside))
-    return changes
+def codec_changes(context: Context) -> list[tuple[str, list[Group]]]:
+    """Each change of codec as `from LZ4 to zstd`, with the binaries that it happened in."""
+    return _by_text(
+        _changed_groups(context), lambda group: [f"from {a} to {b}" for a, b in _codecs(group)]
+    )
+
+
+def codec_name(codec: str) -> str:
+    return _CODEC_NAMES.get(codec, codec)
 
 
 def commits_url(repository: str, old: str, new: str) -> str:
@@ -84,52 +65,72 @@ def commits_url(repository: str, old: str, new: str) -> str:
     return f"{repository.rstrip('/').removesuffix('.git')}/compare/{old}...{new}"
 
 
-def _library_key(name: str) -> str:
-    return stable_name(name.rpartition("/")[2]).lower()
+def _changed_groups(context: Context) -> list[Group]:
+    """Largest first."""
+    groups = [group for group in context.groups if group.paired and not group.unchanged]
+    return sorted(groups, key=lambda group: -group.main.bytes)
 
 
-def _package(requirement: str) -> str:
-    match = _PACKAGE.match(requirement)
-    return match[0].lower().replace("_", "-") if match else ""
-
-
-def _facts(old: list[Binary], new: list[Binary], fact: str) -> tuple[set[str], set[str]]:
-    was, now = ({value for b in side for value in getattr(b.facts, fact)} for side in (old, new))
-    return was, now
-
-
-def _listed(values: set[str]) -> str:
-    """`GCC: (GNU) 7.3.1 20180303 (Red Hat 7.3.1-5)` is `GCC 7.3.1`."""
-    short = {
-        shorten(re.sub(r"^GCC: \(.*?\) ([0-9.]+).*", r"GCC \1", value), 60) for value in values
-    }
-    return join_words(sorted(short, key=natural_key))
-
-
-def _stripped(group: Group) -> tuple[bool, ...]:
-    return tuple(all(b.facts.stripped for b in side) for side in (group.old, group.new) if side)
-
-
-def _regrouped(groups: list[Group]) -> Iterator[Change]:
-    renamed = []
+def _by_text(
+    groups: list[Group], describe: Callable[[Group], Iterable[str]]
+) -> list[tuple[str, list[Group]]]:
+    found = defaultdict(list)
     for group in groups:
+        for text in describe(group):
+            found[text].append(group)
+    return list(found.items())
+
+
+def _fact(title: str, values_of: Callable[[Binary], Iterable[str]]) -> Callable[[Group], list[str]]:
+    def describe(group: Group) -> list[str]:
+        was, now = ({v for b in side for v in values_of(b)} for side in (group.old, group.new))
+        if was == now or not (was and now):
+            return []
+        if was - now and now - was:
+            was, now = was - now, now - was
+        return [f"{title}: {_listed(was)} → {_listed(now)}"]
+
+    return describe
+
+
+def _codecs(group: Group) -> list[tuple[str, str]]:
+    """The old and new codecs by name, if they differ. Small images are plain under any codec."""
+    was, now = ({c for b in side for c in b.facts.fatbin_codecs} for side in (group.old, group.new))
+    if not (was and now) or was - {PLAIN} == now - {PLAIN}:
+        return []
+    before, after = (_listed(map(codec_name, side - {PLAIN} or side)) for side in (was, now))
+    return [(before, after)]
+
+
+def _short_compiler(text: str) -> str:
+    """`GCC: (GNU) 7.3.1 20180303 (Red Hat 7.3.1-5)` is `GCC 7.3.1`."""
+    return shorten(re.sub(r"^GCC: \(.*?\) ([0-9.]+).*", r"GCC \1", text), 60)
+
+
+def _listed(values: Iterable[str]) -> str:
+    return join_words(sorted(values, key=natural_key))
+
+
+def _regrouped(context: Context) -> Iterator[Change]:
+    renamed = []
+    for group in context.groups:
         old, new = (
-            join_words(sorted(short_name(b.path) for b in side)) for side in (group.old, group.new)
+            join_words(context.names.short(b.path) for b in side) for side in (group.old, group.new)
         )
-        if len(group.old) + len(group.new) > 2:
+        if len(group.binaries) > 2:
             kind = "split" if len(group.new) > len(group.old) else "merged"
             yield Change(kind, f"Compared as one library: {old} → {new}")
-        elif old and new and stable_name(old) != stable_name(new):
+        elif group.renamed:
             renamed.append(f"{old} → {new}")
     if renamed:
         yield Change("renamed", f"Renamed: {join_words(renamed)}")
 
 
-def _keyed(kind: str, title: str, old: dict[str, str], new: dict[str, str]) -> Iterator[Change]:
+def _keyed(title: str, old: dict[str, str], new: dict[str, str]) -> Iterator[str]:
     for verb, items in (
         ("added", [new[key] for key in new.keys() - old.keys()]),
         ("removed", [old[key] for key in old.keys() - new.keys()]),
         ("changed", [f"{old[k]} → {new[k]}" for k in old.keys() & new.keys() if old[k] != new[k]]),
     ):
         if items:
-            yield Change(kind, f"{title} {verb}: {join_words(sorted(items), most=12)}")
+            yield f"{title} {verb}: {join_words(sorted(items), most=12)}"

@@ -3,19 +3,29 @@
 from fnmatch import fnmatchcase
 
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.binary_causes import post_binaries
-from sizetrack.explain.changes import Outside, commits_url, list_changes
-from sizetrack.explain.comparison import Cause, Comparison, Measure, Side
-from sizetrack.explain.evidence import Witness
-from sizetrack.explain.file_causes import post_copies, post_other_files
-from sizetrack.explain.groups import Group, group_binaries
+from sizetrack.explain.causes.binaries import post_counterparts
+from sizetrack.explain.causes.files import post_copies, post_other_files, post_unpaired
+from sizetrack.explain.causes.owners import Analysers
+from sizetrack.explain.changes import commits_url, list_changes
+from sizetrack.explain.comparison import Cause, Comparison, Side
+from sizetrack.explain.evidence import evidence_for
 from sizetrack.explain.ledger import Account, Entry, Ledger, are_packed_alike
-from sizetrack.explain.pairing import Leftovers, Pairing, pair_files
-from sizetrack.explain.summary import summarise
-from sizetrack.explain.wording import Theme, clause, label, sentence
+from sizetrack.explain.movers.gpu import GpuMovers
+from sizetrack.explain.outside import Outside
+from sizetrack.explain.pairing.groups import Counterparts, Group, find_counterparts
+from sizetrack.explain.words import files
+from sizetrack.explain.words.causes import label, sentences
+from sizetrack.explain.words.names import Names
+from sizetrack.explain.words.summary import summarise
+from sizetrack.explain.words.theme import NOTABLE, Context, Theme
+from sizetrack.measure.bundled import bundle_of
 from sizetrack.measure.paths import stable_path
-from sizetrack.measure.report import BARE, Binary, Report
+from sizetrack.measure.report import ANALYSER, Binary, File, Report
+from sizetrack.measure.signatures import load_signatures
+from sizetrack.quantities import Measure, Sizes
 from sizetrack.text import clean, join_words
+
+_ONLY_IN: dict[Measure, str] = {"download": " in the download", "installed": " once installed"}
 
 
 def compare(
@@ -34,31 +44,19 @@ def compare(
     `repository` is the address under which the two commits are linked. Without
     `evidence`, causes come with their bytes and words alone, which is quicker.
     """
-    pairing = _pair_binaries(old, new)
-    groups = group_binaries(pairing)
-    ledger = Ledger(are_packed_alike(old, new))
+    counterparts = find_counterparts(old, new)
+    names, analysers = Names(old, new, counterparts), Analysers.of(old, new)
+    groups = _select(counterparts, binary, names) if binary else counterparts.groups
+    accounts = _post_all(old, new, counterparts, groups, whole=not binary)
     if binary:
-        groups = _select(groups, pairing, binary)
-        binary = join_words((group.label for group in groups), most=2)
-    else:
-        post_copies(ledger, pairing)
-        post_other_files(ledger, old, new)
-        ledger.post(
-            "other", "", Entry(0, new.overhead_bytes - old.overhead_bytes, "archive headers")
-        )
-    post_binaries(ledger, groups, same_analyser=old.analyser == new.analyser)
+        binary = names.of_groups(groups)
+    before = _side(old, [b for group in groups for b in group.old] if binary else None)
+    after = _side(new, [b for group in groups for b in group.new] if binary else None)
 
-    before, after = (
-        _side(report, [b for group in groups for b in group.side(is_new)] if binary else None)
-        for report, is_new in ((old, False), (new, True))
-    )
-    accounts = ledger.accounts()
     size = size or _telling_size(accounts)
-    outside = Outside.of(old), Outside.of(new)
-    kept_archs = frozenset(old.gpu_archs & new.gpu_archs)
-    themes = [Theme([a], _size_to_word(a, size), outside, kept_archs) for a in accounts]
-    themes.sort(key=lambda t: (-abs(t.all.delta(size)), -abs(t.delta), t.all.kind, t.all.subject))
-    witness = Witness() if evidence else None
+    context = Context(Outside(old), Outside(new), groups, names, analysers, GpuMovers(analysers))
+    themes = [Theme([account], _size_to_word(account, size), context) for account in accounts]
+    themes.sort(key=lambda t: (-abs(t.account.change[size]), -abs(t.delta), t.kind, t.subjects))
     return Comparison(
         old=before,
         new=after,
@@ -66,89 +64,120 @@ def compare(
         size=size,
         download_delta=after.download_bytes - before.download_bytes,
         installed_delta=after.installed_bytes - before.installed_bytes,
-        summary=summarise(before, after, binary, themes, size),
-        causes=[_cause(theme, size, witness) for theme in themes],
-        changes=list_changes(old, new, groups, outside),
+        summary=summarise(before, after, binary, themes, size, context),
+        causes=[_cause(theme, themes[0], size, evidence) for theme in themes],
+        changes=list_changes(context),
         commits_url=commits_url(repository, old.facts.commit, new.facts.commit),
-        notes=_notes(old, new),
+        notes=_notes(old, new, analysers),
     )
 
 
-def _pair_binaries(old: Report, new: Report) -> Pairing[Binary]:
-    if old.archive == new.archive == BARE:  # the user has paired them, whatever their names
-        pairs = list(zip(old.binaries, new.binaries, strict=False))
-        return Pairing(pairs, Leftovers([], []), Leftovers([], []))
-    return pair_files(old.binaries, new.binaries)
+def _post_all(
+    old: Report, new: Report, counterparts: Counterparts, groups: list[Group], whole: bool
+) -> list[Account]:
+    """`whole` adds all that is not in `groups`: copies, other files and the archive's headers."""
+    ledger, analysers = Ledger(are_packed_alike(old, new)), Analysers.of(old, new)
+    gone: list[File] = []
+    added: list[File] = []
+    if whole:
+        gone, added = post_other_files(ledger, old, new)
+        post_copies(ledger, counterparts.copies_gone, -1)
+        post_copies(ledger, counterparts.copies_added, 1)
+        headers = Sizes(download=new.overhead_bytes - old.overhead_bytes)
+        ledger.post("other", "", Entry(headers, "archive headers"))
+    for group in groups:
+        if group.paired:
+            post_counterparts(ledger, group, analysers)
+        else:
+            gone += group.old
+            added += group.new
+    libraries = _libraries(old) ^ _libraries(new) if analysers.same_linked_in else set()
+    post_unpaired(ledger, gone, old, counterparts.old_families, libraries, -1)
+    post_unpaired(ledger, added, new, counterparts.new_families, libraries, 1)
+    return ledger.accounts()
 
 
-def _select(groups: list[Group], pairing: Pairing[Binary], pattern: str) -> list[Group]:
+def _libraries(report: Report) -> set[str]:
+    """With those that are known as bundled today, if an earlier analyser missed them."""
+    names = {name for binary in report.binaries for name in binary.components}
+    if not report.analyser.startswith(ANALYSER):
+        signatures = load_signatures()
+        names |= {bundle_of(b.path, b.facts.soname, signatures).library for b in report.binaries}
+    return names - {""}
+
+
+def _select(counterparts: Counterparts, pattern: str, names: Names) -> list[Group]:
     def matches(binary: Binary) -> bool:
-        names = (binary.path, stable_path(binary.path))
+        paths = (binary.path, stable_path(binary.path))
         return any(
             name == pattern or fnmatchcase(name, pattern)
-            for name in (*names, *(name.rpartition("/")[2] for name in names))
+            for name in (*paths, *(path.rpartition("/")[2] for path in paths))
         )
 
-    chosen = [group for group in groups if any(map(matches, (*group.old, *group.new)))]
-    chosen = chosen or [
-        *(Group((copy,), ()) for copy, _ in pairing.gone.copies if matches(copy)),
-        *(Group((), (copy,)) for copy, _ in pairing.new.copies if matches(copy)),
+    groups = counterparts.groups
+    chosen = [group for group in groups if any(map(matches, group.binaries))] or [
+        *(Group((copy.file,), ()) for copy in counterparts.copies_gone if matches(copy.file)),
+        *(Group((), (copy.file,)) for copy in counterparts.copies_added if matches(copy.file)),
     ]
     if not chosen:
-        largest = sorted(groups, key=lambda g: -max(b.bytes for b in (*g.old, *g.new)))
-        hint = f"; the largest are {join_words(g.label for g in largest[:3])}" if groups else ""
+        largest = sorted(groups, key=lambda group: -group.main.bytes)[:3]
+        hint = f"; the largest are {join_words(names.short(g.path) for g in largest)}"
+        hint = hint if groups else ""
         raise SizetrackError(f"Neither build has a binary named {clean(pattern)}{hint}.")
     return chosen
 
 
 def _side(report: Report, binaries: list[Binary] | None) -> Side:
-    download, installed = report.download_bytes, report.installed_bytes
+    sizes = Sizes(report.installed_bytes, report.download_bytes)
     if binaries is not None:
-        download, installed = (
-            sum(b.download_bytes for b in binaries),
-            sum(b.bytes for b in binaries),
-        )
-    return Side(report.filename, report.sha256, report.facts.commit, download, installed)
+        sizes = Sizes.of(*binaries)
+    return Side(
+        report.filename, report.sha256, report.facts.commit, sizes.download, sizes.installed
+    )
 
 
 def _telling_size(accounts: list[Account]) -> Measure:
-    installed = sum(abs(account.delta("installed")) for account in accounts)
-    download = sum(abs(account.delta("download")) for account in accounts)
+    installed = sum(abs(account.change.installed) for account in accounts)
+    download = sum(abs(account.change.download) for account in accounts)
     return "download" if download > 2 * installed else "installed"
 
 
 def _size_to_word(account: Account, size: Measure) -> Measure:
     other: Measure = "download" if size == "installed" else "installed"
-    return size if account.delta(size) else other
+    return size if account.change[size] else other
 
 
-def _cause(theme: Theme, size: Measure, witness: Witness | None) -> Cause:
-    (account,) = theme.accounts
-    only_in = {"download": " in the download", "installed": " once installed"}[theme.size]
-    text = clause(theme) + ("" if theme.size == size else only_in)
+def _cause(theme: Theme, largest: Theme, size: Measure, with_evidence: bool) -> Cause:
+    first, *more = sentences(theme)
+    if theme.size != size:
+        first += _ONLY_IN[theme.size]
+    homes = files.likely_homes(theme) if abs(theme.delta) >= abs(largest.delta) * NOTABLE else []
+    if homes:
+        more.append(files.home_sentence(theme, homes))
     return Cause(
-        kind=account.kind,
-        subject=account.subject,
-        download_delta=account.delta("download"),
-        installed_delta=account.delta("installed"),
-        text=sentence(text, [account.subject, account.entries[0].where]),
-        label=label(account),
-        moved=bool(theme.move),
-        evidence=witness.evidence(account) if witness else [],
+        kind=theme.kind,
+        subject=theme.account.subject,
+        download_delta=theme.account.change.download,
+        installed_delta=theme.account.change.installed,
+        text=" ".join(f"{sentence}." for sentence in (first, *more)),
+        label=label(theme),
+        moved=bool(homes or files.providers(theme)),
+        evidence=evidence_for(theme) if with_evidence else [],
     )
 
 
-def _notes(old: Report, new: Report) -> list[str]:
+def _notes(old: Report, new: Report, analysers: Analysers) -> list[str]:
     notes = []
     if thinned := [report.filename for report in (old, new) if not report.has_detail]:
         notes.append(
-            f"The detail of {join_words(dict.fromkeys(thinned))} is no longer kept, so evidence "
-            "lacks source files, kernels and symbols, and other files are compared by folder."
+            f"The detail of {join_words(dict.fromkeys(thinned))} is no longer kept. Evidence "
+            "lacks source files, kernels and symbols, a renamed or split library reads as removed "
+            "and added, and other files are compared by folder."
         )
-    if old.analyser != new.analyser:
+    if not analysers.same:
         notes.append(
-            "The builds were measured by different analysers or signatures, so bytes are not "
-            "compared by component. Measure the older one again for that."
+            "The builds were measured by different analysers or signatures, so only what both "
+            "counted alike is named. Measure the older one again for the rest."
         )
     if old.solid or new.solid:
         notes.append("Download bytes inside a solid archive are coarse; their total is exact.")

@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from sizetrack.quantities import Measure
+
 Kind = Literal[
     "duplicate_files",
     "component_added",
@@ -12,17 +14,28 @@ Kind = Literal[
     "file_removed",
     "arch_added",
     "arch_removed",
+    "gpu_debug_info",
     "gpu_code",
     "gpu_compression",
     "debug_info",
     "symbol_tables",
+    "padding",
     "host_code",
     "other_files",
     "archive_compression",
     "other",
 ]
-Measure = Literal["installed", "download"]
-MEASURES: tuple[Measure, ...] = ("download", "installed")
+EvidenceKind = Literal[
+    "binaries",
+    "files",
+    "cells",
+    "units",
+    "kernel_families",
+    "namespaces",
+    "symbols",
+    "sections",
+    "traces",
+]
 
 
 class Row(Struct, frozen=True):
@@ -30,16 +43,26 @@ class Row(Struct, frozen=True):
     delta: int
     download_delta: int | None = None
     note: str = ""
+    share: float | None = None  # of the cause; negative if the row moved against it
 
 
 class Evidence(Struct, frozen=True):
     """The rows that moved most. `size` names what their `delta` counts."""
 
-    kind: Literal["binaries", "files", "cells", "units", "kernel_families", "symbols", "namespaces"]
+    kind: EvidenceKind
     title: str
     size: Literal["installed", "expanded"]
     rows: list[Row]
     more: int  # rows left out
+    share: float | None = None  # of the cause, for these rows together; None if unknown
+
+    def heading(self, most: int | None = None) -> str:
+        """The title, and how much of the cause the first `most` rows account for."""
+        if self.share is None:
+            return f"{self.title}: share of the cause unknown"
+        shown, total = self.rows[:most], len(self.rows) + self.more
+        which = f"the {len(shown)} largest of {total:,}, " if len(shown) < total else ""
+        return f"{self.title}: {which}{sum(row.share or 0 for row in shown):.0%} of the cause"
 
 
 class Cause(Struct, frozen=True):

@@ -7,11 +7,12 @@ from msgspec import Struct
 
 from sizetrack.explain.advice import advise
 from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import MEASURES, Comparison, Measure
+from sizetrack.explain.comparison import Comparison
 from sizetrack.explain.gpus import stand_in
 from sizetrack.explain.limits import QUANTITY_NAMES, Limit, headroom, quantities
 from sizetrack.explain.remedies import Remedy
 from sizetrack.measure.report import Report
+from sizetrack.quantities import MEASURES, Measure
 from sizetrack.sizes import Growth, format_size, format_step
 from sizetrack.text import join_words, natural_key
 

@@ -1,30 +1,34 @@
 """The record of where each byte of a difference went."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from operator import attrgetter
+from functools import cached_property
+from typing import TypeVar
 
-from sizetrack.explain.comparison import Kind, Measure
-from sizetrack.explain.groups import Group
+from sizetrack.explain.comparison import Kind
+from sizetrack.explain.pairing.groups import Group
 from sizetrack.measure.report import File, Report
+from sizetrack.quantities import Measure, Sizes
 
 _MIN_WITNESS_BYTES = 4096
 _LEVEL_SHARE = 0.02
+# Download bytes inside a binary are interpolated between marks that lie this far apart.
+_MARKS, _MIN_MARK_BYTES, _MAX_MARK_BYTES = 256, 2048, 2**16
+
+K = TypeVar("K")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Entry:
-    installed: int
-    download: int
+    change: Sizes
     where: str  # the binary or file
     group: Group | None = None
     arch: str = ""
     component: str = ""
+    unit: str = ""
     note: str = ""
-
-    def delta(self, size: Measure) -> int:
-        return self.installed if size == "installed" else self.download
+    expanded: int = 0  # the change in GPU code after its own decompression
 
 
 @dataclass
@@ -35,61 +39,83 @@ class Account:
     subject: str
     entries: list[Entry] = field(default_factory=list)
 
-    def delta(self, size: Measure) -> int:
-        return sum(map(attrgetter(size), self.entries))
+    @cached_property
+    def change(self) -> Sizes:
+        return Sizes.total(entry.change for entry in self.entries)
 
-    def by(self, attribute: str, size: Measure) -> list[tuple[str, int]]:
-        """Sums by `where`, `arch`, `component` or `note`, largest first."""
-        sums: dict[str, int] = defaultdict(int)
-        for entry in self.entries:
-            sums[getattr(entry, attribute)] += entry.delta(size)
-        return sorted(sums.items(), key=lambda item: (-abs(item[1]), item[0]))
-
-    @property
+    @cached_property
     def groups(self) -> list[Group]:
         return list(dict.fromkeys(entry.group for entry in self.entries if entry.group))
+
+    def by(self, key: Callable[[Entry], K], size: Measure) -> list[tuple[K, int]]:
+        """Sums of the entries, largest first."""
+        sums: dict[K, int] = defaultdict(int)
+        for entry in self.entries:
+            sums[key(entry)] += entry.change[size]
+        return sorted(sums.items(), key=lambda item: -abs(item[1]))
 
 
 class Ledger:
     def __init__(self, packed_alike: bool) -> None:
         self._packed_alike = packed_alike
-        self._accounts: dict[tuple[Kind, str], Account] = {}
+        self._entries: dict[tuple[Kind, str], list[Entry]] = defaultdict(list)
 
     def post(self, kind: Kind, subject: str, entry: Entry) -> None:
-        if entry.installed or entry.download:
-            account = self._accounts.setdefault((kind, subject), Account(kind, subject))
-            account.entries.append(entry)
+        if entry.change:
+            self._entries[kind, subject].append(entry)
 
     def post_change(
-        self, kind: Kind, subject: str, entry: Entry, old: Sequence[File], new: Sequence[File]
+        self,
+        kind: Kind,
+        subject: str,
+        entry: Entry,
+        files: Sequence[File],
+        extents: tuple[Sizes, Sizes],
     ) -> None:
-        """Post a change within files. What a different packing does to it is split off."""
-        if old and new and self._repacked(old, new):
-            ratio = _total(f.download_bytes for f in old) / _total(f.bytes for f in old)
-            own = round(entry.installed * ratio)
-            self.post("archive_compression", "", Entry(0, entry.download - own, entry.where))
-            entry = replace(entry, download=own)
+        """Post a change within `files`, in a part of them that had and has the given extents.
+
+        If they were packed differently, the bytes that came or went count at the rate of the
+        build that holds them. What the packing did to the other bytes is split off.
+        """
+        if not self._packed_alike or len({file.stored for file in files}) > 1:
+            installed = entry.change.installed
+            holder = extents[1] if installed > 0 else extents[0]
+            own = Sizes(installed, round(installed * holder.download / max(holder.installed, 1)))
+            self.post("archive_compression", "", Entry(entry.change - own, entry.where))
+            entry = replace(entry, change=own)
         self.post(kind, subject, entry)
 
     def accounts(self) -> list[Account]:
-        return [a for a in self._accounts.values() if a.delta("installed") or a.delta("download")]
-
-    def _repacked(self, old: Sequence[File], new: Sequence[File]) -> bool:
-        return not self._packed_alike or old[0].stored != new[0].stored
+        accounts = {key: Account(*key, entries) for key, entries in self._entries.items()}
+        other = accounts.pop(("other", ""), Account("other", ""))
+        causes = []
+        for account in accounts.values():
+            if _is_rounding(account):
+                other.entries += [replace(entry, note="rounding") for entry in account.entries]
+            else:
+                causes.append(account)
+        return [account for account in (*causes, other) if account.change]
 
 
 def are_packed_alike(old: Report, new: Report) -> bool:
     """Files that did not change give away another compression level."""
-    before = {f.digest: f for f in (*old.binaries, *(old.files or ())) if not f.stored}
-    same = [
-        (before[f.digest], f)
-        for f in (*new.binaries, *(new.files or ()))
-        if f.digest in before and not f.stored
-    ]
-    was, now = (sum(pair[side].download_bytes for pair in same) for side in (0, 1))
-    relevelled = not old.solid and was > _MIN_WITNESS_BYTES and abs(now - was) > was * _LEVEL_SHARE
+    before, after = _packed_sizes(old), _packed_sizes(new)
+    same = before.keys() & after.keys()
+    was, now = sum(before[digest] for digest in same), sum(after[digest] for digest in same)
+    witnessed = not old.solid and min(was, now) > _MIN_WITNESS_BYTES
+    relevelled = witnessed and abs(now - was) > max(was, now) * _LEVEL_SHARE
     return old.archive == new.archive and not relevelled
 
 
-def _total(sizes: Iterable[int]) -> int:
-    return max(sum(sizes), 1)
+def _packed_sizes(report: Report) -> dict[str, int]:
+    files = (*report.binaries, *(report.files or ()))
+    return {file.digest: file.download_bytes for file in files if not file.stored}
+
+
+def _is_rounding(account: Account) -> bool:
+    """No installed byte moved, and the download moved by less than can be placed."""
+    if any(entry.change.installed or not entry.group for entry in account.entries):
+        return False
+    steps = (max(b.download_bytes for b in group.binaries) // _MARKS for group in account.groups)
+    resolution = sum(min(max(step, _MIN_MARK_BYTES), _MAX_MARK_BYTES) for step in steps)
+    return abs(account.change.download) <= resolution

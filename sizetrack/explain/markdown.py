@@ -41,7 +41,7 @@ def to_markdown(comparison: Comparison) -> str:
     ]
     if causes:
         lines += ["", "| Cause | Installed | Download |", "|---|--:|--:|"]
-        lines += [_cause_row(escape(shorten(c.text, 400)), [c]) for c in causes[:_MOST_CAUSES]]
+        lines += [_cause_row(escape(shorten(c.text, 700)), [c]) for c in causes[:_MOST_CAUSES]]
         if rest := causes[_MOST_CAUSES:]:
             lines.append(_cause_row(f"Smaller causes: {len(rest)}", rest))
     for cause in causes[:_MOST_OPENED]:
@@ -68,13 +68,15 @@ def _cause_row(text: str, causes: list[Cause]) -> str:
 
 
 def _evidence(table: Evidence) -> list[str]:
+    known = table.share is not None
     return [
-        _row(table.title, table.size.capitalize(), ""),
-        "|---|--:|---|",
+        _row(table.heading(_MOST_ROWS), table.size.capitalize(), "Download", ""),
+        "|---|--:|--:|---|",
         *(
             _row(
                 escape(shorten(row.name, 120)),
-                format_delta(row.delta),
+                format_delta(row.delta) if known else "",
+                "" if row.download_delta is None else format_delta(row.download_delta),
                 escape(shorten(row.note, 80)),
             )
             for row in table.rows[:_MOST_ROWS]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from msgspec import Struct
 
 from sizetrack.explain import gpus
-from sizetrack.explain.pairing import MIN_COPY_BYTES
+from sizetrack.explain.pairing.files import MIN_COPY_BYTES
 from sizetrack.measure.report import BARE, OWN, Binary, Cell, File, Kernel, Report, is_library
 from sizetrack.sizes import format_size
 from sizetrack.text import count_of, join_words, natural_key, shorten

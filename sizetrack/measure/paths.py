@@ -15,6 +15,7 @@ _FOLDER_RULES = [
     (re.compile(r"/[^/]+-[^/]+\.(dist-info|egg-info)(?=/|$)"), r"/*.\1"),
 ]
 _ABI_TAG = re.compile(r"\.(cpython-[^.]+|cp3[0-9]+t?-[^.]+|pypy[0-9]+-[^.]+|abi3t?)(?=\.)")
+_CPYTHON = re.compile(r"\.(?:cpython-|cp)(3[0-9]+t?)[a-z]*-")
 _NAME_RULES = [
     # auditwheel's and delvewheel's hashes, which stack when a wheel is repaired twice
     (re.compile(r"(-(?:[0-9a-f]{8}|[0-9a-f]{32}))+(?=\.)"), ""),
@@ -25,6 +26,7 @@ _NAME_RULES = [
 _SITE_PACKAGES = re.compile(r"^(?:lib/python3\.\*|Lib)/site-packages/")
 
 
+@lru_cache(maxsize=2**16)
 def stable_path(path: str) -> str:
     """The key under which a file is looked for in another build. Keys can collide."""
     folder, slash, name = path.rpartition("/")
@@ -35,6 +37,12 @@ def stable_name(name: str) -> str:
     for pattern, replacement in _NAME_RULES:
         name = pattern.sub(replacement, name)
     return name
+
+
+def python_of(path: str) -> str:
+    """The CPython that an extension's name says it is for, as `cp38`; empty if none."""
+    match = _CPYTHON.search(path.rpartition("/")[2])
+    return f"cp{match[1]}" if match else ""
 
 
 def short_name(path: str) -> str:

@@ -76,4 +76,5 @@ def _text_in(chunk: bytes) -> bytes:
     kept = has_text.copy()
     kept[1:] |= has_text[:-1]
     kept[:-1] |= has_text[1:]
-    return words.reshape(len(kept), -1)[kept].tobytes()
+    text: bytes = words.reshape(len(kept), -1)[kept].tobytes()
+    return text

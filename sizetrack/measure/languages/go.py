@@ -67,7 +67,8 @@ def _read_table(table: Blob) -> Counter[str]:
     count, names_at, names_end, rows_at = table.unpack(_HEADER_116 if wide else _HEADER_118, 0)
     word = np.dtype("<u8" if wide else "<u4")
     rows = np.frombuffer(table.read(rows_at, (2 * count + 1) * word.itemsize), word)
-    sizes = np.diff(rows[::2].astype(np.int64))
+    starts = rows[::2].astype(np.int64)
+    sizes = starts[1:] - starts[:-1]
     records = rows[1::2].astype(np.int64) + word.itemsize  # a record's name follows its address
     if not count or sizes.min() < 0 or records.min() < 0 or sizes.sum() > 2**32:
         raise MalformedError("it is no table of Go functions")

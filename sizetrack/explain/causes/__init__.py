@@ -1,0 +1,1 @@
+"""Each byte of a difference is posted to the ledger, under the first kind that fits it."""

@@ -1,0 +1,69 @@
+"""Whose bytes are whose, in terms that hold for both sides of a comparison."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+from sizetrack.explain.pairing.groups import Group
+from sizetrack.measure.report import OWN, Binary, Report, is_library
+
+ANYONE = ""  # the owner of bytes whose owner cannot be compared between the builds
+
+# These analysers differ in which files count as bundled, but not in what is linked into a file.
+_SAME_LINKED_IN = {"1", "2"}
+
+
+@dataclass(frozen=True)
+class Analysers:
+    """How far the two builds were counted alike. Another way of counting is never a cause."""
+
+    same: bool
+    same_linked_in: bool
+
+    @classmethod
+    def of(cls, old: Report, new: Report) -> "Analysers":
+        old_version, _, old_additions = old.analyser.partition("+")
+        new_version, _, new_additions = new.analyser.partition("+")
+        same = old.analyser == new.analyser
+        kin = {old_version, new_version} <= _SAME_LINKED_IN and old_additions == new_additions
+        return cls(same, same or kin)
+
+
+@dataclass(frozen=True)
+class Owners:
+    group: Group
+    analysers: Analysers
+
+    def of(self, component: str) -> str:
+        if not self._comparable:
+            return ANYONE
+        return OWN if component in self._bundled_on_one_side else component
+
+    def of_host(self, binary: Binary, component: str) -> str:
+        """Host bytes belong to a linked-in library only by symbols that both sides have."""
+        if is_library(component) and self.have_symbols:
+            return self.of(component)
+        return self.of(binary.facts.bundled or OWN)
+
+    @cached_property
+    def have_symbols(self) -> bool:
+        return not any(binary.facts.stripped for binary in self._largest)
+
+    @cached_property
+    def are_stripped(self) -> bool:
+        return all(binary.facts.stripped for binary in self._largest)
+
+    @property
+    def _largest(self) -> list[Binary]:
+        return [max(side, key=lambda b: b.bytes) for side in (self.group.old, self.group.new)]
+
+    @cached_property
+    def _comparable(self) -> bool:
+        bundled = {binary.facts.bundled for binary in self.group.binaries}
+        return self.analysers.same or (self.analysers.same_linked_in and len(bundled) == 1)
+
+    @cached_property
+    def _bundled_on_one_side(self) -> set[str]:
+        """A library that a repair tool moved is the same code as before it did."""
+        old = {name for binary in self.group.old for name in binary.components}
+        new = {name for binary in self.group.new for name in binary.components}
+        return {binary.facts.bundled for binary in self.group.binaries} & (old ^ new)

@@ -1,0 +1,1 @@
+"""What moved inside a cause, by name. Both its sentence and its evidence draw on these."""

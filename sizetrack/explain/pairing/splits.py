@@ -1,0 +1,101 @@
+"""Splits and merges: code that one binary lost, and that a binary without a counterpart holds."""
+
+from collections.abc import Iterator
+
+from sizetrack.explain.pairing.code import CodeIndex, Weights, share_in
+from sizetrack.explain.pairing.files import grouped
+from sizetrack.explain.pairing.siblings import SAME_CODE, Family
+from sizetrack.measure.names import family
+from sizetrack.measure.report import Binary
+
+# This much of a binary's names, or of their bytes, must have left another. The rest may be new.
+_MOVED_SHARE = 0.25
+
+Counterpart = tuple[tuple[Binary, ...], tuple[Binary, ...]]  # none or one on each side
+Link = tuple[int, int]  # the indexes of a part and of the binary that it came from
+Families = tuple[dict[str, Family], dict[str, Family]]
+
+
+def find_parts(pairs: list[Counterpart], families: Families, code: CodeIndex) -> list[Link]:
+    """A merge is a split with the builds swapped."""
+    swapped = [(new, old) for old, new in pairs]
+    splits = list(_split_off(pairs, families, code))
+    merges = list(_split_off(swapped, (families[1], families[0]), code))
+    return [
+        *_accounted_for(splits, pairs, {part for part, _ in merges}, code),
+        *_accounted_for(merges, swapped, {part for part, _ in splits}, code),
+    ]
+
+
+class _Loss:
+    """The code that a binary had, that its counterpart lacks, and that no part has claimed."""
+
+    def __init__(self, donor: Binary, successors: tuple[Binary, ...], code: CodeIndex) -> None:
+        self._code = code
+        self._donor = donor
+        self._successors = successors
+        self._elsewhere = list(successors)
+
+    def claim(self, part: Binary) -> bool:
+        """Whether enough of this binary's code is among the loss. If so, it no longer is."""
+        home = (self._donor, *self._successors)
+        # Linked-in libraries, and names without their template arguments, are weaker proof. They
+        # count only where the binary is still there, and is seen to lack them.
+        proofs = [self._code.telling(part, home)]
+        if self._successors:
+            proofs.append(self._code.telling(part, home, libraries=True))
+        for telling in proofs:
+            moved = self._lost(telling)
+            if max(share_in(telling, moved), len(moved) / max(len(telling), 1)) >= _MOVED_SHARE:
+                self._elsewhere.append(part)
+                return True
+        return False
+
+    def _lost(self, names: Weights) -> set[str]:
+        code, elsewhere = self._code, self._elsewhere
+        absent = set(names).difference(*(code.names(b).intersection(names) for b in elsewhere))
+        lost = absent & code.names(self._donor)
+        if self._successors and len(lost) < len(absent):
+            families = code.families(self._donor).difference(*map(code.families, elsewhere))
+            lost |= {name for name in absent - lost if family(name) in families}
+        return lost
+
+
+def _split_off(pairs: list[Counterpart], families: Families, code: CodeIndex) -> Iterator[Link]:
+    """Siblings hold the same code, so they are neither parts nor split."""
+    orphans = [
+        (index, new[0])
+        for index, (old, new) in enumerate(pairs)
+        if not old and new[0].path not in families[1]
+    ]
+    orphans.sort(key=lambda row: (-row[1].bytes, row[1].path))
+    homes = {
+        old[0].path: index
+        for index, (old, new) in enumerate(pairs)
+        if old and old[0].path not in families[0] and not (new and new[0].digest == old[0].digest)
+    }
+    donors = [pairs[index][0][0] for index in homes.values()]
+    candidates = code.candidates([orphan for _, orphan in orphans], donors)
+    losses: dict[str, _Loss] = {}
+    for (index, orphan), likely in zip(orphans, candidates, strict=True):
+        for donor in likely:
+            successors = pairs[homes[donor.path]][1]
+            if donor.path not in losses:
+                losses[donor.path] = _Loss(donor, successors, code)
+            if losses[donor.path].claim(orphan):
+                yield index, homes[donor.path]
+                break
+
+
+def _accounted_for(
+    links: list[Link], pairs: list[Counterpart], placed: set[int], code: CodeIndex
+) -> Iterator[Link]:
+    """A binary that is gone was split only if most of its code turned up. `placed` ones did."""
+    for home, its_links in grouped(links, lambda link: link[1]).items():
+        (donor,), successors = pairs[home]
+        if not successors and home not in placed:
+            parts = [pairs[part][1][0] for part, _ in its_links]
+            found = set[str]().union(*map(code.names, parts))
+            if share_in(code.telling(donor, parts), found) < SAME_CODE:
+                continue
+        yield from its_links

@@ -1,0 +1,1 @@
+"""Causes in words. A sentence claims no more than the bytes show."""
