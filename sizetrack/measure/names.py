@@ -15,7 +15,7 @@ _STATIC_PREFIX = re.compile(r"^__nv_static_([0-9]{1,4})_")
 _CLONE_SUFFIX = re.compile(r"(\.(llvm|lto_priv|constprop|isra|part|cold|__uniq)(\.[0-9]+)?)+$")
 _UNIT_IN_NAMESPACE = re.compile(
     r"(?:tmpxft_[0-9a-f]{8}_[0-9a-f]{8}_[0-9]+_(?P<old>\w+?)(?:_compute_[0-9]+[af]?)?_cpp[14]_ii"
-    r"|[0-9]+_(?P<new>\w+?)_(?:cu|cpp|cc|hip|cxx)_)"
+    r"|(?:[0-9a-f]{8}_)?[0-9]+_(?P<new>\w+?)_(?:cu|cpp|cc|hip|cxx)_)"
 )
 _UNIT_DECORATION = re.compile(
     r"^tmpxft_[0-9a-f]+_[0-9a-f]+-[0-9]+_|(\.compute_[0-9]+[af]?)?\.cudafe1\.\w+$"

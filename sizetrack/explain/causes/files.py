@@ -14,6 +14,7 @@ from sizetrack.quantities import Sizes
 
 TWIN = "same code as "
 IDENTICAL = "same as "
+CONTENTS = {"gpu": "GPU code", "debug": "debug information", "symtab": "symbol tables"}
 
 # A file this large is a cause by itself; smaller ones are told by folder.
 _NOTABLE_BYTES = 10**6
@@ -100,8 +101,10 @@ def _by_subject(
     subjects: dict[str, list[File]] = {}
     untyped = []
     for name, alike in grouped(files, types.of).items():
-        if name and len(alike) >= _MANY_OF_A_TYPE:
-            subjects[GENERATED if name == SOURCES and types.are_generated(alike) else name] = alike
+        if name == SOURCES and types.are_generated(alike):
+            subjects[GENERATED] = alike
+        elif name and len(alike) >= _MANY_OF_A_TYPE:
+            subjects[name] = alike
         else:
             untyped += alike
     single = []
@@ -125,5 +128,6 @@ def _post_whole(ledger: Ledger, kind: Kind, subject: str, file: File, sign: int)
     group = Group((), (file,)) if sign > 0 else Group((file,), ())
     for cell in file.cells:
         change, expanded = Sizes.of(cell) * sign, cell.expanded_bytes * sign
-        entry = Entry(change, file.path, group, cell.arch, cell.component, expanded=expanded)
+        note = CONTENTS.get(cell.role, "")
+        entry = Entry(change, file.path, group, cell.arch, cell.component, "", note, expanded)
         ledger.post(kind, subject, entry)

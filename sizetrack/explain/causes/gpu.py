@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from sizetrack.explain.causes.images import Images, split_change, was_recompressed
+from sizetrack.explain.causes.images import Images, debug_change, split_change, was_recompressed
 from sizetrack.explain.causes.owners import Owners
 from sizetrack.explain.comparison import Kind
 from sizetrack.explain.ledger import Entry, Ledger
@@ -17,7 +17,7 @@ from sizetrack.measure.report import UNNAMED_UNIT, Binary
 STUBS = "only stubs"
 UNMATCHED = "no counterpart"
 ONE_ARCH = "built for this arch on one side only"
-RELOCATABLE = "relocatable"
+RELOCATABLE = "relocatable code on one side only"
 
 # An arch with less than this of the code of the others, and of its own in the other build, has
 # only stubs: the images of nvcc's link step, or kernels whose bodies were compiled out.
@@ -70,7 +70,7 @@ def post_gpu_code(ledger: Ledger, group: Group, owners: Owners, posted: set[str]
             post("gpu_code", match.owner, match, whole)
         else:
             parts = split_change(old, new, id(match) in recompressed)
-            debug = new.debug - old.debug
+            debug = debug_change(old, new)
             code = replace(whole, change=parts.code, expanded=whole.expanded - debug)
             post("gpu_code", match.owner, match, code)
             if parts.debug:
@@ -88,6 +88,7 @@ def _match_fatbins(group: Group, owners: Owners, posted: set[str]) -> Iterator[_
     for owner in sorted(old.keys() | new.keys()):
         before, after = old.get(owner, []), new.get(owner, [])
         pairs = pair_fatbins(before, after)
+        rdc_changed = len({any(c.fatbin.relocatable for c in side) for side in (before, after)}) > 1
         for a, b in pairs:
             unit = a.fatbin.unit if b.fatbin.unit == UNNAMED_UNIT else b.fatbin.unit
             ours, theirs = _by_arch(a), _by_arch(b)
@@ -100,11 +101,15 @@ def _match_fatbins(group: Group, owners: Owners, posted: set[str]) -> Iterator[_
         for each in before:
             if each not in paired:
                 for arch, images in _by_arch(each).items():
-                    yield _Match(arch, owner, each.fatbin.unit, images, Images(), _alone(each))
+                    yield _Match(
+                        arch, owner, each.fatbin.unit, images, Images(), _alone(each, rdc_changed)
+                    )
         for each in after:
             if each not in paired:
                 for arch, images in _by_arch(each).items():
-                    yield _Match(arch, owner, each.fatbin.unit, Images(), images, _alone(each))
+                    yield _Match(
+                        arch, owner, each.fatbin.unit, Images(), images, _alone(each, rdc_changed)
+                    )
 
 
 def _fatbins_by_owner(
@@ -127,8 +132,8 @@ def _by_arch(compiled: Compiled) -> dict[str, Images]:
     return found
 
 
-def _alone(compiled: Compiled) -> str:
-    return RELOCATABLE if compiled.fatbin.relocatable else UNMATCHED
+def _alone(compiled: Compiled, rdc_changed: bool) -> str:
+    return RELOCATABLE if rdc_changed and compiled.fatbin.relocatable else UNMATCHED
 
 
 def _match_cells(group: Group, owners: Owners, posted: set[str]) -> Iterator[_Match]:

@@ -84,6 +84,14 @@ def was_recompressed(pairs: list[tuple[Images, Images]]) -> bool:
     return abs(now - was) > max(changed_code, min(was, now) * _CLEARLY)
 
 
+def debug_change(old: Images, new: Images) -> int:
+    """On the code that both have, in expanded bytes. More code brings its own along, as code."""
+    old_code, new_code = max(old.expanded - old.debug, 1), max(new.expanded - new.debug, 1)
+    common = min(old_code, new_code)
+    was, now = old.debug * common / old_code, new.debug * common / new_code
+    return round(now - was) if abs(now - was) > min(was, now) * _CLEARLY else 0
+
+
 def split_change(old: Images, new: Images, recompressed: bool) -> Parts:
     """Compression acts on the code that both have; the rest counts as stored where it is."""
     compression = Sizes()
@@ -91,7 +99,7 @@ def split_change(old: Images, new: Images, recompressed: bool) -> Parts:
         common = min(old.expanded, new.expanded)
         compression = new.stored_size_of(common) - old.stored_size_of(common)
     rest = new.sizes - old.sizes - compression
-    more_debug = new.debug - old.debug
+    more_debug = debug_change(old, new)
     more_code = new.expanded - old.expanded - more_debug
     if not more_debug:
         debug = Sizes()

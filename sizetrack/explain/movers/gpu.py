@@ -49,6 +49,18 @@ class GpuMovers:
                 counts.update({family: sign * count for family, count in on_any_arch.items()})
         return [Row(name, size, note=_instantiations(counts[name])) for name, size in sizes.items()]
 
+    def kernel_count_change(self, account: Account) -> int:
+        """On the arch that has most, in the binary whose count moved most."""
+        changes = []
+        for group, wanted in self._cells(account):
+            counts: dict[int, Counter[str]] = {-1: Counter(), 1: Counter()}
+            for sign, binary, _ in details(group):
+                for (arch, component), families in self._families_of(binary).items():
+                    if wanted(arch, component):
+                        counts[sign][arch] += sum(count for _, count in families.values())
+            changes.append(max(counts[1].values(), default=0) - max(counts[-1].values(), default=0))
+        return max(changes, key=abs, default=0)
+
     def _cells(self, account: Account) -> Iterator[tuple[Group, Wanted]]:
         cells: dict[Group, set[tuple[str, str]]] = defaultdict(set)
         for entry in account.entries:

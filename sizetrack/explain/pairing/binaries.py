@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from sizetrack.explain.pairing.code import CodeIndex
+from sizetrack.explain.pairing.code import CodeIndex, stripped_likeness
 from sizetrack.explain.pairing.files import (
     SURE_KEYS,
     Key,
@@ -19,7 +19,9 @@ from sizetrack.measure.paths import stable_path
 from sizetrack.measure.report import Binary
 
 _PLATFORM_PARTS = re.compile(r"(?<![^/])lib(?=[^/]+$)|\.(so|pyd|dylib|dll|exe)$")
+_VERSION = re.compile(r"[-_]v?[0-9]+(\.[0-9]+)+")
 _UNRELATED = 0.05
+_FEW_COMBINATIONS = 100
 
 
 def pair_by_name(old: Sequence[Binary], new: Sequence[Binary], code: CodeIndex) -> Pairing[Binary]:
@@ -42,6 +44,7 @@ def pair_by_name(old: Sequence[Binary], new: Sequence[Binary], code: CodeIndex) 
         Key(lambda b: _PLATFORM_PARTS.sub("", stable_path(b.path)), on_other_platforms),
         Key(lambda b: path_end(b, 1), not_unrelated),
         Key(portable_name, on_other_platforms),
+        Key(lambda b: _VERSION.sub("", stable_path(b.path)), not_unrelated, only_if_unique=True),
     ]
     return pair_by_keys(old, new, keys, distance)
 
@@ -63,12 +66,16 @@ def find_renames(
         candidates |= {(a.path, b.path): (a, b) for b in others}
     for b, others in zip(added, code.candidates(added, gone), strict=True):
         candidates |= {(a.path, b.path): (a, b) for a in others}
+    if len(gone) * len(added) <= _FEW_COMBINATIONS:  # they may have no symbols to be found by
+        candidates |= {(a.path, b.path): (a, b) for a in gone for b in added}
     proven = []
     for a, b in candidates.values():
         ours, theirs = families[0].get(a.path), families[1].get(b.path)
         if ours and theirs and ours.label_of(a) != theirs.label_of(b):
             continue  # one sibling left and another came
-        likeness = code.likeness(a, b) or 0
+        likeness = code.likeness(a, b)
+        if likeness is None:
+            likeness = stripped_likeness(a, b)
         if likeness >= SAME_CODE:
             proven.append((-round(likeness, 1), distance(a, b), a, b))
     return one_to_one((a, b) for *_, a, b in sorted(proven, key=lambda row: row[:2]))

@@ -108,6 +108,21 @@ class CodeIndex:
         return self._names[id(binary)]
 
 
+def stripped_likeness(first: Binary, second: Binary) -> float:
+    """The share of their Go modules, crates and namespaces that two stripped binaries share."""
+    ours, theirs = _surviving_names(first), _surviving_names(second)
+    if min(len(ours), len(theirs)) < _ENOUGH_NAMES:
+        return 0
+    return len(ours & theirs) / len(ours | theirs)
+
+
+def _surviving_names(binary: Binary) -> set[str]:
+    if binary.detail is None:
+        return set()
+    modules = {n.name for n in binary.detail.namespaces if n.language == "go" and "." in n.name}
+    return modules | {trace.name for trace in binary.detail.traces or ()}
+
+
 def share_in(weights: Weights, names: Collection[str]) -> float:
     found = sum(size for name, size in weights.items() if name in names)
     return found / max(sum(weights.values()), 1)

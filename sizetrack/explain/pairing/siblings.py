@@ -1,9 +1,11 @@
 """Siblings: builds of one library, one for each CUDA version, Python or option."""
 
 import re
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import and_
 
 from sizetrack.explain.pairing.code import CodeIndex
 from sizetrack.explain.pairing.files import grouped
@@ -31,11 +33,12 @@ class Family:
 
     def label_of(self, member: Binary) -> str:
         """What tells it from its siblings: `cuda118 nocublaslt`."""
-        return " ".join(w for w in _words(member) if w not in self._shared_words) or "plain"
+        words = list((Counter(_words(member)) - self._shared_words).elements())
+        return " ".join(words) or "plain"
 
     @cached_property
-    def _shared_words(self) -> set[str]:
-        return set.intersection(*(set(_words(member)) for member in self.members))
+    def _shared_words(self) -> Counter[str]:
+        return reduce(and_, (Counter(_words(member)) for member in self.members))
 
 
 def variant_of(path: str) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 
-from sizetrack.explain.causes.files import IDENTICAL, TWIN
+from sizetrack.explain.causes.files import CONTENTS, IDENTICAL, TWIN
 from sizetrack.explain.file_types import GENERATED, HEADERS, SOURCES, TESTS, suffix_of
 from sizetrack.explain.ledger import Account
 from sizetrack.explain.pairing.siblings import Family
@@ -50,6 +50,11 @@ def components(theme: Theme) -> list[str]:
 
 
 def files(theme: Theme) -> list[str]:
+    if abs(theme.accounts[0].change[theme.size]) < abs(theme.delta) * 2 * NOTABLE:
+        paths = _paths(theme.account)
+        what = theme.with_amount(f"{len(paths):,} files", theme.account)
+        verb = "added" if theme.arrived else "removed"
+        return [f"{what} were {verb}, the largest {theme.context.names.short(paths[0])}"]
     named = [
         account
         for account in theme.accounts[:_MOST_NAMED]
@@ -136,7 +141,8 @@ def _phrase(theme: Theme, account: Account) -> str:
     if family and not other_families and (len(paths) == 1 or "*" in account.subject):
         return _siblings(family, paths, amount)
     if len(paths) <= 2:
-        return f"{join_words(map(names.short, paths))} ({amount})"
+        generated = ", generated" if account.subject == GENERATED else ""
+        return f"{join_words(map(names.short, paths))} ({amount}{generated})"
     what = f"{len(paths):,} {_some(account.subject)}"
     if not _is_folder(account.subject) and (folder := _common_folder(paths)).count("/") > 1:
         what += f" in {folder}"
@@ -192,11 +198,19 @@ def _suffixes(account: Account) -> str:
 
 
 def _contents(theme: Theme) -> list[str]:
-    """The libraries that are linked into the binaries that came or went."""
+    """What the binaries that came or went hold: linked-in libraries, or else kinds of bytes."""
     bundled = {binary.facts.bundled for binary in theme.binaries}
     libraries = [
-        f"{format_size(abs(share * theme.delta))} of {name}"
+        (name, share)
         for name, share in theme.by(lambda entry: entry.component)
         if name and is_library(name) and name not in bundled and share >= 2 * NOTABLE
     ]
-    return [f"That includes {join_words(libraries)}"] if libraries else []
+    kinds = [
+        (name, share)
+        for name, share in theme.by(lambda entry: entry.note)
+        if name in CONTENTS.values() and share >= MOSTLY / 2
+    ]
+    parts = [
+        f"{format_size(abs(share * theme.delta))} of {name}" for name, share in libraries or kinds
+    ]
+    return [f"That includes {join_words(parts)}"] if parts else []

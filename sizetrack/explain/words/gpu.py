@@ -17,6 +17,7 @@ _OWNERS = {
     UNKNOWN: "GPU code of unknown origin",
     ANYONE: "GPU code",
 }
+_LINK_STEPS = ("link.stub", "devlink")  # their image holds the code of many source files
 _MOST_NAMED = 3
 _LONGEST_NAME = 60
 # Names that account for less than this do not lead anything.
@@ -38,7 +39,9 @@ def archs(theme: Theme) -> list[str]:
         text = f"Dropping {names} from {theme.places} {theme.added}"
     libraries = [row for row in theme.by(lambda e: e.component) if row[0] and is_library(row[0])]
     share = sum(share for _, share in libraries)
-    if share >= _LEADING:
+    owners = {cell.component for b in theme.binaries for cell in b.cells if cell.role == "gpu"}
+    is_all_there_is = len(owners) == 1 and len(theme.having.report.binaries) == 1
+    if share >= _LEADING and not is_all_there_is:
         part = "all" if share > 0.9995 else format_size(abs(share * theme.delta))
         text += f", {part} of it in {join_words((name for name, _ in libraries), most=5)}"
     return [text]
@@ -100,10 +103,12 @@ def _what_code(theme: Theme) -> list[str]:
     if theme.share(lambda entry: entry.note == ONE_ARCH) >= MOSTLY:
         return [_some_archs(theme)]
     if theme.share(lambda entry: entry.note == RELOCATABLE) >= MOSTLY:
-        return ["Most of that is relocatable code, which -rdc leaves in __nv_relfatbin"]
+        now = "now" if grew else "no longer"
+        return [f"It {now} holds the relocatable code that -rdc leaves in __nv_relfatbin"]
     movers = theme.context.gpu_movers
     installed = theme.account.change.installed
-    if units := _leaders(movers.units(theme.account), installed):
+    source_files = [row for row in movers.units(theme.account) if row.name not in _LINK_STEPS]
+    if units := _leaders(source_files, installed):
         alone = {e.unit for e in theme.account.entries if e.note == UNMATCHED}
         alone -= {e.unit for e in theme.account.entries if e.note != UNMATCHED}
         new = ("new " if grew else "removed ") if all(r.name in alone for r in units) else ""
@@ -119,6 +124,11 @@ def _what_code(theme: Theme) -> list[str]:
             for row in families
         )
         return [f"That is led by the kernels {names}"]
+    if (
+        expanded * installed > 0
+        and (count := movers.kernel_count_change(theme.account)) * installed > 0
+    ):
+        return [f"It has {count_of(abs(count), 'more kernel' if grew else 'fewer kernel')}"]
     if theme.share(lambda entry: entry.note == UNMATCHED) >= MOSTLY:
         return [f"Most of that is in source files that {'are new' if grew else 'are gone'}"]
     return []

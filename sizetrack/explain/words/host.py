@@ -7,7 +7,7 @@ from sizetrack.explain.pairing.files import grouped
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.explain.words.theme import MOSTLY, NOTABLE, Theme
 from sizetrack.measure.languages.rust import STANDARD_LIBRARY
-from sizetrack.measure.names import ANONYMOUS, GLOBAL, demangle, namespace
+from sizetrack.measure.names import ANONYMOUS, GLOBAL, family, namespace
 from sizetrack.measure.report import Binary, Trace, is_library
 from sizetrack.sizes import format_delta
 from sizetrack.text import join_words, shorten
@@ -78,7 +78,7 @@ def _what_moved(theme: Theme, is_library: bool) -> list[str]:
     sentences = [f"That includes {_scope_list(scopes)}{size}"] if scopes else []
     if sum(scope.delta for scope in scopes) / whole >= _ENOUGH:
         return sentences
-    sections = [row for row in movers.sections if row.delta / whole >= NOTABLE][:_MOST_NAMED]
+    sections = [row for row in movers.sections if abs(row.delta / whole) >= NOTABLE][:_MOST_NAMED]
     if sections:
         names = join_words(f"{row.name} ({format_delta(row.delta)})" for row in sections)
         sentences.append(f"By section it is {names}{size}")
@@ -94,7 +94,7 @@ def _leading_scopes(theme: Theme) -> list[Scope]:
     scopes = _crates_by_family(named, [group.main.name for group in theme.main_groups])
     if any(s.delta / whole >= NOTABLE for s in movers.scopes if s.name in (GLOBAL, ANONYMOUS)):
         scopes += [
-            Scope(shorten(demangle(row.name), _LONGEST_NAME), "", row.delta)
+            Scope(shorten(family(row.name), _LONGEST_NAME), "", row.delta)
             for row in movers.symbols
             if row.delta / whole >= NOTABLE and namespace(row.name) in (GLOBAL, ANONYMOUS)
         ]
@@ -107,13 +107,13 @@ def _leading_scopes(theme: Theme) -> list[Scope]:
 def _crates_by_family(scopes: list[Scope], binaries: list[str]) -> list[Scope]:
     """`arrow_array` and `arrow_cast` are `arrow*`, unless that is the project itself."""
 
-    def family(scope: Scope) -> str:
+    def first_word(scope: Scope) -> str:
         word = scope.name.partition("_")[0]
         is_dependency = word != STANDARD_LIBRARY and not any(word in name for name in binaries)
         return word if scope.language == "rust" and is_dependency else ""
 
     found = []
-    for word, crates in grouped(scopes, family).items():
+    for word, crates in grouped(scopes, first_word).items():
         total = sum(crate.delta for crate in crates)
         if not word or abs(crates[0].delta - total) <= abs(total) * NOTABLE:
             found += crates

@@ -11,6 +11,7 @@ from sizetrack.explain.words import files, gpu
 from sizetrack.explain.words.causes import sentences
 from sizetrack.explain.words.theme import MOSTLY, NOTABLE, Context, Theme
 from sizetrack.measure.report import is_library
+from sizetrack.measure.signatures import load_signatures
 from sizetrack.quantities import Measure, Sizes
 from sizetrack.sizes import format_change, format_delta
 from sizetrack.text import join_words
@@ -34,6 +35,8 @@ def summarise(
     if not themes:
         return f"{subject} did not change in size."
     verb = _verb(old.bytes(size), new.bytes(size))
+    if (new.installed_bytes - old.installed_bytes) * (new.download_bytes - old.download_bytes) < 0:
+        verb = "changed" if verb != "barely changed" else verb
     order: list[Measure] = [size, "download" if size == "installed" else "installed"]
     lines = [f"{subject} {verb}: {', '.join(_amount(old, new, each) for each in order)}"]
     total = new.bytes(size) - old.bytes(size)
@@ -66,7 +69,7 @@ def _regrouping(themes: list[Theme], context: Context) -> list[str]:
     """A split or a merge costs nothing, but a reader who lists the files sees it first."""
     joined = [group for group in context.groups if len(group.binaries) > 2]
     group = max(joined, key=lambda group: group.main.bytes, default=None)
-    if group is None or group.main.facts.bundled:
+    if group is None or len({b.facts.bundled or b.path for b in group.binaries}) == 1:
         return []
     old, new = ({binary.path: binary for binary in side} for side in (group.old, group.new))
     parts = [binary for path, binary in (old | new).items() if (path in old) != (path in new)]
@@ -81,7 +84,13 @@ def _regrouping(themes: list[Theme], context: Context) -> list[str]:
 
 def _new_dependencies(told: list[Theme]) -> list[str]:
     """Where files left, a reader wants to know of any new dependency, whatever its name."""
-    left = [theme for theme in told if theme.kind in ("file_removed", "component_removed")]
+    known = {library.name for library in load_signatures().libraries}  # and so are their packages
+    left = [
+        theme
+        for theme in told
+        if theme.kind in ("file_removed", "component_removed")
+        and not known.issuperset(theme.subjects)
+    ]
     if not left or any(files.likely_homes(theme) or files.providers(theme) for theme in left):
         return []
     packages = files.exchanged_dependencies(left[0])
@@ -124,7 +133,7 @@ def _multiplied_binary(themes: list[Theme], total: int, size: Measure, verb: str
     if group is None or not total or deltas[group] / total < MOSTLY:
         return []
     multiple = _multiple(Sizes.of(*group.old)[size], Sizes.of(*group.new)[size])
-    if multiple in ("", verb) or len(group.binaries) > 2:
+    if multiple in ("", verb) or len(group.binaries) > 2 or group.main.facts.bundled:
         return []
     return [f"{themes[0].context.names.short(group.path)} {multiple}"]
 

@@ -132,6 +132,8 @@ class Theme:
     @property
     def places(self) -> str:
         names, groups = self.context.names, self.main_groups
-        if len(groups) == 1 and groups[0].renamed:
+        if len(groups) == 1 and groups[0].renamed and not groups[0].main.facts.bundled:
             return f"{names.short(groups[0].path)} (formerly {names.short(groups[0].old[0].path)})"
+        if len(groups) == 1 and len(groups[0].binaries) > 2:
+            return f"{names.short(groups[0].path)} and its parts"
         return names.of_groups(groups)
