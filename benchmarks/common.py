@@ -13,11 +13,12 @@ WHEELS = Path(
 )
 SIZETRACK = [sys.executable, "-m", "sizetrack"]
 
-_PLATFORMS = ["manylinux1_x86_64", "manylinux2014_x86_64", "manylinux_2_28_x86_64"]
+_PLATFORMS = [f"manylinux{tag}_x86_64" for tag in ("1", "2010", "2014", "_2_24", "_2_26", "_2_28")]
 
 
-def real_wheel(name, version, python="3.8", platforms=_PLATFORMS):
+def real_wheel(name, version, python="3.8", platforms=None):
     """Downloaded once, with pip."""
+    platforms = platforms or _PLATFORMS
     pattern = f"{name.replace('-', '_')}-{version}-*{platforms[0][:5]}*.whl"
     if not any(WHEELS.glob(pattern)):
         options = ["--quiet", "--no-deps", "--only-binary=:all:", f"--python-version={python}"]

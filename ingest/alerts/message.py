@@ -15,8 +15,8 @@ from sizetrack.explain.changes import commits_url
 from sizetrack.explain.limits import Quantity
 from sizetrack.watch import model as watch
 
-_MOST_CAUSES = 3
-_TRIVIAL_SHARE = 0.001  # of the largest cause
+_MOST_CAUSES = 4
+_TRIVIAL_SHARE = 0.03  # of the largest cause
 
 
 class Mention(Struct, frozen=True):

@@ -7,6 +7,7 @@ import zipfile
 from pathlib import Path
 
 import zstandard
+from msgspec import structs
 
 from sizetrack import measure_file
 from tests.builders.gpu import Unit, library, mangled
@@ -52,6 +53,12 @@ def measure(data, filename="demo-1.0-py3-none-any.whl", **options):
 
 def report(files, **options):
     return measure(wheel(files), **options)
+
+
+def thinned(report):
+    """As retention leaves it."""
+    binaries = [structs.replace(binary, detail=None) for binary in report.binaries]
+    return structs.replace(report, files=None, binaries=binaries)
 
 
 def demo_wheel(

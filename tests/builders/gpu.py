@@ -26,16 +26,15 @@ def mangled(name, argument=0):
     return f"_ZN{scopes}ILi{argument}EEEvv"
 
 
-def cubin(kernels, seed=""):
-    return elf(
-        {f".text.{name}": code(seed + name, size) for name, size in kernels.items()}, machine=190
-    )
+def cubin(kernels, seed="", debug=0):
+    sections = {f".text.{name}": code(seed + name, size) for name, size in kernels.items()}
+    return elf(sections | ({".debug_line": code("lines", debug)} if debug else {}), machine=190)
 
 
-def image(arch, kernels, codec="none"):
+def image(arch, kernels, codec="none", debug=0):
     kind, _, target = arch.partition("_")
     number = target.rstrip("af")
-    data = cubin(kernels, arch)
+    data = cubin(kernels, arch, debug)
     if kind == "compute":
         data = b"".join(
             f".entry {name}(".encode() + code(name, size) for name, size in kernels.items()
@@ -88,12 +87,13 @@ class Unit:
     kernels: dict
     archs: tuple = ("sm_70",)
     codec: str = "none"
+    debug: int = 0  # bytes of line information in each cubin
 
     def image(self, arch):
-        return image(arch, self.kernels, self.codec)
+        return image(arch, self.kernels, self.codec, self.debug)
 
 
-def library(*units, host=None, debug=0, needed=(), stripped=False):
+def library(*units, host=None, debug=0, needed=(), stripped=False, rodata=b""):
     """`host` maps symbol names to sizes."""
     text, fatbins, symbols = bytearray(), bytearray(), []
     for unit in units:
@@ -105,7 +105,8 @@ def library(*units, host=None, debug=0, needed=(), stripped=False):
     for name, size in (host or {"main": 64}).items():
         symbols.append(Symbol(name, ".text", len(text), size))
         text += code(name, size)
-    sections = {".text": text, ".nv_fatbin": fatbins, ".debug_info": code("debug", debug)}
+    sections = {".text": text, ".rodata": rodata, ".nv_fatbin": fatbins}
+    sections[".debug_info"] = code("debug", debug)
     return elf(
         {name: data for name, data in sections.items() if data},
         symbols=() if stripped else symbols,

@@ -1,30 +1,17 @@
 import zipfile
 
 import pytest
-from msgspec import structs
 
 from sizetrack import compare
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.markdown import to_markdown
 from sizetrack.measure import host
-from tests.builders.archives import demo_wheel, measure, report, wheel
+from tests.builders.archives import demo_wheel, measure, report, thinned, wheel
 from tests.builders.gpu import Unit, code, library, mangled
+from tests.support.comparing import causes, kinds, rows
 
 OPS = Unit("ops", {mangled("demo::add"): 50_000})
 CONV = Unit("conv", {mangled("cudnn::conv"): 90_000})
-
-
-def causes(old, new, **options):
-    comparison = compare(report(old), report(new), **options)
-    return {(cause.kind, cause.subject): cause for cause in comparison.causes}
-
-
-def kinds(found):
-    return {kind for (kind, _), cause in found.items() if cause.installed_delta}
-
-
-def rows(cause, kind):
-    return {row.name: row for table in cause.evidence if table.kind == kind for row in table.rows}
 
 
 def test_a_doubling_is_told_as_the_new_arch_and_the_library_that_grew():
@@ -43,10 +30,11 @@ def test_a_doubling_is_told_as_the_new_arch_and_the_library_that_grew():
     )
     assert (cudnn.kind, cudnn.subject) == ("gpu_code", "cuDNN")
     assert cudnn.installed_delta == pytest.approx(2 * 80_000, rel=0.001)
-    assert comparison.summary.startswith("The build doubled (+441 kB installed")
-    assert comparison.summary.endswith(
-        "In installed bytes, the new sm_80 added 281 kB, 180 kB of it in cuDNN; "
-        "linked-in cuDNN grew by 160 kB on archs that both builds have."
+    assert comparison.summary == (
+        "The build doubled: +441 kB installed (+109%), +228 kB to download (+110%). "
+        "In installed bytes, the new sm_80 added 281 kB, 180 kB of it in cuDNN. "
+        "The GPU code of cuDNN grew by 160 kB in libfoo.so. "
+        "That includes the source file conv (+160 kB)."
     )
     assert set(rows(arch, "cells")) == {"sm_80 · cuDNN", "sm_80 · [own]"}
 
@@ -55,7 +43,7 @@ def test_worse_compression_is_not_more_code():
     packed = Unit("ops", OPS.kernels, codec="zstd")
     found = causes({"a.so": library(packed)}, {"a.so": library(OPS)})
     assert kinds(found) == {"gpu_compression"}
-    assert "the sm_70 code of a.so is no longer compressed" in found["gpu_compression", ""].text
+    assert "code of a.so is no longer compressed with zstd" in found["gpu_compression", ""].text
 
 
 def test_causes_that_pull_in_opposite_directions_are_both_told():
@@ -124,9 +112,9 @@ def test_a_library_that_goes_from_linked_in_to_bundled_is_neither_added_nor_remo
 )
 def test_a_library_under_a_new_name_shows_only_what_really_changed(old, new):
     found = causes({old: library(OPS, host={"f": 800})}, {new: library(OPS, host={"f": 880})})
-    assert {
-        key: cause.installed_delta for key, cause in found.items() if cause.installed_delta
-    } == {("host_code", "[own]"): 80}
+    assert [(c.kind, c.installed_delta) for c in found.values() if c.installed_delta] == [
+        ("host_code", 80)
+    ]
 
 
 def test_digits_in_a_name_are_identity():
@@ -264,11 +252,8 @@ def test_a_new_analyser_never_looks_like_a_library_arriving():
 
 def test_without_detail_the_causes_stand_and_the_gap_is_named():
     old, new = measure(demo_wheel()), measure(demo_wheel(cudnn=50_000))
-    thinned = structs.replace(
-        old, files=None, binaries=[structs.replace(b, detail=None) for b in old.binaries]
-    )
-    assert compare(thinned, new).summary == compare(old, new).summary
-    assert "no longer kept" in compare(thinned, new).notes[0]
+    assert compare(thinned(old), new).summary == compare(old, new).summary
+    assert "no longer kept" in compare(thinned(old), new).notes[0]
 
 
 def test_commits_are_linked_when_the_repository_is_known():

@@ -12,7 +12,7 @@ from ingest.models import Build, Delivery, Hit, Incident, Rule
 from ingest.storage.store import delete_build
 from ingest.work.process import work
 from tests.builders.archives import demo_wheel
-from tests.builders.gpu import Unit, library
+from tests.builders.gpu import Unit, code, library
 from tests.builders.names import nightly, release
 from tests.support.history import add_rule, push, small_project, sync, tracked
 
@@ -310,3 +310,12 @@ def test_a_refused_message_fails_the_sync_and_a_retry_sends_it(index, slack):
     index.publish(nightly(1), LARGE)
     slack.replies = [(404, b"no_service")]
     assert (sync(project), sync(project, retry=True), len(slack.messages)) == (False, True, 1)
+
+
+@pytest.mark.parametrize(("size", "first"), [("download", "noise.bin"), ("installed", "zeros.bin")])
+def test_a_message_ranks_causes_by_the_size_that_its_rule_watches(project, size, first):
+    project.rules.filter(kind="step").update(size=size)
+    added = {"demo/zeros.bin": bytes(3_000_000), "demo/noise.bin": code("noise", 1_000_000)}
+    push(project, nightly(0))
+    push(project, nightly(1), extra=added)
+    assert Delivery.objects.get().message["causes"][0].startswith(first)

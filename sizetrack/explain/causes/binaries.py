@@ -36,7 +36,7 @@ def post_counterparts(ledger: Ledger, group: Group, analysers: Analysers) -> Non
     old, new = (_host_bytes(side, owners, came_or_went) for side in (group.old, group.new))
     if abs((new[_PADDING] - old[_PADDING]).installed) < _PAGE_BYTES:
         for side in (old, new):
-            side["host_code", owners.of_host(group.main, HOST)] += side.pop(_PADDING)
+            side["host_code", owners.of_unnamed] += side.pop(_PADDING)
     for kind, subject in old | new:
         extents = old[kind, subject], new[kind, subject]
         entry = Entry(extents[1] - extents[0], group.path, group, HOST, subject)

@@ -89,7 +89,10 @@ def debug_change(old: Images, new: Images) -> int:
     old_code, new_code = max(old.expanded - old.debug, 1), max(new.expanded - new.debug, 1)
     common = min(old_code, new_code)
     was, now = old.debug * common / old_code, new.debug * common / new_code
-    return round(now - was) if abs(now - was) > min(was, now) * _CLEARLY else 0
+    in_all = new.debug - old.debug
+    if (now - was) * in_all <= 0 or abs(now - was) <= min(was, now) * _CLEARLY:
+        return 0
+    return min(round(now - was), in_all, key=abs)
 
 
 def split_change(old: Images, new: Images, recompressed: bool) -> Parts:

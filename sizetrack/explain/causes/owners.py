@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.measure.report import OWN, Binary, Report, is_library
+from sizetrack.measure.report import HOST, OWN, Binary, Report, is_library
 
 ANYONE = ""  # the owner of bytes whose owner cannot be compared between the builds
 
@@ -43,6 +43,12 @@ class Owners:
         if is_library(component) and self.have_symbols:
             return self.of(component)
         return self.of(binary.facts.bundled or OWN)
+
+    @property
+    def of_unnamed(self) -> str:
+        """Host bytes that are not told apart by binary."""
+        owner, *others = {self.of_host(binary, HOST) for binary in self.group.binaries}
+        return self.of(OWN) if others else owner
 
     @cached_property
     def have_symbols(self) -> bool:

@@ -76,6 +76,8 @@ def find_renames(
         likeness = code.likeness(a, b)
         if likeness is None:
             likeness = stripped_likeness(a, b)
+        elif likeness < SAME_CODE and _numbers(a) == _numbers(b):
+            likeness = min(code.family_likeness(a, b), SAME_CODE)
         if likeness >= SAME_CODE:
             proven.append((-round(likeness, 1), distance(a, b), a, b))
     return one_to_one((a, b) for *_, a, b in sorted(proven, key=lambda row: row[:2]))
@@ -95,3 +97,8 @@ def distance(old: Binary, new: Binary) -> tuple[Any, ...]:
 
 def _toolkit_majors(binary: Binary) -> set[str]:
     return {version.partition(".")[0] for version in binary.facts.cuda_versions}
+
+
+def _numbers(binary: Binary) -> list[str]:
+    """The digits of `hdim128` or `sm_90` say which templates a binary holds."""
+    return re.findall(r"[0-9]+", portable_name(binary))

@@ -16,7 +16,7 @@ _BOILERPLATE = re.compile(
 # A symbol this far above the other binary's cut-off would have been listed there.
 _CUTOFF_MARGIN = 1.25
 # Fewer names prove nothing, unless they are much of the binary.
-_ENOUGH_NAMES, _ENOUGH_SHARE = 20, 0.15
+ENOUGH_NAMES, _ENOUGH_SHARE = 20, 0.15
 # A name that more binaries than this hold does not point to any of them.
 _MOST_HOLDERS = 16
 _MOST_CANDIDATES = 4
@@ -71,7 +71,7 @@ class CodeIndex:
             cutoff = max(other.detail.symbol_cutoff for other in others if other.detail)
             found |= sample(names.symbols, cutoff * _CUTOFF_MARGIN)
         code = sum(cell.bytes for cell in binary.cells if cell.role in ("gpu", "host"))
-        enough = len(found) >= _ENOUGH_NAMES or sum(found.values()) >= code * _ENOUGH_SHARE
+        enough = len(found) >= ENOUGH_NAMES or sum(found.values()) >= code * _ENOUGH_SHARE
         return found if enough else {}
 
     def likeness(self, first: Binary, second: Binary) -> float | None:
@@ -80,6 +80,24 @@ class CodeIndex:
         if not (ours and theirs):
             return None
         return min(share_in(ours, self.names(second)), share_in(theirs, self.names(first)))
+
+    def family_likeness(self, first: Binary, second: Binary) -> float:
+        """Likewise, without the template arguments, which drift between versions."""
+
+        def share(binary: Binary, other: Binary) -> float:
+            telling, families = self.telling(binary, [other]), self.families(other)
+            return share_in(telling, {name for name in telling if family(name) in families})
+
+        return min(share(first, second), share(second, first))
+
+    def common(self, binaries: Sequence[Binary]) -> set[str]:
+        """The names that several of these hold: their runtime, or a header library."""
+        seen: set[str] = set()
+        repeated: set[str] = set()
+        for binary in {binary.digest: binary for binary in binaries}.values():
+            repeated |= seen & self.names(binary)
+            seen |= self.names(binary)
+        return repeated
 
     def candidates(self, binaries: list[Binary], others: list[Binary]) -> list[list[Binary]]:
         """For each binary, the few others that hold most of its names."""
@@ -111,7 +129,7 @@ class CodeIndex:
 def stripped_likeness(first: Binary, second: Binary) -> float:
     """The share of their Go modules, crates and namespaces that two stripped binaries share."""
     ours, theirs = _surviving_names(first), _surviving_names(second)
-    if min(len(ours), len(theirs)) < _ENOUGH_NAMES:
+    if min(len(ours), len(theirs)) < ENOUGH_NAMES:
         return 0
     return len(ours & theirs) / len(ours | theirs)
 

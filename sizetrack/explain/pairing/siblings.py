@@ -89,8 +89,8 @@ def _alike_by_name(binaries: list[Binary]) -> list[list[Binary]]:
     return clusters
 
 
-def _name_start(binary: Binary) -> str:
-    return next(iter(_WORD.findall(binary.name)), "")
+def _name_start(binary: Binary) -> tuple[str, ...]:
+    return binary.format, *_WORD.findall(binary.name)[:1]
 
 
 def _words(binary: Binary) -> list[str]:

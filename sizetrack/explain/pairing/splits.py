@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from sizetrack.explain.pairing.code import CodeIndex, Weights, share_in
+from sizetrack.explain.pairing.code import ENOUGH_NAMES, CodeIndex, Weights, share_in
 from sizetrack.explain.pairing.files import grouped
 from sizetrack.explain.pairing.siblings import SAME_CODE, Family
 from sizetrack.measure.names import family
@@ -10,6 +10,7 @@ from sizetrack.measure.report import Binary
 
 # This much of a binary's names, or of their bytes, must have left another. The rest may be new.
 _MOVED_SHARE = 0.25
+_MIN_SHARE = 0.05  # of the bytes, however many names moved
 
 Counterpart = tuple[tuple[Binary, ...], tuple[Binary, ...]]  # none or one on each side
 Link = tuple[int, int]  # the indexes of a part and of the binary that it came from
@@ -30,8 +31,11 @@ def find_parts(pairs: list[Counterpart], families: Families, code: CodeIndex) ->
 class _Loss:
     """The code that a binary had, that its counterpart lacks, and that no part has claimed."""
 
-    def __init__(self, donor: Binary, successors: tuple[Binary, ...], code: CodeIndex) -> None:
+    def __init__(
+        self, donor: Binary, successors: tuple[Binary, ...], common: set[str], code: CodeIndex
+    ) -> None:
         self._code = code
+        self._common = common
         self._donor = donor
         self._successors = successors
         self._elsewhere = list(successors)
@@ -44,9 +48,12 @@ class _Loss:
         proofs = [self._code.telling(part, home)]
         if self._successors:
             proofs.append(self._code.telling(part, home, libraries=True))
-        for telling in proofs:
+        for proof in proofs:
+            telling = {name: size for name, size in proof.items() if name not in self._common}
             moved = self._lost(telling)
-            if max(share_in(telling, moved), len(moved) / max(len(telling), 1)) >= _MOVED_SHARE:
+            by_bytes = share_in(proof, moved)
+            by_names = len(moved) >= max(len(telling) * _MOVED_SHARE, ENOUGH_NAMES)
+            if by_bytes >= (_MIN_SHARE if by_names else _MOVED_SHARE):
                 self._elsewhere.append(part)
                 return True
         return False
@@ -76,12 +83,13 @@ def _split_off(pairs: list[Counterpart], families: Families, code: CodeIndex) ->
     }
     donors = [pairs[index][0][0] for index in homes.values()]
     candidates = code.candidates([orphan for _, orphan in orphans], donors)
+    common = code.common([b for old, _ in pairs for b in old]) if any(candidates) else set()
     losses: dict[str, _Loss] = {}
     for (index, orphan), likely in zip(orphans, candidates, strict=True):
         for donor in likely:
             successors = pairs[homes[donor.path]][1]
             if donor.path not in losses:
-                losses[donor.path] = _Loss(donor, successors, code)
+                losses[donor.path] = _Loss(donor, successors, common, code)
             if losses[donor.path].claim(orphan):
                 yield index, homes[donor.path]
                 break

@@ -76,9 +76,12 @@ def other_files(theme: Theme) -> list[str]:
     path, share = theme.by(lambda entry: entry.where)[0]
     if not path.endswith("/") and path != TOP_LEVEL and abs(share - 1) <= NOTABLE / 2:
         return [f"{theme.context.names.short(path)} {theme.grew}"]
-    what = join_words(map(_some, theme.subjects[:_MOST_NAMED]))
-    others = " and others" if len(theme.subjects) > _MOST_NAMED else ""
-    sentence = f"The {what}{others} {theme.grew}"
+    named = theme.subjects[:_MOST_NAMED]
+    kinds = [_some(subject) for subject in named if not _is_folder(subject)]
+    if folders := [_some(s).removeprefix("files in ") for s in named if _is_folder(s)]:
+        kinds.append(f"files in {join_words(folders)}")
+    others = ", among others," if len(theme.subjects) > _MOST_NAMED else ""
+    sentence = f"The {join_words(kinds)}{others} {theme.grew}"
     if share >= MOSTLY and path not in theme.subjects:
         sentence += f", led by {theme.context.names.short(path)}"
     return [sentence]

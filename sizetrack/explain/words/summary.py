@@ -45,6 +45,8 @@ def summarise(
 
     along, against = _worth_telling([t for t in themes if t.size == size and t.delta], total)
     told = along + against
+    largest = max((abs(theme.delta) for theme in told), default=0)
+    major = [theme for theme in told if abs(theme.delta) >= largest * _WORTH_DETAIL]
     lines += _regrouping(themes, context)
     for theme in told:
         first, *more = sentences(theme)
@@ -52,11 +54,10 @@ def summarise(
             first = _after(f"In {size} bytes, ", first)
         elif against and theme is against[0]:
             first = _after("Against that, ", first)
-        is_major = abs(theme.delta) >= max(abs(each.delta) for each in told) * _WORTH_DETAIL
-        lines += [first, *more] if is_major or gpu.names_a_new_codec(theme) else [first]
+        lines += [first, *more] if theme in major or gpu.names_a_new_codec(theme) else [first]
         if homes := files.likely_homes(theme):
             lines.append(files.home_sentence(theme, homes))
-    lines += _new_dependencies(told)
+    lines += _new_dependencies(major)
     if not any(map(gpu.names_a_new_codec, told)):
         lines += [
             f"The fatbin codec of {context.names.of_groups(groups)} changed {change}"

@@ -37,7 +37,7 @@ class Context:
     host_movers: dict[int, HostMovers] = field(default_factory=dict)  # by the account's id
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Theme:
     """Accounts of one kind that are told together, in one of the two sizes."""
 
@@ -117,7 +117,7 @@ class Theme:
 
     @cached_property
     def main_groups(self) -> list[Group]:
-        """The fewest binaries, copies included, that moved by nearly as much as the whole."""
+        """The one or two binaries, with their copies, that are nearly all of it; else all."""
         shares = [(group, share) for group, share in self.by(lambda e: e.group) if group]
         by_contents: dict[object, float] = defaultdict(float)
         for group, share in shares:
@@ -127,6 +127,8 @@ class Theme:
             if covered < 1 - NOTABLE / 2:
                 chosen.add(contents)
                 covered += share
+        if len(chosen) > 2:  # they will be counted, and not named
+            return [group for group, share in shares if share > 0]
         return [group for group, _ in shares if group.contents in chosen]
 
     @property
