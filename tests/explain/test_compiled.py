@@ -32,9 +32,7 @@ CUDA_SOURCES = {
         name="first", steps="40 + N", step="__sinf(value) * data[i * N % size]"
     ),
     "second": KERNELS.format(name="second", steps="60 + N", step="__expf(value) + data[i + N]"),
-    "repetitive": KERNELS.format(
-        name="third", steps="3000", step="value * value + i % 1500 * 8 + N"
-    ),
+    "repetitive": KERNELS.format(name="third", steps="2000", step="value * value + (i * 8 + N)"),
 }
 FUNCTIONS = """
 namespace {name} {{

@@ -213,3 +213,17 @@ def test_files_that_leave_as_a_dependency_arrives_are_told_with_it(dependency, s
     assert "k.metallib (-2.00 MB) was removed." in comparison.summary
     assert sentence in comparison.summary
     assert comparison.causes[0].moved == moved
+
+
+def test_a_dependency_named_like_the_top_folder_is_no_home_for_a_file_in_it():
+    old = {"engine_gpu.libs/libblas-0a1b2c3d.so.1": library(host={"gemm": 2_000_000})}
+    summary = diff(old, {"demo-2.dist-info/METADATA": "Requires-Dist: engine\n"}).summary
+    assert "no longer bundled" in summary
+    assert "moved" not in summary
+
+
+def test_a_copy_that_became_a_launcher_is_told_as_one():
+    tool, launcher = library(host={"main": 900_000}), library(host={"main": 900})
+    old, new = {"bin/tool": tool, "bin/t": tool}, {"bin/tool": tool, "bin/t": launcher}
+    assert "t is no longer an identical copy of tool." in diff(old, new).summary
+    assert "t is now an identical copy of tool." in diff(new, old).summary

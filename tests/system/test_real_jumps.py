@@ -105,6 +105,9 @@ def test_a_real_jump_is_told_truly_everywhere(site, slack, tmp_path, wheels, phr
     said = [each["text"] for each in document["causes"] + document["changes"]]
     command = " ".join([document["summary"], *said])
     message = html.unescape(" ".join(slack.texts))
+    if document["installed_delta"] < 0:  # a drop is not announced, but keeps a message's causes
+        drop = site.api("incidents/", kind="drop")["results"][0]
+        message = " ".join(cause["text"] for cause in drop["causes"][:4])
     for text in (command, page, message):
         assert [phrase for phrase in phrases if phrase not in text] == []
     assert [phrase for phrase in never if phrase in command + message] == []

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from sizetrack.explain.comparison import Kind
 from sizetrack.explain.words import files, gpu, host
 from sizetrack.explain.words.theme import MOSTLY, NOTABLE, Theme
+from sizetrack.measure.report import Binary, Report
 
 
 def _archive_compression(theme: Theme) -> list[str]:
@@ -48,7 +49,7 @@ def label(theme: Theme) -> str:
 
 def sentences(theme: Theme) -> list[str]:
     """The first says what happened, and any others say more about it. None has its full stop."""
-    found = _KINDS[theme.kind][1](theme) + _copies(theme)
+    found = _KINDS[theme.kind][1](theme) + _copies(theme) + _changed_copy(theme)
     return [_INNER_CAPITAL.sub("the ", sentence) for sentence in found]
 
 
@@ -66,3 +67,25 @@ def _copies(theme: Theme) -> list[str]:
     times = "twice" if len(copies) == 1 else f"{len(copies) + 1} times"
     others = f"{short(copies[0].path)} is a copy" if len(copies) == 1 else "the others are copies"
     return [f"The change in {short(first.path)} counts {times}, because {others} of it"]
+
+
+def _changed_copy(theme: Theme) -> list[str]:
+    """A binary that is a copy of another in only one of the builds, such as a launcher."""
+    if len(theme.main_groups) != 1 or len(theme.main_groups[0].binaries) != 2:
+        return []
+    group, context = theme.main_groups[0], theme.context
+    if not group.paired:
+        return []
+    was = _original(group.old[0], context.old.report)
+    now = _original(group.new[0], context.new.report)
+    name = context.names.short(group.path)
+    if was and not now:
+        return [f"{name} is no longer an identical copy of {context.names.short(was)}"]
+    if now and not was:
+        return [f"{name} is now an identical copy of {context.names.short(now)}"]
+    return []
+
+
+def _original(binary: Binary, report: Report) -> str:
+    others = (other for other in report.binaries if other.path != binary.path)
+    return next((other.path for other in others if other.digest == binary.digest), "")

@@ -107,12 +107,14 @@ def likely_homes(theme: Theme) -> list[str]:
     packages = exchanged_dependencies(theme)
     if not packages:
         return []
-    largest = theme.by(lambda entry: entry.where)[0][0]
-    words = {word.removeprefix("lib") for word in re.split(r"[/_.-]", largest.lower())}
+    # The top folder bears the project's name, which says nothing of where one file went.
+    top, _, below = theme.by(lambda entry: entry.where)[0][0].lower().partition("/")
+    words = {word.removeprefix("lib") for word in re.split(r"[/_.-]", below or top)}
     return [
         package
         for package in packages
         if theme.lacking.is_own_package(package)
+        or package == top.replace("_", "-")
         or {word.removeprefix("lib") for word in package.split("-")} <= words
     ]
 
