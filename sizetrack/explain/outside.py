@@ -33,7 +33,7 @@ class Outside:
         return {
             key: name
             for key, name in needed.items()
-            if key not in self._shipped and not _C_RUNTIME.match(key)
+            if key not in self.shipped and not _C_RUNTIME.match(key)
         }
 
     def providers_of(self, subject: str) -> dict[str, str]:
@@ -49,7 +49,7 @@ class Outside:
         return f"{package}-".startswith((f"{project}-", f"lib{project}-"))
 
     @cached_property
-    def _shipped(self) -> set[str]:
+    def shipped(self) -> set[str]:
         binaries = self.report.binaries
         return {_library_key(name) for b in binaries for name in (b.name, b.facts.soname)}
 

@@ -89,7 +89,7 @@ def read_host_code(
         download[owner] += packed_size
     namespaces = Counter({(clean(c), bundle.owner, "rust"): size for c, size in crates.items()})
     for index in others:
-        namespaces[names.namespace(prefixes[index]), owners[index], ""] += group_bytes[index]
+        namespaces[_namespace(symbols, index), owners[index], ""] += group_bytes[index]
     cells = [
         Cell("host", HOST, name, installed[name], download[name]) for name in sorted(installed)
     ]
@@ -113,6 +113,14 @@ def list_namespaces(
         for (name, component, language), size in (*listed, *sorted(rest.items()))
     ]
     return namespaces, unlisted[0][1] if unlisted else 0
+
+
+def _namespace(symbols: _Symbols, group: int) -> str:
+    prefix = symbols.prefixes[group]
+    found = names.namespace(prefix)
+    if len(prefix) == _PREFIX_BYTES and prefix.endswith(found.removesuffix("::")):  # cut short
+        return names.namespace(clean(symbols.name_at(int(symbols.examples[group]))))
+    return found
 
 
 def _linked_in(libraries: dict[int, str], sizes: list[int], dynamic: set[str]) -> list[int]:

@@ -7,12 +7,15 @@ from sizetrack.text import clean
 
 ANONYMOUS = "(anonymous)"
 GLOBAL = "(global)"
+UNNAMED = "(unnamed constants)"
+INITIALISERS = "(static initialisers)"
 
 _HASHED = re.compile(r"([0-9]{2,4})(_GLOBAL__N__|_INTERNAL_)")
 # CUB and Thrust put their version and the whole arch list into an inline namespace.
 _ABI_NAMESPACE = re.compile(r"([0-9]{2})(?:(CUB|THRUST)_[0-9]{6}_|(_V)_[0-9]{6}_SM)")
 _STATIC_PREFIX = re.compile(r"^__nv_static_([0-9]{1,4})_")
-_CLONE_SUFFIX = re.compile(r"(\.(llvm|lto_priv|constprop|isra|part|cold|__uniq)(\.[0-9]+)?)+$")
+_CLONE_SUFFIX = re.compile(r"(\.(llvm|lto_priv|constprop|isra|part|cold|__uniq|[0-9]+))+$")
+_UNNAMED = re.compile(r"(l_|\.?L)?(anon\.[0-9a-f]{32}|_+unnamed_[0-9]|alloc_[0-9a-f]{32}|CSWTCH\.)")
 _UNIT_IN_NAMESPACE = re.compile(
     r"(?:tmpxft_[0-9a-f]{8}_[0-9a-f]{8}_[0-9]+_(?P<old>\w+?)(?:_compute_[0-9]+[af]?)?_cpp[14]_ii"
     r"|(?:[0-9a-f]{8}_)?[0-9]+_(?P<new>\w+?)_(?:cu|cpp|cc|hip|cxx)_)"
@@ -33,6 +36,8 @@ def mask(name: str) -> str:
     """
     if static := _STATIC_PREFIX.match(name):
         name = name[static.end() + int(static[1]) :].removeprefix("_")
+    if _UNNAMED.match(name):
+        return UNNAMED
     if "." in name:
         name = _CLONE_SUFFIX.sub("", name) or name
     if name.startswith("_R"):  # Rust's v0 refers back by offset, so no part can be cut out
@@ -119,6 +124,8 @@ def family(name: str) -> str:
 def namespace(name: str) -> str:
     """The outermost namespace or class of a host symbol; for a C name, its first word."""
     start = _SCOPE_START.match(name)
+    if name.startswith("_GLOBAL__"):
+        return INITIALISERS
     if not start:
         word, underscore, _ = name.lstrip("_").partition("_")
         return f"{word}_*" if underscore and word.isalnum() else GLOBAL

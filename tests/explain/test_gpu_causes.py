@@ -83,3 +83,15 @@ def test_evidence_says_how_much_of_its_cause_it_accounts_for():
     (units,) = (table for table in cause.evidence if table.kind == "units")
     assert units.share == pytest.approx(1, abs=0.001)
     assert units.heading(1) == "Source files: the 1 largest of 2, 58% of the cause"
+
+
+def test_binaries_that_get_their_first_gpu_code_are_not_told_as_built_for_more_archs():
+    def build(*having):
+        return {
+            f"lib{name}.so": library(*[ops] * (name in having), host={name: 800}) for name in "abc"
+        }
+
+    ops = Unit("ops", {mangled("demo::add"): 50_000})
+    summary = diff(build("a"), build("a", "b", "c")).summary
+    assert "GPU code in libb.so and libc.so, which had none, added" in summary
+    assert "Each holds the same kernels." in summary

@@ -133,3 +133,28 @@ def test_a_report_of_analyser_1_shows_no_jump_for_being_counted_another_way():
     )
     found = {(c.kind, c.subject): c for c in compare(as_analyser_1(old), new).causes}
     assert (kinds(found), sum(sizes(found).values())) == ({"host_code"}, 80)
+
+
+def test_constants_that_the_compiler_names_afresh_are_not_told_as_new():
+    def build(letter, size):
+        return {"x.so": library(host={f"anon.{letter * 32}.30": 90_000, "decode": size})}
+
+    summary = diff(build("a", 8000), build("b", 48_000)).summary
+    assert ("anon" in summary, "decode (+40.0 kB)" in summary) == (False, True)
+
+
+def test_a_long_namespace_is_named_whole():
+    name = "a_namespace_of_more_than_32_letters"
+    old, new = ({"x.so": library(host={mangled(f"{name}::f"): n})} for n in (8000, 48_000))
+    assert f"{name}:: (+40.0 kB)" in diff(old, new).summary
+
+
+def test_code_that_leaves_for_a_needed_library_is_told_with_it_and_its_dependency():
+    old = {"x.so": library(host={"render": 900_000, "glue": 8000})}
+    new = {
+        "x.so": library(host={"glue": 8000}, needed=["librender.so.1"]),
+        "demo-2.dist-info/METADATA": "Requires-Dist: engine\n",
+    }
+    summary = diff(old, new).summary
+    assert "It now needs librender.so.1 from outside the build." in summary
+    assert "The build also now depends on engine." in summary

@@ -227,3 +227,15 @@ def test_a_copy_that_became_a_launcher_is_told_as_one():
     old, new = {"bin/tool": tool, "bin/t": tool}, {"bin/tool": tool, "bin/t": launcher}
     assert "t is no longer an identical copy of tool." in diff(old, new).summary
     assert "t is now an identical copy of tool." in diff(new, old).summary
+
+
+def test_a_bundled_library_that_loses_the_projects_suffix_is_still_that_library():
+    old = {"demo.libs/libsqlite3-demo-0a1b2c3d.so.0": library(host={"f": 90_000})}
+    new = {"demo.libs/libsqlite3-4e5f6a7b.so.3": library(host={"f": 190_000})}
+    assert kinds(causes(old, new)) - {"symbol_tables", "other"} == {"host_code"}
+
+
+def test_files_that_are_now_shipped_compressed_are_told_so():
+    old = {f"demo/data/{n}.json": bytes([n]) * 90_000 for n in range(4)}
+    new = {f"demo/data/{n}.json.gz": bytes([n]) * 9000 for n in range(4)}
+    assert "Files of the same names are now shipped compressed." in diff(old, new).summary

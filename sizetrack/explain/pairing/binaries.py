@@ -38,6 +38,12 @@ def pair_by_name(old: Sequence[Binary], new: Sequence[Binary], code: CodeIndex) 
     def on_other_platforms(a: Binary, b: Binary) -> bool:
         return a.format != b.format
 
+    def one_has_a_suffix(a: Binary, b: Binary) -> bool:
+        """Projects mark the libraries that they bundle: `libzstd-rasterio` is `libzstd`."""
+        shorter, longer = sorted((portable_name(a), portable_name(b)), key=len)
+        bundled = bool(a.facts.bundled and b.facts.bundled)
+        return bundled and longer.startswith(f"{shorter}-") and not_unrelated(a, b)
+
     keys: list[Key[Binary]] = [
         *SURE_KEYS,
         Key(lambda b: stable_path(b.path), not_siblings),
@@ -45,6 +51,7 @@ def pair_by_name(old: Sequence[Binary], new: Sequence[Binary], code: CodeIndex) 
         Key(lambda b: path_end(b, 1), not_unrelated),
         Key(portable_name, on_other_platforms),
         Key(lambda b: _VERSION.sub("", stable_path(b.path)), not_unrelated, only_if_unique=True),
+        Key(lambda b: portable_name(b).partition("-")[0], one_has_a_suffix, only_if_unique=True),
     ]
     return pair_by_keys(old, new, keys, distance)
 

@@ -14,6 +14,7 @@ from sizetrack.sizes import format_delta, format_size
 from sizetrack.text import common_start, count_of, join_words, natural_key
 
 _MOST_NAMED = 3
+_PACKED = (".gz", ".bz2", ".xz", ".zst", ".zip")
 _PLURALS = {"needed library": "needed libraries", "dependency": "dependencies"}
 
 
@@ -69,7 +70,7 @@ def files(theme: Theme) -> list[str]:
     verb = f"{'were' if several else 'was'} {'added' if theme.arrived else 'removed'}"
     if (move := _move(theme)) and not likely_homes(theme):
         verb = f"{verb} in place of {move}" if theme.arrived else f"moved out to become {move}"
-    return [f"{join_words(phrases)} {verb}", *_contents(theme)]
+    return [f"{join_words(phrases)} {verb}", *_contents(theme), *_packed_elsewhere(theme)]
 
 
 def other_files(theme: Theme) -> list[str]:
@@ -95,7 +96,7 @@ def providers(theme: Theme) -> dict[str, str]:
     return {way: name for way, name in first.items() if all(way in other for other in others)}
 
 
-def exchanged_dependencies(theme: Theme) -> list[str]:
+def _exchanged_dependencies(theme: Theme) -> list[str]:
     """The dependencies of the build that lacks these files, which the other does not have."""
     if not theme.kind.startswith(("component_", "file_")) or "dependency" in providers(theme):
         return []
@@ -104,7 +105,7 @@ def exchanged_dependencies(theme: Theme) -> list[str]:
 
 def likely_homes(theme: Theme) -> list[str]:
     """Those of them that are named after the project, or after the largest of the files."""
-    packages = exchanged_dependencies(theme)
+    packages = _exchanged_dependencies(theme)
     if not packages:
         return []
     # The top folder bears the project's name, which says nothing of where one file went.
@@ -200,6 +201,15 @@ def _suffixes(account: Account) -> str:
     if not main or covered < whole * MOSTLY:
         return ""
     return f", {'' if covered == whole else 'mostly '}{join_words(f'.{s}' for s, _ in main)}"
+
+
+def _packed_elsewhere(theme: Theme) -> list[str]:
+    """`model.json` against `model.json.gz`."""
+    others = {file.path for file in theme.lacking.report.files or ()}
+    share = theme.share(lambda entry: any(entry.where + end in others for end in _PACKED))
+    if share < MOSTLY:
+        return []
+    return [f"Files of the same names {'were' if theme.arrived else 'are now'} shipped compressed"]
 
 
 def _contents(theme: Theme) -> list[str]:

@@ -7,8 +7,10 @@ from sizetrack.explain.causes.images import PLAIN
 from sizetrack.explain.causes.owners import ANYONE
 from sizetrack.explain.changes import codec_name
 from sizetrack.explain.comparison import Row
+from sizetrack.explain.pairing.groups import Group
 from sizetrack.explain.words.theme import MOSTLY, NOTABLE, Theme
 from sizetrack.measure.report import OWN, UNKNOWN, UNNAMED_UNIT, is_library
+from sizetrack.measure.signatures import load_signatures
 from sizetrack.sizes import format_delta, format_size
 from sizetrack.text import count_of, join_words, natural_key, shorten
 
@@ -25,8 +27,14 @@ _LEADING = 0.25
 
 
 def archs(theme: Theme) -> list[str]:
-    names = _arch_list(theme.subjects)
-    if only_stubs(theme):
+    names, more = _arch_list(theme.subjects), []
+    if theme.share(lambda entry: _has_no_kernels(entry.group, theme.arrived)) >= MOSTLY:
+        if theme.arrived:
+            text = f"GPU code in {theme.places}, which had none, {theme.added} for {names}"
+        else:
+            text = f"Dropping all GPU code from {theme.places} {theme.added} for {names}"
+        more = _same_in_each(theme)
+    elif only_stubs(theme):
         if theme.arrived:
             text = f"Real code for {names}, where {theme.places} had only stubs, {theme.added}"
         else:
@@ -39,12 +47,24 @@ def archs(theme: Theme) -> list[str]:
         text = f"Dropping {names} from {theme.places} {theme.added}"
     libraries = [row for row in theme.by(lambda e: e.component) if row[0] and is_library(row[0])]
     share = sum(share for _, share in libraries)
-    owners = {cell.component for b in theme.binaries for cell in b.cells if cell.role == "gpu"}
-    is_all_there_is = len(owners) == 1 and len(theme.having.report.binaries) == 1
-    if share >= _LEADING and not is_all_there_is:
+    itself = load_signatures().of_package(theme.having.report.facts.name)
+    if share >= _LEADING and [name for name, _ in libraries] != [itself]:
         part = "all" if share > 0.9995 else format_size(abs(share * theme.delta))
         text += f", {part} of it in {join_words((name for name, _ in libraries), most=5)}"
-    return [text]
+    return [text, *more]
+
+
+def _has_no_kernels(group: Group | None, in_old: bool) -> bool:
+    binaries = () if group is None else group.old if in_old else group.new
+    return not any(b.detail.kernels if b.detail else b.gpu_archs for b in binaries)
+
+
+def _same_in_each(theme: Theme) -> list[str]:
+    binaries = [b for g in theme.account.groups for b in (g.new if theme.arrived else g.old)]
+    kernels = {
+        frozenset(k.name for k in b.detail.kernels) if b.detail else b.path for b in binaries
+    }
+    return ["Each holds the same kernels"] if len(binaries) > 1 and len(kernels) == 1 else []
 
 
 def only_stubs(theme: Theme) -> bool:

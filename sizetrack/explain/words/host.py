@@ -33,7 +33,26 @@ def code(theme: Theme) -> list[str]:
         text = f"The host code of {join_words(libraries)} {theme.grew} in {theme.places}"
     if len(theme.accounts) > 1 or theme.account.change.installed * theme.delta <= 0:
         return [text]
-    return [text, *_what_moved(theme, is_library=bool(libraries))]
+    return [text, *_what_moved(theme, is_library=bool(libraries)), *_linking(theme)]
+
+
+def exchanged_libraries(theme: Theme) -> list[str]:
+    """What a binary needs from outside only in the build in which it is much smaller."""
+    if theme.kind != "host_code" or len(theme.main_groups) != 1:
+        return []
+    group, context = theme.main_groups[0], theme.context
+    if abs(theme.account.change.installed) < max(b.bytes for b in group.binaries) * _ENOUGH:
+        return []
+    old, new = context.old.needed_by(group.old), context.new.needed_by(group.new)
+    smaller, larger = (new, old) if theme.delta < 0 else (old, new)
+    shipped = context.old.shipped | context.new.shipped
+    return sorted(name for key, name in smaller.items() if key not in larger.keys() | shipped)
+
+
+def _linking(theme: Theme) -> list[str]:
+    if not (names := join_words(exchanged_libraries(theme), most=_MOST_NAMED)):
+        return []
+    return [f"It {'now' if theme.delta < 0 else 'no longer'} needs {names} from outside the build"]
 
 
 def debug_info(theme: Theme) -> list[str]:

@@ -7,7 +7,7 @@ from dataclasses import replace
 from sizetrack.explain.changes import codec_changes
 from sizetrack.explain.comparison import Side
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.explain.words import files, gpu
+from sizetrack.explain.words import files, gpu, host
 from sizetrack.explain.words.causes import sentences
 from sizetrack.explain.words.theme import MOSTLY, NOTABLE, Context, Theme
 from sizetrack.measure.report import is_library
@@ -57,7 +57,7 @@ def summarise(
         lines += [first, *more] if theme in major or gpu.names_a_new_codec(theme) else [first]
         if homes := files.likely_homes(theme):
             lines.append(files.home_sentence(theme, homes))
-    lines += _new_dependencies(major)
+    lines += _new_dependencies(major, context)
     if not any(map(gpu.names_a_new_codec, told)):
         lines += [
             f"The fatbin codec of {context.names.of_groups(groups)} changed {change}"
@@ -83,19 +83,22 @@ def _regrouping(themes: list[Theme], context: Context) -> list[str]:
     ]
 
 
-def _new_dependencies(told: list[Theme]) -> list[str]:
-    """Where files left, a reader wants to know of any new dependency, whatever its name."""
-    known = {library.name for library in load_signatures().libraries}  # and so are their packages
-    left = [
-        theme
-        for theme in told
-        if theme.kind in ("file_removed", "component_removed")
-        and not known.issuperset(theme.subjects)
-    ]
+def _new_dependencies(told: list[Theme], context: Context) -> list[str]:
+    """Where files or code left, a reader wants to know of any new dependency."""
+    left = [theme for theme in told if _may_have_moved_out(theme)]
     if not left or any(files.likely_homes(theme) or files.providers(theme) for theme in left):
         return []
-    packages = files.exchanged_dependencies(left[0])
+    packages = sorted(context.new.dependencies.keys() - context.old.dependencies.keys())
     return [f"The build also now depends on {join_words(packages, most=4)}"] if packages else []
+
+
+def _may_have_moved_out(theme: Theme) -> bool:
+    if theme.kind not in ("file_removed", "component_removed"):
+        return theme.delta < 0 and bool(host.exchanged_libraries(theme))
+    # The packages of known libraries are known too, and a family's other builds stay.
+    known = {library.name for library in load_signatures().libraries}
+    siblings = theme.share(lambda entry: theme.context.names.family_of(entry.where))
+    return not known.issuperset(theme.subjects) and siblings < MOSTLY
 
 
 def _amount(old: Side, new: Side, size: Measure) -> str:
