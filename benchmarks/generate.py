@@ -6,11 +6,11 @@ from datetime import date, timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from ingest.incidents.settle import settle
+from ingest.intake.pushes import push_report
+from ingest.intake.tracking import ensure_project
+from ingest.judging.settle import settle
 from ingest.models import Breakdown, Build, BuildBlob
-from ingest.pushes import push_report
 from ingest.storage.placing import name_of, place, refresh_series
-from ingest.tracking import ensure_project
 from sizetrack.measure.report import BuildFacts
 from tests.builders.archives import demo_wheel, measure
 

@@ -20,8 +20,8 @@ WITH_DETAIL = SERIES * (30 + NIGHTS // 30 + 2 * INCIDENTS)
 def bytes_each(report, count, first):
     from django.db import connection
 
-    from ingest.pushes import push_report
-    from ingest.tracking import ensure_project
+    from ingest.intake.pushes import push_report
+    from ingest.intake.tracking import ensure_project
 
     def size():
         with connection.cursor() as cursor:

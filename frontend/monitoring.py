@@ -14,9 +14,9 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from frontend.queries.series import measured_series
+from ingest.intake.polling import pollable
 from ingest.models import Build, Delivery, Incident, Project
 from ingest.models.builds import SERIES_KEY
-from ingest.polling import pollable
 
 
 @require_safe

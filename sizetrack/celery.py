@@ -11,7 +11,7 @@ from django.conf import settings
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sizetrack.settings")
 
-app = Celery("sizetrack", include=["ingest.tasks"])
+app = Celery("sizetrack", include=["ingest.runners.tasks"])
 app.conf.update(
     broker_url=settings.CELERY_BROKER_URL,
     broker_connection_retry_on_startup=True,

@@ -7,6 +7,15 @@ from typing import Literal, Protocol
 Measure = Literal["installed", "download"]
 MEASURES: tuple[Measure, ...] = ("download", "installed")
 
+# "span" is the address range that a binary maps: GPU code counts, debug sections do not.
+Quantity = Literal["download", "installed", "binary", "span"]
+QUANTITY_NAMES: dict[Quantity, str] = {
+    "download": "download size",
+    "installed": "installed size",
+    "binary": "largest binary",
+    "span": "largest mapped span",
+}
+
 
 class _Sized(Protocol):
     @property

@@ -89,7 +89,7 @@ DATABASES = {"default": env.database(HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Workers share nothing but Postgres and Redis, so there uploads wait in the database.
 _UPLOADS = (
-    {"BACKEND": "ingest.uploads.DatabaseStorage"}
+    {"BACKEND": "ingest.storage.uploads.DatabaseStorage"}
     if "postgresql" in DATABASES["default"]["ENGINE"]
     else {"BACKEND": "django.core.files.storage.FileSystemStorage"}
 )

@@ -24,4 +24,4 @@ if os.environ.get("TEST_ON_POSTGRES"):
     _postgres = Postgres()
     atexit.register(_postgres.remove)
     DATABASES = {"default": dj_database_url.parse(_postgres.new_database())}
-    STORAGES["default"] = {"BACKEND": "ingest.uploads.DatabaseStorage"}  # noqa: F405
+    STORAGES["default"] = {"BACKEND": "ingest.storage.uploads.DatabaseStorage"}  # noqa: F405

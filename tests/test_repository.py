@@ -6,13 +6,19 @@ import re
 import pytest
 from django.core.management import get_commands
 
-from ingest.sources.presets import PRESETS
+from ingest.intake.listing.presets import PRESETS
 from sizetrack.cli.arguments import SERVICE_COMMANDS
 from sizetrack.explain.comparison import Kind
-from sizetrack.explain.limits import LIMITS
+from sizetrack.limits import LIMITS
 from tests.support.site import ROOT
 
-BASE = {"sizetrack.errors", "sizetrack.quantities", "sizetrack.sizes", "sizetrack.text"}
+BASE = {
+    "sizetrack.archs",
+    "sizetrack.errors",
+    "sizetrack.quantities",
+    "sizetrack.sizes",
+    "sizetrack.text",
+}
 LIBRARY = {"sizetrack.measure", "sizetrack.explain", "sizetrack.watch", "sizetrack.net"}
 # What each part may import from this repository, besides itself and BASE.
 MAY_IMPORT = {

@@ -94,7 +94,7 @@ class Costly(SimpleRateThrottle):
         return None if known else f"{self.scope}:{self.get_ident(request)}"
 
 
-class SignIn(SimpleRateThrottle):
+class SignInThrottle(SimpleRateThrottle):
     scope = "sign-in"
 
     def get_cache_key(self, request: Any, view: Any) -> str:

@@ -16,9 +16,9 @@ from frontend.api.serializers import AcceptSerializer, RuleSerializer
 from frontend.api.sources import ID
 from frontend.queries.incidents import incidents
 from ingest.alerts.delivery import resend
-from ingest.incidents.lifecycle import accept
-from ingest.incidents.settle import rules_changed
-from ingest.incidents.verdicts import Firing, replay
+from ingest.judging.lifecycle import accept
+from ingest.judging.settle import rules_changed
+from ingest.judging.verdicts import Firing, replay
 from ingest.models import Delivery, Incident, Rule
 from sizetrack.errors import SizetrackError
 

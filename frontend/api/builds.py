@@ -24,7 +24,7 @@ from frontend.queries.contents import Item, list_items, readable
 from frontend.queries.reports import BUILD_REFERENCE, comparison_of, find_build, measured, report_of
 from frontend.queries.treemap import Node, treemap
 from frontend.spreadsheets import csv_response
-from ingest.incidents.verdicts import Verdict, judge
+from ingest.judging.verdicts import Verdict, judge
 from ingest.models import Build, Source
 from ingest.storage.store import delete_build
 from ingest.work.leases import requeue

@@ -26,14 +26,14 @@ from frontend.queries.chart import Chart, View, chart
 from frontend.queries.readiness import Readiness, readiness
 from frontend.queries.selection import select
 from frontend.queries.variants import SideBySide, side_by_side
-from ingest import polling, pushes
 from ingest.alerts.delivery import send_test
-from ingest.incidents.settle import settle
-from ingest.incidents.verdicts import Verdict, judge
+from ingest.intake import polling, pushes
+from ingest.intake.tracking import add_default_rules, ensure_project
+from ingest.judging.settle import settle
+from ingest.judging.verdicts import Verdict, judge
 from ingest.models import Project
 from ingest.models.projects import NAME_PATTERN
 from ingest.storage.store import delete_project
-from ingest.tracking import add_default_rules, ensure_project
 from sizetrack.measure.report import Report
 from sizetrack.sizes import format_size
 

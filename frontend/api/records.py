@@ -9,11 +9,11 @@ from rest_framework import serializers
 from frontend.api.schema import document, list_of
 from frontend.queries.series import Standing, measured_series, standings
 from ingest.alerts.message import Message
-from ingest.incidents.lifecycle import variants_of
+from ingest.judging.lifecycle import variants_of
 from ingest.models import Build, Delivery, Hit, Incident, Series
 from ingest.models.builds import SERIES_KEY
 from sizetrack.explain.comparison import Cause
-from sizetrack.explain.limits import Headroom
+from sizetrack.limits import Headroom
 
 
 class BuildSerializer(serializers.ModelSerializer[Build]):

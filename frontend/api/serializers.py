@@ -6,9 +6,9 @@ from typing import Any
 from drf_spectacular.utils import OpenApiExample, extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 
+from ingest.intake.listing.conda import channel_location
+from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Source, Token
-from ingest.sources.conda import channel_location
-from ingest.sources.presets import PRESETS
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_size
 

@@ -14,10 +14,10 @@ from frontend.api.lists import SourceFilter
 from frontend.api.projects import METHODS
 from frontend.api.schema import document
 from frontend.api.serializers import SourceSerializer, TrackSerializer
-from ingest import polling, selection
+from ingest.intake import polling, selection
+from ingest.intake.tracking import plan_sources, track
 from ingest.models import Source
 from ingest.storage.store import delete_source
-from ingest.tracking import plan_sources, track
 
 ID = "[0-9]{1,18}"
 

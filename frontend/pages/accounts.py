@@ -22,7 +22,7 @@ class SignIn(LoginView):
     template_name = "pages/sign_in.html"
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        if not access.SignIn().allow_request(request, None):  # type: ignore[arg-type]
+        if not access.SignInThrottle().allow_request(request, None):  # type: ignore[arg-type]
             return error_response(request, 429, "Too many attempts to sign in. Wait a minute.")
         return super().post(request, *args, **kwargs)
 

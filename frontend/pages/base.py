@@ -125,3 +125,8 @@ def _cell(column: Column, value: Any) -> str:
         if link.colour
         else text
     )
+
+
+def with_chosen(options: list[str], chosen: str) -> list[str]:
+    """A list to pick from must offer what is picked now."""
+    return list(dict.fromkeys([*options, chosen] if chosen else options))

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 
 from frontend.api.parameters import CompareQuery
-from frontend.pages.base import Column, Table, page, show
+from frontend.pages.base import Column, Table, page, show, with_chosen
 from frontend.queries.reports import comparison_of, find_build
 from frontend.queries.series import breakdowns_of, measured_series
 from ingest.models import Build
@@ -49,11 +49,7 @@ def compare(request: HttpRequest) -> HttpResponse:
         "sides": [("old", old, _options(old)), ("new", new, _options(new))],
         "all_series": all_series,
         "binary": query["binary"],
-        "libraries": list(
-            dict.fromkeys(
-                [name for _, name in libraries[:60]] + [query["binary"]] * bool(query["binary"])
-            )
-        ),
+        "libraries": with_chosen([name for _, name in libraries[:60]], query["binary"]),
         "bars": _bars(comparison),
         "causes": list(zip(causes, evidence, strict=False)),
         "rest": (
@@ -97,7 +93,7 @@ def _options(chosen: Build) -> str:
     return format_html_join(
         "",
         '<option value="{}"{}>{} ({})</option>',
-        ((pk, " selected" * (pk == chosen.pk), *rest) for pk, *rest in rows),
+        ((pk, " selected" if pk == chosen.pk else "", *rest) for pk, *rest in rows),
     )
 
 

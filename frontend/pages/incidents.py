@@ -10,8 +10,8 @@ from frontend.colours import colour_of
 from frontend.pages.base import Column, Link, Table, page, show
 from frontend.queries.incidents import incidents
 from frontend.queries.series import measured_series
-from ingest.incidents.causes import measure_of
-from ingest.incidents.lifecycle import variants_of
+from ingest.judging.causes import measure_of
+from ingest.judging.lifecycle import variants_of
 from ingest.models import Hit, Incident, Project
 from sizetrack.explain.changes import commits_url
 

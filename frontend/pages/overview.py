@@ -8,8 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from frontend.pages.base import Column, Table, page, show
 from frontend.queries.incidents import incidents
 from frontend.queries.series import Standing, measured_series, standings
+from ingest.intake.polling import pollable
 from ingest.models import Build, Delivery, Incident, Project, Source
-from ingest.polling import pollable
 from sizetrack.text import natural_key
 
 _MOST_INCIDENTS = 6

@@ -5,13 +5,13 @@ from django.urls import reverse
 
 from frontend.api.parameters import ChartQuery, VariantsQuery
 from frontend.colours import colour_of
-from frontend.pages.base import Column, Link, Table, find_project, page, show
+from frontend.pages.base import Column, Link, Table, find_project, page, show, with_chosen
 from frontend.queries.chart import JUMP_KINDS, View, library_names, stacked_series
 from frontend.queries.selection import Selection, select
 from frontend.queries.series import DIMENSIONS, standings
 from frontend.queries.variants import SideBySide, side_by_side
 from ingest.models import Build, Hit
-from sizetrack.text import natural_key
+from sizetrack.archs import Arch
 
 _MOST_JUMPS = 25
 _MOST_ROWS = 14
@@ -27,9 +27,7 @@ def growth(request: HttpRequest, name: str) -> HttpResponse:
         "shown_variants": {series.variant for series in selection.series},
         "view": view,
         "dimensions": DIMENSIONS,
-        "libraries": list(
-            dict.fromkeys(library_names(selection) + [view.binary] * bool(view.binary))
-        ),
+        "libraries": with_chosen(library_names(selection), view.binary),
         "stackable": [(s.pk, selection.label(s)) for s in selection.series],
         "stacked": [series.pk for series in stacked_series(selection, view)],
         "standings": standings(selection.series),
@@ -110,9 +108,7 @@ def _across(found: SideBySide, dimension: str, size: str, everything: bool) -> T
         key=lambda name: (-max(c.get(name, 0) for c in columns), name),
     )
     if dimension == "arch":
-        names.sort(
-            key=lambda name: (name.startswith("["), name.startswith("compute"), natural_key(name))
-        )
+        names.sort(key=lambda name: (name.startswith("["), Arch.of(name)))
     most = len(names) if everything or dimension == "arch" else _MOST_ROWS
     rows: list[list[object]] = [
         [

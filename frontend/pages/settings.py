@@ -6,11 +6,11 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 
 from frontend.pages.base import find_project, page, show
+from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Token
 from ingest.models.rules import SETTINGS
-from ingest.sources.presets import PRESETS
 from ingest.storage import retention
-from sizetrack.explain.limits import LIMITS
+from sizetrack.limits import LIMITS
 
 
 @login_required

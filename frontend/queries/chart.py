@@ -15,9 +15,9 @@ from frontend.queries.selection import Selection
 from frontend.queries.series import between, breakdowns_of, standings
 from ingest.models import Breakdown, Build, Hit, Series
 from ingest.models.builds import BuildQuerySet
-from ingest.naming.order import version_key
+from sizetrack.archs import Arch
 from sizetrack.quantities import Measure
-from sizetrack.text import natural_key
+from sizetrack.sources.order import version_key
 from sizetrack.watch.ceilings import RECENT_BUILDS, daily_rate
 
 JUMP_KINDS = ("step", "drop", "arch_lost", "arch_gained")
@@ -138,7 +138,7 @@ def _points(builds: BuildQuerySet, view: View, nightly: bool) -> Any:
     if view.binary:
         builds = builds.filter(breakdowns__dimension=Breakdown.Dimension.BINARY)
         sizes = KeyTransform(view.binary, "breakdowns__sizes")
-        y = Cast(KeyTextTransform(str(int(view.size == "download")), sizes), CharField())
+        y = Cast(KeyTextTransform(str(Breakdown.COLUMNS[view.size]), sizes), CharField())
     return builds.order_by("series", "position", "id").values_list("series", "id", x, y)
 
 
@@ -153,7 +153,7 @@ def _forecast(line: Line) -> list[tuple[str, int]]:
 
 def _layers(builds: BuildQuerySet, line: Line, view: View) -> list[Layer]:
     rows = breakdowns_of(builds.order_by(), view.stack)
-    column = int(view.size == "download")
+    column = Breakdown.COLUMNS[view.size]
     values: dict[str, list[int]] = defaultdict(lambda: [0] * len(line.builds))
     for index, build in enumerate(line.builds):
         for name, sizes in rows.get(build, {}).items():
@@ -161,19 +161,15 @@ def _layers(builds: BuildQuerySet, line: Line, view: View) -> list[Layer]:
     ranked = sorted(values, key=lambda name: (-max(values[name]), name))
     names = [name for name in ranked[:_MOST_LAYERS] if max(values[name]) * 200 > max(line.y)]
     if view.stack == "arch":
-        names.sort(
-            key=lambda name: (
-                not name.startswith("["),
-                name.startswith("compute"),
-                natural_key(name),
-            )
-        )
+        names.sort(key=lambda name: (not name.startswith("["), Arch.of(name)))
     layers = [Layer(name, colour_of(name), values[name]) for name in names]
     rest = [
         total - sum(parts)
         for total, *parts in zip(line.y, *(layer.y for layer in layers), strict=True)
     ]
-    return layers + [Layer("[the rest]", colour_of("[the rest]"), rest)] * any(rest)
+    if any(rest):
+        layers.append(Layer("[the rest]", colour_of("[the rest]"), rest))
+    return layers
 
 
 def _jumps(lines: list[Line], view: View) -> list[Jump]:
@@ -199,13 +195,9 @@ def _jumps(lines: list[Line], view: View) -> list[Jump]:
 
 
 def _limits(shown: list[Series], view: View) -> list[ChartLimit]:
-    wanted = (
-        ("binary", "span")
-        if view.binary and view.size == "installed"
-        else ()
-        if view.binary
-        else (view.size,)
-    )
+    wanted: tuple[str, ...] = (view.size,)
+    if view.binary:
+        wanted = ("binary", "span") if view.size == "installed" else ()
     rooms = (room for standing in standings(shown) for room in standing.headroom)
     return sorted(
         {ChartLimit(r.title, r.limit_bytes) for r in rooms if r.applies_to in wanted},

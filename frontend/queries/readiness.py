@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from django.db.models import Q
 from msgspec import Struct
 
-from ingest.incidents.headroom import headroom_of
+from ingest.judging.headroom import headroom_of
 from ingest.models import Build, Hit, Incident, Project, Series
 from ingest.models.builds import BuildQuerySet
-from sizetrack.explain.limits import Headroom
+from sizetrack.limits import Headroom
 from sizetrack.text import join_words, natural_key
 
 _BLOCKING = (

@@ -7,7 +7,7 @@ from functools import lru_cache
 from django.db.models import F
 from django.http import Http404
 
-from ingest.incidents.causes import compare_builds
+from ingest.judging.causes import compare_builds
 from ingest.models import Build
 from ingest.storage.blobs import load_report
 from sizetrack.errors import SizetrackError

@@ -56,7 +56,9 @@ def select(
     facets = []
     for name, read in _FACETS.items():
         counts = Counter(map(read, chosen))
-        choices = sorted(counts, key=natural_key) + [ALL] * (name in _MAY_BE_ALL)
+        choices = sorted(counts, key=natural_key)
+        if name in _MAY_BE_ALL:
+            choices.append(ALL)
         value = str(asked.get(name) or "")
         if value not in choices:
             newest = {

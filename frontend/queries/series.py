@@ -8,10 +8,10 @@ from datetime import date
 from django.db.models import Exists, OuterRef, QuerySet
 from msgspec import Struct
 
-from ingest.incidents.headroom import headroom_of, with_index_limit
+from ingest.judging.headroom import headroom_of, with_index_limit
 from ingest.models import Breakdown, Build, Hit, Incident, Series
 from ingest.models.builds import BuildQuerySet
-from sizetrack.explain.limits import Headroom
+from sizetrack.limits import Headroom
 from sizetrack.measure.report import Size
 
 DIMENSIONS = ["total", *Breakdown.Dimension.values]

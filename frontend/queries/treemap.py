@@ -72,4 +72,6 @@ def _units_by_cell(binary: Binary) -> dict[tuple[str, str], list[tuple[str, int]
 def _largest(parts: list[tuple[str, int]], whole: Cell | Node) -> list[tuple[str, int]]:
     top = sorted(parts, key=lambda part: -part[1])[:_MOST_UNITS]
     rest = whole.bytes - sum(size for _, size in top)
-    return top + [("the rest", rest)] * (rest > 0) if top and rest >= 0 else []
+    if not top or rest < 0:
+        return []
+    return [*top, ("the rest", rest)] if rest else top

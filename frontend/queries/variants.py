@@ -16,7 +16,7 @@ _MOST_VERSIONS = 120
 _MOST_VARIANTS = 12
 
 
-class Column(Struct, frozen=True):
+class VariantSizes(Struct, frozen=True):
     build: int
     label: str
     variant: str
@@ -35,7 +35,7 @@ class VariantStep(Struct, frozen=True):
 class SideBySide(Struct, frozen=True):
     version: str
     versions: list[str]  # the newest, to choose from
-    columns: list[Column]
+    columns: list[VariantSizes]
     steps: list[VariantStep]
 
 
@@ -52,7 +52,7 @@ def side_by_side(selection: Selection, version: str, size: Measure) -> SideBySid
         dimension: breakdowns_of(builds, dimension) for dimension in ("binary", "arch", "component")
     }
     columns = [
-        Column(
+        VariantSizes(
             build.pk,
             selection.label(build.series),
             build.series.variant,

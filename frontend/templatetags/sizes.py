@@ -9,7 +9,8 @@ from django.utils.timesince import timesince
 
 from frontend import plotly_bundle
 from frontend.colours import colour_of
-from sizetrack.explain.limits import QUANTITY_NAMES, Headroom
+from sizetrack.limits import Headroom
+from sizetrack.quantities import QUANTITY_NAMES
 from sizetrack.sizes import format_delta, format_size
 from sizetrack.text import shorten
 

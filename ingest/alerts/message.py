@@ -4,15 +4,15 @@ from typing import Any, cast
 
 from msgspec import Struct
 
-from ingest import links
-from ingest.incidents.causes import measure_of
-from ingest.incidents.headroom import headroom_of, with_index_limit
-from ingest.incidents.lifecycle import variants_of
-from ingest.incidents.points import binary_sizes, point_of
-from ingest.incidents.wording import size_name
+from ingest.alerts import links
+from ingest.judging.causes import measure_of
+from ingest.judging.headroom import headroom_of, with_index_limit
+from ingest.judging.lifecycle import variants_of
+from ingest.judging.points import binary_sizes, point_of
+from ingest.judging.wording import size_name
 from ingest.models import Build, Hit, Incident, Project
 from sizetrack.explain.changes import commits_url
-from sizetrack.explain.limits import Quantity
+from sizetrack.quantities import Quantity
 from sizetrack.watch import model as watch
 
 _MOST_CAUSES = 4
@@ -28,7 +28,7 @@ class Mention(Struct, frozen=True):
     url: str
 
 
-class Point(Struct, frozen=True):
+class BuildSize(Struct, frozen=True):
     build: int
     version: str
     commit: str
@@ -45,8 +45,8 @@ class Message(Struct, frozen=True):
     spared: list[str] = []
     series: int = 0
     size: str = ""  # what `before` and `after` count
-    before: Point | None = None
-    after: Point | None = None
+    before: BuildSize | None = None
+    after: BuildSize | None = None
     causes: list[str] = []
     note: str = ""
     headroom: list[str] = []
@@ -123,8 +123,8 @@ def _sizes(
     rooms = with_index_limit(new, headroom_of([new])[new.pk])
     return {
         "size": size_name(incident.size, incident.binary),
-        "before": Point(old.pk, old.version, old.commit, before) if old else None,
-        "after": Point(new.pk, new.version, new.commit, after),
+        "before": BuildSize(old.pk, old.version, old.commit, before) if old else None,
+        "after": BuildSize(new.pk, new.version, new.commit, after),
         "headroom": [
             room.text if room.headroom_bytes >= 0 else f"none, {room.text}" for room in rooms[:2]
         ],

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any
 
-from ingest.alerts.message import Message, Point
+from ingest.alerts.message import BuildSize, Message
 from ingest.alerts.outcome import Outcome, post
 from ingest.models import Delivery
 from sizetrack.sizes import format_size, format_step
@@ -79,7 +79,7 @@ def _fields(message: Message) -> dict[str, str]:
     return fields
 
 
-def _build(point: Point) -> str:
+def _build(point: BuildSize) -> str:
     return f"{point.version} ({point.commit[:10]})" if point.commit else point.version
 
 

@@ -6,8 +6,8 @@ from django.db import models
 from django.utils import timezone
 
 from ingest.models.projects import Project, Source
-from ingest.naming.order import moment_of
-from sizetrack.explain.limits import Quantity
+from sizetrack.quantities import Quantity
+from sizetrack.sources.order import moment_of
 
 SERIES_KEY = ("package", "channel", "variant", "python", "os", "cpu", "format")
 
@@ -71,7 +71,7 @@ class Build(models.Model):
     published_hashes = models.JSONField(default=dict)
     published_bytes = models.BigIntegerField(null=True)
     version = models.CharField(max_length=100)
-    position = models.CharField(max_length=160)  # see ingest.naming.order
+    position = models.CharField(max_length=160)  # see sizetrack.sources.order
     day: "models.DateField[date, date]" = models.DateField()  # built, else uploaded, else seen
     uploaded_at = models.DateTimeField(null=True)
     seen_at = models.DateTimeField(default=timezone.now)
@@ -152,6 +152,8 @@ class Build(models.Model):
 
 class Breakdown(models.Model):
     """One build by one dimension: each name maps to its installed and download bytes."""
+
+    COLUMNS = {"installed": 0, "download": 1}
 
     class Dimension(models.TextChoices):
         ARCH = "arch"

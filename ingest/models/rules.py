@@ -8,7 +8,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from ingest.models.projects import Project, invalid_field
-from sizetrack.explain.limits import QUANTITY_NAMES, Quantity, parse_limit
+from sizetrack.limits import parse_limit
+from sizetrack.quantities import QUANTITY_NAMES, Quantity
 from sizetrack.sizes import format_size
 from sizetrack.text import count_of, join_words
 from sizetrack.watch import model as watch

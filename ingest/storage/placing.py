@@ -5,11 +5,11 @@ from dataclasses import replace
 from packaging.utils import canonicalize_name
 
 from ingest.models import Build, Series
-from ingest.naming import variants
-from ingest.naming.filenames import Name, parse_name
-from ingest.naming.order import position
 from sizetrack.measure.paths import stable_name
 from sizetrack.measure.report import BuildFacts
+from sizetrack.sources import variants
+from sizetrack.sources.filenames import Name, parse_name
+from sizetrack.sources.order import position
 from sizetrack.text import clean
 
 RECENT_POINTS = 30

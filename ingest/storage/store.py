@@ -5,12 +5,12 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ingest.incidents import lifecycle
+from ingest.judging import lifecycle
 from ingest.models import Breakdown, Build, Hit, Project, Series, Source
 from ingest.storage import blobs
 from ingest.storage.breakdowns import breakdowns
 from ingest.storage.placing import refresh_series
-from sizetrack.explain.limits import quantities
+from sizetrack.limits import quantities
 from sizetrack.measure.report import Report
 from sizetrack.text import clean, natural_key
 

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from django.core.files.storage import default_storage
 
+from ingest.intake.listing.pages import client_for
 from ingest.models import Build, Source
-from ingest.sources.pages import client_for
 from ingest.work.leases import drop_dead_connection
 from sizetrack.errors import FetchError
 from sizetrack.net.download import check_room, download

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from django.db import InterfaceError, OperationalError, transaction
 
-from ingest.incidents.settle import settle
+from ingest.judging.settle import settle
 from ingest.models import Build, Project, Source
-from ingest.naming.variants import UNLABELLED
 from ingest.storage import blobs
 from ingest.storage.placing import assign, name_of, refresh_series
 from ingest.storage.store import delete_build, drop_upload, save_report
@@ -20,6 +19,7 @@ from sizetrack.errors import FetchError, RetryableError, SizetrackError, Unreada
 from sizetrack.measure.report import Report
 from sizetrack.net.download import check_hash
 from sizetrack.sizes import format_size
+from sizetrack.sources.variants import UNLABELLED
 from sizetrack.text import clean
 
 # Told of the build, the stage and its share done. It may raise to stop the work.

@@ -3,9 +3,10 @@
 from sizetrack.cli.comparison_view import show_causes
 from sizetrack.cli.terminal import Terminal
 from sizetrack.explain.advice import Advice
-from sizetrack.explain.gate import Verdict
-from sizetrack.explain.limits import QUANTITY_NAMES, Headroom
 from sizetrack.explain.remedies import Remedy
+from sizetrack.gate import FileVerdict
+from sizetrack.limits import Headroom
+from sizetrack.quantities import QUANTITY_NAMES
 from sizetrack.sizes import format_size
 
 
@@ -33,7 +34,7 @@ def show_advice(advice: Advice) -> None:
     _headroom(out, advice.headroom)
 
 
-def show_verdict(verdict: Verdict) -> None:
+def show_verdict(verdict: FileVerdict) -> None:
     out = Terminal()
     out.say(f"{'PASS' if verdict.passed else 'FAIL'} {verdict.filename}", "bold")
     for check in verdict.checks:
@@ -54,7 +55,9 @@ def _remedies(out: Terminal, remedies: list[Remedy]) -> None:
         out.say(f"{rank:>2}. {remedy.text}", "bold")
         installed, download = map(format_size, (remedy.installed_saving, remedy.download_saving))
         saving = f"{installed} installed, {download} to download"
-        out.say(f"Saves: {saving}{' (estimate)' * remedy.estimate}", "green", indent=4)
+        if remedy.estimate:
+            saving += " (estimate)"
+        out.say(f"Saves: {saving}", "green", indent=4)
         out.say(f"How:   {remedy.how}", indent=4)
         out.say(f"Catch: {remedy.catch}", indent=4)
 
@@ -67,9 +70,13 @@ def _headroom(out: Terminal, rooms: list[Headroom]) -> None:
                 room.title,
                 QUANTITY_NAMES[room.applies_to],
                 format_size(room.used_bytes),
-                f"{'over by ' * (room.headroom_bytes < 0)}{format_size(abs(room.headroom_bytes))}",
+                _room_left(room.headroom_bytes),
             ]
             for room in rooms
         ),
         text_columns=(0, 1),
     )
+
+
+def _room_left(size: int) -> str:
+    return format_size(size) if size >= 0 else f"over by {format_size(-size)}"

@@ -19,7 +19,9 @@ def show_comparison(comparison: Comparison, everything: bool = False) -> None:
     for cause in comparison.causes[: None if everything else _MOST_OPENED]:
         _evidence(out, cause, None if everything else _MOST_ROWS)
     facts = [change.text for change in comparison.changes] + comparison.notes
-    if facts := facts + [f"Commits: {comparison.commits_url}"] * bool(comparison.commits_url):
+    if comparison.commits_url:
+        facts.append(f"Commits: {comparison.commits_url}")
+    if facts:
         out.say()
     for fact in facts:
         out.say(f"- {fact}")
@@ -29,6 +31,8 @@ def show_causes(out: Terminal, comparison: Comparison, most: int) -> None:
     rows = [(cause.text, [cause]) for cause in comparison.causes[:most]]
     if rest := comparison.causes[most:]:
         rows.append((f"Smaller causes: {len(rest)}", rest))
+    if rows:
+        rows.append(("Total", comparison.causes))
     out.table(
         ["Cause", "Installed", "Download"],
         (
@@ -37,7 +41,7 @@ def show_causes(out: Terminal, comparison: Comparison, most: int) -> None:
                 format_delta(sum(cause.installed_delta for cause in causes)),
                 format_delta(sum(cause.download_delta for cause in causes)),
             ]
-            for text, causes in rows + [("Total", comparison.causes)] * bool(rows)
+            for text, causes in rows
         ),
     )
 

@@ -41,9 +41,9 @@ def diff(options: Namespace) -> int:
 
 
 def advise(options: Namespace) -> int:
+    from sizetrack.archs import parse_archs
     from sizetrack.cli.advice_view import show_advice
     from sizetrack.explain.advice import advise
-    from sizetrack.explain.gpus import parse_archs
 
     archs = parse_archs(options.drop_arch)
     report = read_report(options.file, read_signatures(options.signatures))
@@ -55,10 +55,11 @@ def advise(options: Namespace) -> int:
 
 
 def check(options: Namespace) -> int:
+    from sizetrack.archs import parse_archs
     from sizetrack.cli.advice_view import show_verdict
-    from sizetrack.explain.gate import Gate, check
-    from sizetrack.explain.gpus import parse_archs
-    from sizetrack.explain.limits import Quantity, parse_limit
+    from sizetrack.gate import Gate, check
+    from sizetrack.limits import parse_limit
+    from sizetrack.quantities import Quantity
     from sizetrack.sizes import parse_growth
 
     quantities: tuple[Quantity, ...] = ("download", "installed", "binary")

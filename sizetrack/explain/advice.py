@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from sizetrack.archs import parse_archs
 from sizetrack.errors import SizetrackError
 from sizetrack.explain import gpus
-from sizetrack.explain.limits import Headroom, Quantity, all_headroom, quantities
 from sizetrack.explain.remedies import (
     REMEDIES,
     Remedy,
@@ -16,8 +16,9 @@ from sizetrack.explain.remedies import (
     savings,
     strippable,
 )
+from sizetrack.limits import Headroom, all_headroom, quantities
 from sizetrack.measure.report import Binary, Report
-from sizetrack.quantities import Measure
+from sizetrack.quantities import Measure, Quantity
 from sizetrack.sizes import format_size
 from sizetrack.text import join_words, natural_key
 
@@ -62,12 +63,12 @@ def advise(
     remedies = [
         remedy for find in REMEDIES for remedy in find(report) if _worth(remedy, size) > floor
     ]
-    notes = [_OVERLAP_NOTE] * (len(remedies) > 1)
+    notes = [_OVERLAP_NOTE] if len(remedies) > 1 else []
     if report.solid:
         notes.append("Download savings inside a solid archive are coarse.")
     if not report.has_detail:
         notes.append("This build's detail is no longer kept, so repeated kernels are not listed.")
-    archs = set(gpus.parse_archs(drop_archs))
+    archs = set(parse_archs(drop_archs))
     return Advice(
         report.filename,
         report.download_bytes,

@@ -1,43 +1,16 @@
-"""Which GPUs an arch serves, and which would suffer without it."""
+"""Which GPUs would suffer without an arch."""
 
-import re
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Literal
 
 from msgspec import Struct
 
-from sizetrack.errors import SizetrackError
+from sizetrack.archs import GPUS, Arch
 from sizetrack.measure.report import OWN, TRACE_SHARE, Report
 from sizetrack.text import join_words, natural_key
 
-_GPUS = {
-    30: "K10, GTX 600",
-    35: "K20, K40",
-    37: "K80",
-    50: "GTX 750, M10",
-    52: "M40, M60, GTX 900",
-    53: "Jetson Nano, TX1",
-    60: "P100",
-    61: "P4, P40, GTX 10",
-    62: "Jetson TX2",
-    70: "V100",
-    72: "Jetson Xavier",
-    75: "T4, RTX 20",
-    80: "A100, A30",
-    86: "A10, A40, RTX 30",
-    87: "Jetson Orin",
-    89: "L4, L40, RTX 40",
-    90: "H100, H200",
-    100: "B200",
-    103: "B300",
-    110: "Jetson Thor",
-    120: "RTX 50",
-    121: "DGX Spark",
-}
 _EMBEDDED = (53, 62, 72, 87, 110)  # named only when the build targets them
-_CUDA_ARCH = re.compile(r"(sm|compute|lto)_([0-9]{2,4})([af]?)")
-_TYPED = re.compile(r"(?:(sm|compute|lto|ptx)[-_ ]?)?([0-9]{1,2})\.?([0-9])([af]?)")
 # nvcc leaves a stub for its default arch in many binaries; that is not support for a GPU.
 _STUB_SHARE = 0.01
 
@@ -54,39 +27,10 @@ class Loss(Struct, frozen=True):
     libraries: list[str] = []  # if the project's own code is not affected this badly
 
 
-def parse_arch(text: str) -> str:
-    """`sm_80`, `SM80`, `80` and `8.0` are one arch; PTX is `compute_80`."""
-    typed = text.strip().lower()
-    if re.fullmatch(r"gfx[0-9a-z-]{1,24}", typed):
-        return typed
-    if match := _TYPED.fullmatch(typed):
-        kind = {None: "sm", "ptx": "compute"}.get(match[1], match[1])
-        return f"{kind}_{int(match[2] + match[3])}{match[4]}"
-    raise SizetrackError(f"{text!r} is not an arch; write one like sm_80, compute_80 or gfx90a.")
-
-
-def parse_archs(texts: Iterable[str]) -> list[str]:
-    """Each text may be a whole list, as in TORCH_CUDA_ARCH_LIST: `7.5;8.0+PTX`."""
-    archs = []
-    for word in (word for text in texts for word in re.split(r"[\s,;]+", text.strip(",; "))):
-        archs.append(parse_arch(word.lower().removesuffix("+ptx")))
-        if word.lower().endswith("+ptx"):
-            archs.append(archs[-1].replace("sm_", "compute_"))
-    return archs
-
-
-def with_gpus(arch: str) -> str:
-    """`sm_75 (T4, RTX 20)`."""
-    match = _CUDA_ARCH.fullmatch(arch)
-    gpus = _GPUS.get(int(match[2])) if match and match[1] == "sm" else None
-    return f"{arch} ({gpus})" if gpus else arch
-
-
 def stand_in(arch: str, archs: set[str]) -> str:
     """The arch whose native code a GPU would run for want of its own; empty if none."""
-    match = _CUDA_ARCH.fullmatch(arch)
-    best = _best("sm", int(match[2]), archs) if match and match[1] == "sm" else None
-    return f"sm_{best[0]}{best[1]}" if best else ""
+    wanted = Arch.of(arch)
+    return _best("sm", wanted.number, archs) if wanted.kind == "sm" else ""
 
 
 def losses(report: Report, dropped: Collection[str], component: str = "") -> list[Loss]:
@@ -96,9 +40,9 @@ def losses(report: Report, dropped: Collection[str], component: str = "") -> lis
     """
     pieces = _pieces(report)
     own = [archs for (_, owner), archs in pieces.items() if owner == OWN] or [*pieces.values()]
-    targeted = {int(m[2]) for archs in own for a in archs if (m := _CUDA_ARCH.fullmatch(a))}
+    targeted = {Arch.of(name).number for archs in own for name in archs} - {0}
     found = []
-    for gpu in sorted((_GPUS.keys() - _EMBEDDED) | targeted):
+    for gpu in sorted((GPUS.keys() - _EMBEDDED) | targeted):
         if not any(_best("sm", gpu, archs) or _best("compute", gpu, archs) for archs in own):
             continue
         outcomes = [
@@ -110,7 +54,7 @@ def losses(report: Report, dropped: Collection[str], component: str = "") -> lis
         if outcomes:
             worst = max((outcome for outcome, _ in outcomes), key=_WORSE.index)
             owners = sorted({owner for outcome, owner in outcomes if outcome == worst})
-            name = _GPUS.get(gpu, f"sm_{gpu} GPUs")
+            name = GPUS.get(gpu, f"sm_{gpu} GPUs")
             found.append(Loss(f"sm_{gpu}", name, worst, [] if OWN in owners else owners))
     amd = sorted((arch for arch in dropped if arch.startswith("gfx")), key=natural_key)
     return found + [Loss(arch, f"{arch} GPUs", "unsupported") for arch in amd]
@@ -124,12 +68,12 @@ def describe(found: list[Loss], dropped: Collection[str]) -> str:
     }
     alike = defaultdict(list)
     for loss in sorted(found, key=lambda loss: -_WORSE.index(loss.outcome)):
-        alike[loss.outcome, join_words(loss.libraries)].append(with_gpus(loss.arch))
+        alike[loss.outcome, join_words(loss.libraries)].append(Arch.of(loss.arch).with_gpus)
     parts = [
         f"{f'In {libraries}, ' if libraries else ''}{join_words(names, most=5)} {endings[outcome]}."
         for (outcome, libraries), names in alike.items()
     ]
-    if any(arch.startswith("compute") for arch in dropped):
+    if any(Arch.of(arch).is_ptx for arch in dropped):
         parts.append("GPUs newer than the build could no longer compile that PTX.")
     if any(arch.startswith("lto") for arch in dropped):
         parts.append("Code that is linked at run time from that LTO IR would stop working.")
@@ -159,15 +103,6 @@ def _outcome(gpu: int, before: set[str], after: set[str]) -> Outcome | None:
     return "unsupported" if native or ptx else None
 
 
-def _best(kind: str, gpu: int, archs: set[str]) -> tuple[int, str] | None:
-    """Cubins run on later minors of their major, PTX on anything later; `a` on one GPU only."""
-    usable = []
-    for match in filter(None, map(_CUDA_ARCH.fullmatch, archs)):
-        number, suffix = int(match[2]), match[3]
-        same_major = number // 10 == gpu // 10
-        reaches = (
-            number == gpu if suffix == "a" else same_major or (kind == "compute" and not suffix)
-        )
-        if match[1] == kind and number <= gpu and reaches:
-            usable.append((number, suffix))
-    return max(usable, default=None)
+def _best(kind: str, gpu: int, archs: set[str]) -> str:
+    usable = [arch for arch in map(Arch.of, archs) if arch.kind == kind and arch.runs_on(gpu)]
+    return max(usable).name if usable else ""

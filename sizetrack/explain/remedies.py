@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator
 
 from msgspec import Struct
 
+from sizetrack.archs import Arch
 from sizetrack.explain import gpus
 from sizetrack.explain.pairing.files import MIN_COPY_BYTES
 from sizetrack.measure.report import BARE, OWN, Binary, Cell, File, Kernel, Report, is_library
@@ -71,8 +72,11 @@ def describe_shares(shares: list[Share]) -> str:
 
 
 def _drop_archs(report: Report) -> Iterator[Remedy]:
-    ptx = {arch for arch in report.gpu_archs if arch.startswith("compute")}
-    for archs in [{arch} for arch in report.gpu_archs - ptx] + [ptx] * bool(ptx):
+    ptx = {arch for arch in report.gpu_archs if Arch.of(arch).is_ptx}
+    choices = [{arch} for arch in report.gpu_archs - ptx]
+    if ptx:
+        choices.append(ptx)
+    for archs in choices:
         shares = arch_shares(report, archs)
         names = join_words(sorted(archs, key=natural_key))
         if archs is ptx:

@@ -76,6 +76,7 @@ def _measure(file: IO[bytes], name: str, additions: str, progress: Progress) -> 
     binaries = sorted(collector.binaries, key=lambda binary: (-binary.bytes, binary.path))
     files = sorted(collector.files, key=lambda file: file.path)
     solid = archive not in ("zip", "tar", BARE)
+    warnings = sorted(collector.warnings)[:_MOST_WARNINGS]
     return Report(
         format=FORMAT,
         analyser=signatures.analyser,
@@ -86,7 +87,7 @@ def _measure(file: IO[bytes], name: str, additions: str, progress: Progress) -> 
         download_bytes=blob.size,
         installed_bytes=sum(each.bytes for each in (*binaries, *files)),
         overhead_bytes=blob.size - sum(each.download_bytes for each in (*binaries, *files)),
-        warnings=[_SOLID_WARNING] * solid + sorted(collector.warnings)[:_MOST_WARNINGS],
+        warnings=[_SOLID_WARNING, *warnings] if solid else warnings,
         facts=read_build_facts(collector.texts),
         binaries=binaries,
         folders=roll_up(files),

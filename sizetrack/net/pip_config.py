@@ -40,4 +40,5 @@ def _files() -> list[Path]:
         sys.prefix,
     ]
     name = "pip.ini" if os.name == "nt" else "pip.conf"
-    return [Path(folder, name) for folder in folders] + [Path(named)] * bool(named)
+    files = [Path(folder, name) for folder in folders]
+    return [*files, Path(named)] if named else files

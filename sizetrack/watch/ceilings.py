@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import date
 from itertools import pairwise
 
-from sizetrack.explain.limits import Limit
+from sizetrack.limits import Limit
 from sizetrack.watch.model import Event, Rule, Values
 
 RECENT_BUILDS = 30

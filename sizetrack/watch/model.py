@@ -5,8 +5,9 @@ from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
 
-from sizetrack.explain.limits import Limit, Quantity
+from sizetrack.limits import Limit
 from sizetrack.measure.paths import stable_path
+from sizetrack.quantities import Quantity
 
 
 @dataclass(frozen=True)

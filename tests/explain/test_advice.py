@@ -3,8 +3,8 @@ import zipfile
 import pytest
 
 from sizetrack import advise
+from sizetrack.archs import parse_arch, parse_archs
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.gpus import parse_arch, parse_archs
 from tests.builders.archives import measure, report, wheel
 from tests.builders.gpu import Unit, library, mangled
 

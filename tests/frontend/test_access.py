@@ -6,8 +6,8 @@ from django.urls import URLResolver, get_resolver
 from rest_framework.test import APIClient
 
 from frontend.pages.accounts import set_up_path
+from ingest.intake.tracking import plan_sources, track
 from ingest.models import Incident, Project, Token
-from ingest.tracking import plan_sources, track
 
 WRITES = ("POST", "PUT", "PATCH", "DELETE")
 WAYS_IN = {"/sign-in/", "/healthz", "/set-up/"}

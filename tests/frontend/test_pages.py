@@ -5,8 +5,9 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from frontend.colours import colour_of
-from ingest import links, polling
+from ingest.alerts import links
 from ingest.alerts.delivery import deliver_due
+from ingest.intake import polling
 from ingest.models import Build, Incident, Project
 from tests.builders.gpu import Unit, library
 from tests.builders.names import nightly, release

@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from ingest.incidents.lifecycle import accept
+from ingest.judging.lifecycle import accept
 from ingest.models import Incident
 from sizetrack import advise, compare
 from tests.builders.archives import demo_wheel, measure

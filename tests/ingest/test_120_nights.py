@@ -7,9 +7,9 @@ from types import SimpleNamespace
 import pytest
 from django.utils import timezone
 
-from ingest import polling
 from ingest.alerts import delivery
-from ingest.incidents.settle import settle
+from ingest.intake import polling
+from ingest.judging.settle import settle
 from ingest.models import Build, Delivery, Incident
 from ingest.work.process import work
 from tests.builders.archives import demo_wheel

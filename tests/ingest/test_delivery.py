@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from ingest.alerts import slack as block_kit
 from ingest.alerts.delivery import attempt, deliver_due, enqueue, resend
-from ingest.alerts.message import Mention, Message, Point
+from ingest.alerts.message import BuildSize, Mention, Message
 from ingest.models import Delivery, Project
 from tests.support.services import free_port
 from tests.support.slack import SECRET_PATH, breaches
@@ -122,7 +122,7 @@ def test_the_plain_webhook_is_signed(slack):
 @given(st.sampled_from(["<!channel>", "vector<int>&", "&", "*_`", "x"]), st.integers(1, 5000))
 def test_any_name_stays_text_and_within_slacks_limits(piece, count):
     name = piece * count
-    point, mention = Point(1, name, name, 5), Mention(1, "step", "open", name, name, "u")
+    point, mention = BuildSize(1, name, name, 5), Mention(1, "step", "open", name, name, "u")
     message = Message(
         "opened",
         name,

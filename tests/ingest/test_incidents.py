@@ -3,11 +3,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from ingest import polling
 from ingest.alerts.delivery import deliver_due
-from ingest.incidents.lifecycle import accept
-from ingest.incidents.settle import rules_changed, settle
-from ingest.incidents.verdicts import replay
+from ingest.intake import polling
+from ingest.judging.lifecycle import accept
+from ingest.judging.settle import rules_changed, settle
+from ingest.judging.verdicts import replay
 from ingest.models import Build, Delivery, Hit, Incident, Rule
 from ingest.storage.store import delete_build
 from ingest.work.process import work
@@ -289,7 +289,7 @@ def test_a_forecast_is_told_in_the_size_of_its_ceiling(project):
 
 def test_a_bug_in_explaining_does_not_stop_the_alert(project, monkeypatch):
     push(project, nightly(0))
-    monkeypatch.setattr("ingest.incidents.causes.compare", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr("ingest.judging.causes.compare", lambda *_, **__: 1 / 0)
     push(project, nightly(1), host=60_000)
     assert len(titles()) == 1
 

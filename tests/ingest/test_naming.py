@@ -3,10 +3,10 @@ from datetime import UTC, datetime
 
 import pytest
 
-from ingest.naming.filenames import parse_name
-from ingest.naming.order import position
 from ingest.storage.placing import name_of
 from sizetrack.measure.report import BuildFacts
+from sizetrack.sources.filenames import parse_name
+from sizetrack.sources.order import position
 
 
 @pytest.mark.parametrize(

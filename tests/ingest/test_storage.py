@@ -4,7 +4,7 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
-from ingest.incidents.causes import compare_builds
+from ingest.judging.causes import compare_builds
 from ingest.models import Blob, Build, Incident
 from ingest.storage import retention
 from ingest.storage.blobs import load_report

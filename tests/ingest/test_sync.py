@@ -5,10 +5,10 @@ from datetime import date
 import pytest
 import zstandard
 
+from ingest.intake.listing.presets import PRESETS
+from ingest.intake.tracking import plan_sources, track
 from ingest.models import Blob, Breakdown, Build, Series
-from ingest.sources.presets import PRESETS
 from ingest.storage.store import delete_build
-from ingest.tracking import plan_sources, track
 from tests.builders.archives import conda_package, demo_wheel
 from tests.builders.gpu import library
 from tests.builders.names import day_of, nightly, release

@@ -7,7 +7,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from ingest import polling
+from ingest.intake import polling
 from ingest.models import Build
 from ingest.work import leases, scratch
 from ingest.work.measurer import Measurer

@@ -1,10 +1,10 @@
 """Projects with history, made quickly: by pushing reports, or by syncing a loopback index."""
 
-from ingest import foreground
-from ingest.incidents.settle import settle
+from ingest.intake.pushes import push_report
+from ingest.intake.tracking import ensure_project, plan_sources, track
+from ingest.judging.settle import settle
 from ingest.models import Rule
-from ingest.pushes import push_report
-from ingest.tracking import ensure_project, plan_sources, track
+from ingest.runners import foreground
 from tests.builders.archives import demo_wheel, measure
 
 

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sizetrack.explain.limits import parse_limit
+from sizetrack.limits import parse_limit
 from sizetrack.watch.detect import detect
 from sizetrack.watch.model import Point, Rule
 

@@ -8,9 +8,9 @@ from django.core.wsgi import get_wsgi_application
 from waitress import create_server
 
 from frontend.pages.accounts import set_up_path
-from ingest.demo import add_demo
-from ingest.embedded import Embedded
+from ingest.intake.demo import add_demo
 from ingest.management.base import ServiceCommand
+from ingest.runners.embedded import Embedded
 from sizetrack.errors import SizetrackError
 
 _THREADS = 8

@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from ingest.incidents.points import binary_sizes, point_of
-from ingest.incidents.settle import rules_changed, settle
-from ingest.incidents.verdicts import replay
+from ingest.judging.points import binary_sizes, point_of
+from ingest.judging.settle import rules_changed, settle
+from ingest.judging.verdicts import replay
 from ingest.management.base import ServiceCommand, find_project, row_id
 from ingest.models import Project, Rule
 from sizetrack.errors import SizetrackError

@@ -1,9 +1,9 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ingest import foreground
 from ingest.management.base import ServiceCommand, find_project
 from ingest.models import Build, Project
+from ingest.runners import foreground
 from sizetrack.cli.progress import ProgressBar
 from sizetrack.errors import SizetrackError
 from sizetrack.text import count_of

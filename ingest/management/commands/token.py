@@ -1,8 +1,8 @@
 from argparse import ArgumentParser, Namespace
 
+from ingest.intake.tracking import ensure_project
 from ingest.management.base import ServiceCommand, row_id
 from ingest.models import Project, Token
-from ingest.tracking import ensure_project
 from sizetrack.errors import SizetrackError
 
 

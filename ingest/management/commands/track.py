@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from ingest import polling, selection
+from ingest.intake import polling, selection
+from ingest.intake.listing.presets import PRESETS
+from ingest.intake.tracking import plan_sources, track
 from ingest.management.base import ServiceCommand, iso_date
-from ingest.sources.presets import PRESETS
-from ingest.tracking import plan_sources, track
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import format_size
 

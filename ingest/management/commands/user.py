@@ -39,4 +39,5 @@ class Command(ServiceCommand):
         user.set_password(password)
         user.full_clean()
         user.save()
-        self.say(f"{user.username} can sign in{' as staff' * user.is_staff}.")
+        role = " as staff" if user.is_staff else ""
+        self.say(f"{user.username} can sign in{role}.")

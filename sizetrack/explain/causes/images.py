@@ -70,7 +70,7 @@ class Images:
 
 
 @dataclass(frozen=True)
-class Parts:
+class Shares:
     code: Sizes
     debug: Sizes
     compression: Sizes
@@ -95,7 +95,7 @@ def debug_change(old: Images, new: Images) -> int:
     return min(round(now - was), in_all, key=abs)
 
 
-def split_change(old: Images, new: Images, recompressed: bool) -> Parts:
+def split_change(old: Images, new: Images, recompressed: bool) -> Shares:
     """Compression acts on the code that both have; the rest counts as stored where it is."""
     compression = Sizes()
     if recompressed:
@@ -112,4 +112,4 @@ def split_change(old: Images, new: Images, recompressed: bool) -> Parts:
         debug = rest * (more_debug / (more_debug + more_code))
     else:
         debug = rest - (new if more_code > 0 else old).stored_size_of(more_code)
-    return Parts(rest - debug, debug, compression)
+    return Shares(rest - debug, debug, compression)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from sizetrack.archs import Arch
 from sizetrack.explain.causes.gpu import ONE_ARCH, RELOCATABLE, STUBS, UNMATCHED
 from sizetrack.explain.causes.images import PLAIN
 from sizetrack.explain.causes.owners import ANYONE
@@ -12,7 +13,7 @@ from sizetrack.explain.words.theme import MOSTLY, NOTABLE, Theme
 from sizetrack.measure.report import OWN, UNKNOWN, UNNAMED_UNIT, is_library
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.sizes import format_delta, format_size
-from sizetrack.text import count_of, join_words, natural_key, shorten
+from sizetrack.text import count_of, join_words, shorten
 
 _OWNERS = {
     OWN: "The project's own GPU code",
@@ -186,5 +187,5 @@ def _installed(theme: Theme) -> str:
 
 
 def _arch_list(archs: Iterable[str]) -> str:
-    ordered = sorted(archs, key=lambda arch: (arch.startswith("compute"), natural_key(arch)))
-    return join_words((f"{a} PTX" if a.startswith("compute") else a for a in ordered), most=12)
+    ordered = sorted(map(Arch.of, archs))
+    return join_words((f"{a.name} PTX" if a.is_ptx else a.name for a in ordered), most=12)

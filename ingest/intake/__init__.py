@@ -1,0 +1,1 @@
+"""How builds come in: listing sources, choosing and queueing files, and pushes."""

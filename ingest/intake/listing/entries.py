@@ -1,0 +1,85 @@
+"""What every kind of source lists."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from urllib.parse import unquote, urldefrag, urlsplit
+
+from sizetrack.text import clean
+
+_MAX_PATH_BYTES = 600
+
+
+@dataclass(frozen=True)
+class IndexEntry:
+    url: str
+    path: str  # decoded, and without the host, which can change
+    hashes: Mapping[str, str] = field(default_factory=dict)
+    size: int | None = None
+    uploaded: datetime | None = None
+    yanked: bool = False
+
+    @property
+    def filename(self) -> str:
+        return self.path.rpartition("/")[2]
+
+    @property
+    def stamp(self) -> str:
+        """Changes when the listing gives a reason to look at the file again."""
+        if self.hashes:
+            return self.hashes.get("sha256") or min(self.hashes.items())[1]
+        return f"{self.size or ''} {self.uploaded.isoformat() if self.uploaded else ''}"
+
+
+@dataclass
+class Listing:
+    entries: list[IndexEntry] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)  # of the pages that failed, if others did not
+
+
+def stored_path(path: str) -> str:
+    return clean(path).encode()[-_MAX_PATH_BYTES:].decode(errors="ignore")
+
+
+def link_entry(
+    url: str,
+    hashes: object = None,
+    size: object = None,
+    uploaded: object = None,
+    yanked: bool = False,
+) -> IndexEntry | None:
+    """An entry from untrusted values. A bad value is left out; a bad link gives None."""
+    try:
+        address, fragment = urldefrag(url.strip())
+        parts = urlsplit(address)
+    except ValueError:
+        return None
+    if parts.scheme not in ("http", "https") or clean(address) != address:
+        return None
+    if not isinstance(hashes, dict):
+        hashes = dict([fragment.partition("=")[::2]])
+    valid = {
+        name: value.lower()
+        for name, value in hashes.items()
+        if re.fullmatch(r"md5|sha[0-9]{1,3}", name)
+        and re.fullmatch(r"[0-9a-fA-F]{32,128}", str(value))
+        and isinstance(value, str)
+    }
+    known_size = size if type(size) is int and 0 < size < 2**50 else None
+    return IndexEntry(
+        address, stored_path(unquote(parts.path)), valid, known_size, _time(uploaded), yanked
+    )
+
+
+def _time(value: object) -> datetime | None:
+    try:
+        if isinstance(value, int):  # conda: milliseconds, or seconds in old packages
+            moment = datetime.fromtimestamp(value / 1000 if value > 10**11 else value, UTC)
+        else:
+            moment = datetime.fromisoformat(str(value))
+    except (ValueError, OverflowError, OSError):
+        return None
+    if not 1990 <= moment.year < 3000:
+        return None
+    return moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)

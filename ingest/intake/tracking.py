@@ -1,0 +1,146 @@
+"""Create projects and sources."""
+
+from datetime import date
+from pathlib import Path
+from urllib.parse import urljoin, urlsplit
+from urllib.request import url2pathname
+
+from django.core.exceptions import ValidationError
+from django.db import transaction
+from django.utils import timezone
+
+from ingest.intake.listing.conda import channel_location
+from ingest.intake.listing.presets import PRESETS, Preset
+from ingest.models import Project, Rule, Source
+from ingest.models.projects import invalid_field
+from sizetrack.net.addresses import is_url, redact
+from sizetrack.net.pip_config import pip_setting
+from sizetrack.text import join_words
+
+_DEFAULT_RULES: list[dict[str, str]] = [
+    {"kind": "step"},
+    {"kind": "ceiling", "limit": "link"},
+    {"kind": "forecast"},
+    {"kind": "creep"},
+    {"kind": "arch"},
+    {"kind": "silence"},
+]
+
+
+def add_default_rules(project: Project) -> None:
+    for values in _DEFAULT_RULES:
+        rule = Rule(project=project, **values)
+        rule.clean()
+        rule.save()
+
+
+@transaction.atomic
+def ensure_project(name: str) -> Project:
+    Project(name=name).full_clean(validate_unique=False)
+    project, created = Project.objects.get_or_create(name=name)
+    if created:
+        add_default_rules(project)
+    return project
+
+
+def plan_sources(
+    *,
+    preset: str = "",
+    index: str = "",
+    links: str = "",
+    conda: str = "",
+    packages: list[str] | None = None,
+    match: str = "",
+    last: int | None = None,
+    since: date | None = None,
+    allow_folder: bool = False,
+) -> list[Source]:
+    """Checked but unsaved sources for the options of `track`."""
+    if sum(map(bool, (index, links, conda))) > 1 or (preset and (links or conda)):
+        raise ValidationError(
+            {"links": "Give one of an index or preset, a page of links and a channel."}
+        )
+    names = list(
+        dict.fromkeys(name for text in packages or () for name in text.replace(",", " ").split())
+    )
+    if preset:
+        if preset not in PRESETS:
+            raise ValidationError({"preset": f"The presets are {join_words(PRESETS, most=20)}."})
+        sources = _from_preset(PRESETS[preset], index, names)
+        match, last = (
+            match or PRESETS[preset].match,
+            last or (None if since else PRESETS[preset].last),
+        )
+    elif conda:
+        with invalid_field("conda"):
+            sources = [
+                Source(kind=Source.Kind.CONDA, location=channel_location(conda), packages=names)
+            ]
+    elif links and not is_url(links) and allow_folder:
+        sources = [Source(kind=Source.Kind.FOLDER, location=_folder(links), packages=names)]
+    else:
+        kind = Source.Kind.LINKS if links else Source.Kind.INDEX
+        sources = [Source(kind=kind, location=links or index.rstrip("/"), packages=names)]
+    for source in sources:
+        source.match, source.last, source.since = match, last, since
+        source.full_clean(exclude=["project"])
+    return sources
+
+
+@transaction.atomic
+def track(name: str, sources: list[Source], repository: str = "", preset: str = "") -> list[Source]:
+    """Tracking the same files again only changes the source's bounds."""
+    project = ensure_project(name)
+    if preset and not project.repository:
+        repository = repository or PRESETS[preset].repository
+    if repository:
+        project.repository = repository
+        project.full_clean()
+        project.save()
+    saved = []
+    for source in sources:
+        same = project.sources.filter(kind=source.kind, match=source.match).order_by("id")
+        for known in same:
+            if (redact(known.location), {*known.packages}) == (
+                redact(source.location),
+                {*source.packages},
+            ):
+                known.location, known.enabled = source.location, True
+                if source.last or source.since:
+                    known.last, known.since = source.last, source.since
+                source = known
+        source.project, source.due_at = project, timezone.now()
+        source.save()
+        saved.append(source)
+    return saved
+
+
+def _from_preset(preset: Preset, index: str, packages: list[str]) -> list[Source]:
+    if preset.extra_index and not index:
+        configured = f"{pip_setting('index-url')} {pip_setting('extra-index-url')}".split()
+        index = next((url for url in configured if preset.extra_index in url), "")
+        if not index:
+            raise ValidationError(
+                {
+                    "index": f"Give the address of the {preset.extra_index} index, or add it "
+                    "to pip's extra-index-url."
+                }
+            )
+    index = (index or preset.index).rstrip("/")
+    sources = [
+        Source(kind=Source.Kind.INDEX, location=index, packages=packages or [*preset.packages])
+    ]
+    if preset.links and not packages and is_url(index):
+        sources.append(Source(kind=Source.Kind.LINKS, location=urljoin(f"{index}/", preset.links)))
+    return sources
+
+
+def _folder(text: str) -> str:
+    path = Path(
+        url2pathname(urlsplit(text).path) if text.startswith("file:") else text
+    ).expanduser()
+    if not path.is_dir():
+        raise ValidationError(
+            {"links": f"{redact(text)} is neither an http(s) address nor a folder."}
+        )
+    return str(path.resolve())

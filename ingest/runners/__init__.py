@@ -1,0 +1,1 @@
+"""What calls the pipeline: Celery, threads in the server, or a waiting command."""

@@ -1,0 +1,48 @@
+"""`sizetrack sync`: all that the workers do, once, for someone who is waiting."""
+
+import time
+from datetime import timedelta
+
+from django.utils import timezone
+
+from ingest.alerts.delivery import deliver_due, next_in_line, requeue_failed
+from ingest.intake import polling
+from ingest.judging.settle import settle
+from ingest.models import Build, Delivery, Project
+from ingest.storage import retention
+from ingest.work import leases
+from ingest.work.process import Watcher, work
+
+_WAIT_SECONDS = 0.2
+_ALERT_PATIENCE = timedelta(seconds=30)
+
+
+def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False) -> bool:
+    """Whether every source answered, every build was measured, and no message was refused."""
+    refused = project.deliveries.filter(state=Delivery.State.FAILED)
+    if retry:
+        requeue_failed(refused)
+    refused_before = refused.count()
+    builds = Build.objects.filter(source__project=project)
+    failed = builds.filter(state=Build.State.FAILED)
+    fine = not polling.poll(project, force=True).errors
+    if retry:
+        leases.requeue(failed)
+    failed.filter(due_at__isnull=False).update(due_at=timezone.now())
+    while builds.due().exists():
+        fine &= all(list(work(project, watch)))
+        if builds.due().exists():  # another process has them
+            time.sleep(_WAIT_SECONDS)
+    settle(project)
+    _deliver(project)
+    retention.thin()
+    return fine and refused.count() <= refused_before
+
+
+def _deliver(project: Project) -> None:
+    """Short pauses are waited out. What is left goes with the next sync, or with a server."""
+    deadline = timezone.now() + _ALERT_PATIENCE
+    deliver_due()
+    while next_in_line().filter(project=project, due_at__lte=deadline).exists():
+        time.sleep(_WAIT_SECONDS)
+        deliver_due()
