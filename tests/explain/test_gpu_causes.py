@@ -95,3 +95,12 @@ def test_binaries_that_get_their_first_gpu_code_are_not_told_as_built_for_more_a
     summary = diff(build("a"), build("a", "b", "c")).summary
     assert "GPU code in libb.so and libc.so, which had none, added" in summary
     assert "Each holds the same kernels." in summary
+
+
+@pytest.mark.parametrize(("codec", "expected"), [("lz4", set()), ("none", {"gpu_compression"})])
+def test_kernels_that_are_spread_over_more_source_files_are_the_same_code(codec, expected):
+    kernels = {mangled(f"demo::k{n}"): 30_000 for n in range(4)}
+    one = library(Unit("all", kernels, codec="lz4"))
+    many = library(*(Unit(n[-8:], {n: size}, codec=codec) for n, size in kernels.items()))
+    found = sizes(causes({"x.so": one}, {"x.so": many}))
+    assert {kind for (kind, _), size in found.items() if abs(size) > 15_000} == expected

@@ -239,3 +239,10 @@ def test_files_that_are_now_shipped_compressed_are_told_so():
     old = {f"demo/data/{n}.json": bytes([n]) * 90_000 for n in range(4)}
     new = {f"demo/data/{n}.json.gz": bytes([n]) * 9000 for n in range(4)}
     assert "Files of the same names are now shipped compressed." in diff(old, new).summary
+
+
+def test_a_file_that_is_nearly_all_of_a_change_is_told_with_its_own_bytes():
+    def build(size):
+        return {"demo/a.js": bytes(size * 100), "demo/b.js": bytes(size), "demo/c.js": bytes(size)}
+
+    assert "a.js grew by 1.00 MB" in diff(build(10_000), build(20_000)).summary

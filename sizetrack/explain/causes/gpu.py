@@ -8,7 +8,7 @@ from sizetrack.explain.causes.images import Images, debug_change, split_change, 
 from sizetrack.explain.causes.owners import Owners
 from sizetrack.explain.comparison import Kind
 from sizetrack.explain.ledger import Entry, Ledger
-from sizetrack.explain.pairing.fatbins import Compiled, pair_fatbins
+from sizetrack.explain.pairing.fatbins import Compiled, Counterparts, match_fatbins
 from sizetrack.explain.pairing.files import grouped
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.measure.report import UNNAMED_UNIT, Binary
@@ -87,29 +87,13 @@ def _match_fatbins(group: Group, owners: Owners, posted: set[str]) -> Iterator[_
     old, new = (_fatbins_by_owner(side, owners, posted) for side in (group.old, group.new))
     for owner in sorted(old.keys() | new.keys()):
         before, after = old.get(owner, []), new.get(owner, [])
-        pairs = pair_fatbins(before, after)
         rdc_changed = len({any(c.fatbin.relocatable for c in side) for side in (before, after)}) > 1
-        for a, b in pairs:
-            unit = a.fatbin.unit if b.fatbin.unit == UNNAMED_UNIT else b.fatbin.unit
-            ours, theirs = _by_arch(a), _by_arch(b)
+        for match in match_fatbins(before, after):
+            ours, theirs = _by_arch(match.old), _by_arch(match.new)
             for arch in ours | theirs:
-                note = "" if arch in ours and arch in theirs else ONE_ARCH
-                yield _Match(
-                    arch, owner, unit, ours.get(arch, Images()), theirs.get(arch, Images()), note
-                )
-        paired = {each for pair in pairs for each in pair}
-        for each in before:
-            if each not in paired:
-                for arch, images in _by_arch(each).items():
-                    yield _Match(
-                        arch, owner, each.fatbin.unit, images, Images(), _alone(each, rdc_changed)
-                    )
-        for each in after:
-            if each not in paired:
-                for arch, images in _by_arch(each).items():
-                    yield _Match(
-                        arch, owner, each.fatbin.unit, Images(), images, _alone(each, rdc_changed)
-                    )
+                note = "" if arch in ours and arch in theirs else _why_alone(match, rdc_changed)
+                old_images, new_images = ours.get(arch, Images()), theirs.get(arch, Images())
+                yield _Match(arch, owner, _unit_of(match), old_images, new_images, note)
 
 
 def _fatbins_by_owner(
@@ -124,16 +108,22 @@ def _fatbins_by_owner(
     return found
 
 
-def _by_arch(compiled: Compiled) -> dict[str, Images]:
-    found: dict[str, Images] = {}
-    for image in compiled.fatbin.images:
-        images = Images.of_image(image)
-        found[image.arch] = found[image.arch] + images if image.arch in found else images
-    return found
+def _by_arch(side: list[Compiled]) -> dict[str, Images]:
+    images = grouped((i for each in side for i in each.fatbin.images), lambda image: image.arch)
+    return {arch: Images.of_images(alike) for arch, alike in images.items()}
 
 
-def _alone(compiled: Compiled, rdc_changed: bool) -> str:
-    return RELOCATABLE if rdc_changed and compiled.fatbin.relocatable else UNMATCHED
+def _unit_of(match: Counterparts) -> str:
+    """The name of the side that has one source file, and the new one's if both do."""
+    units = [side[0].fatbin.unit for side in (match.new, match.old) if len(side) == 1]
+    return next((unit for unit in units if unit != UNNAMED_UNIT), UNNAMED_UNIT)
+
+
+def _why_alone(match: Counterparts, rdc_changed: bool) -> str:
+    if match.old and match.new:
+        return ONE_ARCH
+    (alone,) = match.old + match.new
+    return RELOCATABLE if rdc_changed and alone.fatbin.relocatable else UNMATCHED
 
 
 def _match_cells(group: Group, owners: Owners, posted: set[str]) -> Iterator[_Match]:

@@ -10,7 +10,7 @@ PLAIN = "none"
 
 # Compiling the same source again moves its expanded size, and its ratio, by less than these.
 _SAME_CODE, _CLEARLY = 0.05, 0.1
-# Small images are stored plain whatever the flags, so a cell's codec is that of nearly all of it.
+# Small images are stored plain whatever the flags, so the codec of many is that of nearly all.
 _NEARLY_ALL = 0.9
 
 
@@ -25,9 +25,14 @@ class Images:
     debug: int = 0
 
     @classmethod
-    def of_image(cls, image: StoredImage) -> "Images":
-        sizes = Sizes(image.bytes, image.download_bytes)
-        return cls(sizes, image.codec, image.expanded_bytes, image.kernel_bytes, image.debug_bytes)
+    def of_images(cls, images: list[StoredImage]) -> "Images":
+        expanded = sum(image.expanded_bytes for image in images)
+        codec = max(images, key=lambda image: image.expanded_bytes).codec
+        if sum(i.expanded_bytes for i in images if i.codec == codec) < expanded * _NEARLY_ALL:
+            codec = MIXED
+        kernel_code = sum(image.kernel_bytes for image in images)
+        debug = sum(image.debug_bytes for image in images)
+        return cls(Sizes.of(*images), codec, expanded, kernel_code, debug)
 
     @classmethod
     def of_cell(cls, cell: Cell, codecs: list[str]) -> "Images":

@@ -94,6 +94,8 @@ class HostMovers:
             if delta * self.account.change.installed > 0 and self._have_traces(group):
                 here, there = (group.new, group.old) if delta > 0 else (group.old, group.new)
                 absent = _traces_of(here).keys() - _traces_of(there).keys() - _called_by(here)
+                # The path of its own sources shows only how it was built.
+                absent -= {key for key in absent if key[0].lower() in group.main.name.lower()}
                 found.update(
                     {key: count for key, count in _traces_of(here).items() if key in absent}
                 )

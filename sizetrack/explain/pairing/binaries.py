@@ -51,6 +51,7 @@ def pair_by_name(old: Sequence[Binary], new: Sequence[Binary], code: CodeIndex) 
         Key(lambda b: path_end(b, 1), not_unrelated),
         Key(portable_name, on_other_platforms),
         Key(lambda b: _VERSION.sub("", stable_path(b.path)), not_unrelated, only_if_unique=True),
+        Key(lambda b: re.sub("[-_]", "", stable_path(b.path)), not_unrelated, only_if_unique=True),
         Key(lambda b: portable_name(b).partition("-")[0], one_has_a_suffix, only_if_unique=True),
     ]
     return pair_by_keys(old, new, keys, distance)

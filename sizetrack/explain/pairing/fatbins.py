@@ -35,7 +35,56 @@ class Compiled:
 Pairs = list[tuple[Compiled, Compiled]]
 
 
-def pair_fatbins(old: list[Compiled], new: list[Compiled]) -> Pairs:
+@dataclass(eq=False)
+class Counterparts:
+    """Mostly one fatbin on each side. A side is empty for code that came or went."""
+
+    old: list[Compiled]
+    new: list[Compiled]
+
+
+def match_fatbins(old: list[Compiled], new: list[Compiled]) -> list[Counterparts]:
+    """A source file can be split, and a device link makes one fatbin of many."""
+    pairs = _pair_fatbins(old, new)
+    matches = {}
+    for a, b in pairs:
+        matches[a] = matches[b] = Counterparts([a], [b])
+    partners = dict(pairs) | {b: a for a, b in pairs}
+    matches |= {each: Counterparts([each], []) for each in old if each not in partners}
+    matches |= {each: Counterparts([], [each]) for each in new if each not in partners}
+    for part, whole in (*_parts(old, new, partners), *_parts(new, old, partners)):
+        kept, joined = matches[whole], matches[part]
+        if kept is not joined:
+            kept.old += joined.old
+            kept.new += joined.new
+            matches |= dict.fromkeys((*joined.old, *joined.new), kept)
+    return list(dict.fromkeys(matches.values()))
+
+
+def _parts(
+    side: list[Compiled], others: list[Compiled], partners: dict[Compiled, Compiled]
+) -> Pairs:
+    """Unpaired fatbins, each with the other build's fatbin that holds most of its kernels.
+
+    Kernels that the holder's own counterpart has too did not move: they were compiled again.
+    """
+    unpaired = [each for each in side if each not in partners]
+    holders = defaultdict(list)
+    for other in others if unpaired else ():
+        stayed = partners[other].names if other in partners else frozenset()
+        for name in other.names - stayed:
+            holders[name, other.fatbin.relocatable].append(other)
+    found = []
+    for each in unpaired:
+        shared: Counter[Compiled] = Counter()
+        for name in sorted(each.names):
+            if len(held := holders.get((name, each.fatbin.relocatable), ())) <= _MOST_HOLDERS:
+                shared.update(held)
+        found += [(each, o) for o, count in shared.most_common(1) if count * 2 > len(each.names)]
+    return found
+
+
+def _pair_fatbins(old: list[Compiled], new: list[Compiled]) -> Pairs:
     steps: list[Callable[[list[Compiled], list[Compiled]], Pairs]] = [
         partial(_equal, lambda each: (each.fatbin.unit, each.names, tuple(_stored(each)))),
         partial(_equal, lambda each: (each.fatbin.unit, each.names)),

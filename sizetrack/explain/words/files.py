@@ -76,7 +76,9 @@ def files(theme: Theme) -> list[str]:
 def other_files(theme: Theme) -> list[str]:
     path, share = theme.by(lambda entry: entry.where)[0]
     if not path.endswith("/") and path != TOP_LEVEL and abs(share - 1) <= NOTABLE / 2:
-        return [f"{theme.context.names.short(path)} {theme.grew}"]
+        size = format_size(abs(share * theme.delta))
+        verb = "grew" if theme.delta > 0 else "shrank"
+        return [f"{theme.context.names.short(path)} {verb} by {size}"]
     named = theme.subjects[:_MOST_NAMED]
     kinds = [_some(subject) for subject in named if not _is_folder(subject)]
     if folders := [_some(s).removeprefix("files in ") for s in named if _is_folder(s)]:
