@@ -1,15 +1,16 @@
-"""Made-up history for the dashboard's benchmark. Its project is named `generated`."""
+"""Made-up history for the benchmarks."""
 
 import random
 from datetime import date, timedelta
+from itertools import product
 
 from django.db import transaction
 from django.utils import timezone
 
 from ingest.intake.pushes import push_report
 from ingest.intake.tracking import ensure_project
-from ingest.judging.settle import settle
 from ingest.models import Breakdown, Build, BuildBlob
+from ingest.pipeline import settle
 from ingest.storage.placing import name_of, place, refresh_series
 from sizetrack.measure.report import BuildFacts
 from tests.builders.archives import demo_wheel, measure
@@ -26,11 +27,11 @@ NAMES = {
 
 
 @transaction.atomic
-def generate(nights):
-    """20 series. Each grows slowly and steps about every 50 nights; all share one small report."""
-    project = ensure_project("generated")
+def generate(nights, name="generated", series=20):
+    """Each series grows slowly and steps about every 50 nights; all share one small report."""
+    project = ensure_project(name)
     days = [date.today() - timedelta(days=nights - night) for night in range(nights + 1)]
-    for number, (variant, python) in enumerate((v, p) for v in VARIANTS for p in PYTHONS):
+    for number, (variant, python) in enumerate(list(product(VARIANTS, PYTHONS))[:series]):
         names = [
             f"generated-1.0.dev{day:%Y%m%d}+{variant}-{python}-{python}-linux_x86_64.whl"
             for day in days
@@ -38,7 +39,7 @@ def generate(nights):
         model, _ = push_report(project, measure(demo_wheel(), names[0]), "", False)
         parts = list(model.parts.values_list("part", "blob"))
         noise, size, builds = random.Random(1), (400 + 15 * number) * 10**6, []
-        for name in names[1:]:
+        for filename in names[1:]:
             size += (
                 noise.randint(0, 200_000)
                 + (noise.random() < 0.02) * noise.choice([-12, 15, 20]) * 10**6
@@ -46,8 +47,8 @@ def generate(nights):
             build = Build(
                 source=model.source,
                 series=model.series,
-                path=name,
-                filename=name,
+                path=filename,
+                filename=filename,
                 state="measured",
                 backfill=True,
                 measured_at=timezone.now(),
@@ -59,7 +60,7 @@ def generate(nights):
                 analyser=model.analyser,
                 has_detail=True,
             )
-            place(build, name_of(name, BuildFacts()))
+            place(build, name_of(filename, BuildFacts()))
             builds.append(build)
         model.delete()
         Build.objects.bulk_create(builds, batch_size=200)
@@ -75,8 +76,9 @@ def generate(nights):
             ),
             batch_size=500,
         )
-        refresh_series(model.series_id)
+        refresh_series(model.series_id, "0")
     settle(project)
+    return project
 
 
 def _split(build, names):

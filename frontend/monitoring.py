@@ -1,11 +1,12 @@
 """/healthz and /metrics."""
 
 from collections.abc import Callable, Iterator
+from typing import Any
 
 import redis
 from django.conf import settings
 from django.db import Error as DatabaseError
-from django.db.models import Count
+from django.db.models import Count, QuerySet
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils import timezone
 from django.views.decorators.http import require_safe
@@ -50,19 +51,27 @@ def _ping_broker() -> None:
         broker.ping()
 
 
+def _by_state(rows: QuerySet[Any], states: list[str]) -> dict[str, int]:
+    return dict.fromkeys(states, 0) | dict(rows.values_list("state").annotate(Count("pk")))
+
+
 class _Gauges(Collector):
     """Read from the database on each scrape, so every web process gives the same answer."""
 
     def collect(self) -> Iterator[GaugeMetricFamily]:
-        for name, text, model, states in (
-            ("builds", "Builds by state: the queue and the failures.", Build, Build.State),
-            ("deliveries", "Messages by state.", Delivery, Delivery.State),
-            ("incidents", "Incidents by state.", Incident, Incident.State),
+        incidents = _by_state(Incident.objects.all(), Incident.State.values)
+        open_work = Incident.objects.open_work().count()
+        incidents |= {"open": open_work, "history": incidents["open"] - open_work}
+        builds = _by_state(Build.objects.all(), Build.State.values)
+        deliveries = _by_state(Delivery.objects.all(), Delivery.State.values)
+        for name, text, counts in (
+            ("builds", "Builds by state: the queue and the failures.", builds),
+            ("deliveries", "Messages by state.", deliveries),
+            ("incidents", "Incidents by state. What was found in history is not open.", incidents),
         ):
             gauge = GaugeMetricFamily(f"sizetrack_{name}", text, labels=["state"])
-            counts = dict(model._default_manager.values_list("state").annotate(Count("pk")))
-            for state in states.values:
-                gauge.add_metric([state], counts.get(state, 0))
+            for state, count in counts.items():
+                gauge.add_metric([state], count)
             yield gauge
 
         labels = ["project", "source"]

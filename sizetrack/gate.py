@@ -1,30 +1,21 @@
-"""The gate before publishing: ceilings, required archs, and growth against a baseline."""
+"""The one answer to "may this ship?", for a file, for a candidate and for a release."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from msgspec import Struct
 
-from sizetrack.explain.advice import advise
-from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import Comparison
+from sizetrack.archs import list_archs
 from sizetrack.explain.gpus import stand_in
-from sizetrack.explain.remedies import Remedy
-from sizetrack.limits import Limit, headroom, quantities
-from sizetrack.measure.report import Report
-from sizetrack.quantities import MEASURES, QUANTITY_NAMES, Measure
-from sizetrack.sizes import Growth, format_size, format_step
-from sizetrack.text import join_words, natural_key
+from sizetrack.limits import Headroom, headroom
+from sizetrack.quantities import MEASURES
+from sizetrack.sizes import Growth, format_step
+from sizetrack.watch.events import Event, Settings
+from sizetrack.watch.points import Point
+from sizetrack.watch.rules import kind_of
 
-_MOST_REMEDIES = 5
-
-
-@dataclass(frozen=True)
-class Gate:
-    ceilings: tuple[Limit, ...] = ()
-    archs: tuple[str, ...] = ()
-    baseline: Report | None = None
-    growth: Growth | None = None
+# A loss that was only found in history holds later builds back for this long.
+_HARM_DAYS = 90
 
 
 class Check(Struct, frozen=True):
@@ -33,63 +24,102 @@ class Check(Struct, frozen=True):
     text: str
 
 
-class FileVerdict(Struct, frozen=True):
-    """A failure comes with causes if there is a baseline, and with remedies if it is too big."""
+@dataclass(frozen=True)
+class Trouble:
+    """An event that a build has, and that nobody accepted."""
 
-    filename: str
-    passed: bool
-    checks: list[Check]
-    comparison: Comparison | None
-    advice: list[Remedy]
-
-
-def check(report: Report, gate: Gate) -> FileVerdict:
-    ceilings = [_ceiling(report, limit) for limit in gate.ceilings]
-    checks = [*ceilings, *(_arch(report, arch) for arch in gate.archs), *_growth(report, gate)]
-    passed = all(each.passed for each in checks)
-    comparison = compare(gate.baseline, report) if gate.baseline and not passed else None
-    over = [limit for limit, each in zip(gate.ceilings, ceilings, strict=True) if not each.passed]
-    size: Measure = "download" if over and over[0].applies_to == "download" else "installed"
-    advice = advise(report, size=size).advice[:_MOST_REMEDIES] if over else []
-    return FileVerdict(report.filename, passed, checks, comparison, advice)
+    event: Event
+    incident: int | None = None
+    is_history: bool = False
 
 
-def _ceiling(report: Report, limit: Limit) -> Check:
-    room = headroom(limit, quantities(report)[limit.applies_to])
-    what = QUANTITY_NAMES[limit.applies_to]
-    if limit.applies_to in ("binary", "span") and report.binaries:
-        by_span = limit.applies_to == "span"
-        largest = max(report.binaries, key=lambda b: b.facts.mapped_span if by_span else b.bytes)
-        what += f" ({largest.name})"
-    text = f"The {what} is {format_size(room.used_bytes)}, {room.text}."
-    return Check(f"max_{limit.applies_to}", room.headroom_bytes >= 0, text)
+@dataclass(frozen=True)
+class Gate:
+    rules: Sequence[Settings] = ()
+    archs: Sequence[str] = ()  # required
+    growth: Growth | None = None  # allowed since the baseline
 
 
-def _arch(report: Report, arch: str) -> Check:
+@dataclass(frozen=True)
+class Ruling:
+    rooms: list[tuple[Settings, Headroom]]  # under each ceiling, tightest first
+    troubles: list[tuple[Trouble, bool]]  # each with whether it holds the build back
+    demands: list[Check]  # required archs, and growth
+
+    @property
+    def exceeded(self) -> list[tuple[Settings, Headroom]]:
+        return [(rule, room) for rule, room in self.rooms if room.headroom_bytes < 0]
+
+    @property
+    def passed(self) -> bool:
+        blocked = any(blocks for _, blocks in self.troubles)
+        return not (self.exceeded or blocked) and all(check.passed for check in self.demands)
+
+
+def rule_on(
+    gate: Gate,
+    point: Point,
+    baseline: Point | None = None,
+    troubles: Sequence[Trouble] = (),
+    is_proposal: bool = False,
+) -> Ruling:
+    """A ceiling holds whoever accepted what. A proposal, such as a pull request's build, does not
+    answer for growth that it only inherits.
+    """
+    demands = [_require(point, arch) for arch in gate.archs]
+    if baseline and gate.growth:
+        demands += _limit_growth(point, baseline, gate.growth)
+    rooms = rooms_of(point, gate.rules)
+    exceeded = {rule.id for rule, room in rooms if room.headroom_bytes < 0}
+
+    def blocks(event: Event) -> bool:
+        kind = kind_of(event)
+        if kind.is_state:
+            return kind.blocks and event.rule in exceeded
+        is_inherited = baseline is None or event.good != baseline.mark
+        is_excused = is_proposal and is_inherited and not kind.is_harm
+        return kind.blocks and kind.holds(event, point) and not is_excused
+
+    weighed = [(each, blocks(each.event)) for each in troubles if _counts(each, point)]
+    return Ruling(rooms, weighed, demands)
+
+
+def rooms_of(point: Point, rules: Sequence[Settings]) -> list[tuple[Settings, Headroom]]:
+    rooms = [
+        (rule, headroom(rule.limit, used))
+        for rule in rules
+        if rule.kind == "ceiling" and rule.limit and (used := rule.gauge.read(point)) is not None
+    ]
+    return sorted(rooms, key=lambda row: -row[1].used_share)
+
+
+def _counts(trouble: Trouble, point: Point) -> bool:
+    """Old history does not hold a release back."""
+    event = trouble.event
+    if not trouble.is_history or event.until == point.mark.moment:
+        return True
+    return kind_of(event).is_harm and (point.mark.day - event.bad.day).days <= _HARM_DAYS
+
+
+def _require(point: Point, arch: str) -> Check:
     """A vendor library's code for an arch does not make the project run on it."""
-    if arch in report.own_archs:
+    if arch in point.archs:
         return Check("require_arch", True, f"It has {arch}.")
-    has = join_words(sorted(report.own_archs, key=natural_key), most=30) or "no GPU code"
-    if arch in report.gpu_archs:
+    has = list_archs(point.archs) or "no GPU code"
+    if arch in point.all_archs:
         text = f"Only linked-in or bundled libraries have {arch}; the project's own code has {has}."
     else:
         text = f"It lacks {arch}; it has {has}."
-        if other := stand_in(arch, report.own_archs):
+        if other := stand_in(arch, set(point.archs)):
             text += f" Those GPUs would run its {other}."
     return Check("require_arch", False, text)
 
 
-def _growth(report: Report, gate: Gate) -> Iterator[Check]:
-    if gate.baseline is None or gate.growth is None:
-        return
+def _limit_growth(point: Point, baseline: Point, growth: Growth) -> Iterator[Check]:
     for size in MEASURES:
-        old, new = quantities(gate.baseline)[size], quantities(report)[size]
-        passed = new - old <= gate.growth.allowance(old)
-        yield Check(
-            f"max_growth_{size}",
-            passed,
-            f"The {size} size changed by {format_step(old, new)}; it may grow by {gate.growth}.",
-        )
-    if lost := sorted(gate.baseline.own_archs - report.own_archs, key=natural_key):
-        text = f"Note: the baseline had {join_words(lost, most=30)}. --require-arch can guard that."
+        old, new = baseline.sizes[size], point.sizes[size]
+        text = f"The {size} size changed by {format_step(old, new)}; it may grow by {growth}."
+        yield Check(f"max_growth_{size}", new - old <= growth.allowance(old), text)
+    if lost := baseline.archs - point.archs:
+        text = f"Note: the baseline had {list_archs(lost)}. --require-arch can guard that."
         yield Check("archs_lost", True, text)

@@ -40,7 +40,7 @@ def measurer():
 @pytest.fixture(autouse=True)
 def _isolated(monkeypatch, measurer):
     """One real measuring process serves all tests, and no throttle carries over."""
-    monkeypatch.setattr("ingest.work.process.Measurer", lambda: nullcontext(measurer))
+    monkeypatch.setattr("ingest.pipeline.Measurer", lambda: nullcontext(measurer))
     monkeypatch.setattr(tempfile, "tempdir", tempfile.tempdir)  # service commands move it
     cache.clear()
 

@@ -2,6 +2,9 @@
 
 import ast
 import re
+from collections import Counter
+from functools import cache
+from graphlib import TopologicalSorter
 
 import pytest
 from django.core.management import get_commands
@@ -10,52 +13,81 @@ from ingest.intake.listing.presets import PRESETS
 from sizetrack.cli.arguments import SERVICE_COMMANDS
 from sizetrack.explain.comparison import Kind
 from sizetrack.limits import LIMITS
+from sizetrack.watch.life import REASONS
+from sizetrack.watch.rules import RULE_KINDS
 from tests.support.site import ROOT
 
-BASE = {
-    "sizetrack.archs",
-    "sizetrack.errors",
-    "sizetrack.quantities",
-    "sizetrack.sizes",
-    "sizetrack.text",
-}
-LIBRARY = {"sizetrack.measure", "sizetrack.explain", "sizetrack.watch", "sizetrack.net"}
-# What each part may import from this repository, besides itself and BASE.
-MAY_IMPORT = {
-    "sizetrack.measure": set(),
-    "sizetrack.net": {"sizetrack.measure", "sizetrack.environment"},
-    "sizetrack.explain": {"sizetrack.measure"},
-    "sizetrack.watch": {"sizetrack.measure", "sizetrack.explain"},
-    "sizetrack.cli": LIBRARY,
-    "ingest": LIBRARY | {"sizetrack.cli", "sizetrack.celery"},
-    "frontend": LIBRARY | {"ingest"},
-}
+BASE = {f"sizetrack.{name}" for name in ("archs", "errors", "quantities", "sizes", "text")}
+# Each part may import the parts that are listed before it, and those of BASE.
+LIBRARY = [
+    *("sizetrack.environment", "sizetrack.measure", "sizetrack.net", "sizetrack.sources"),
+    *("sizetrack.limits", "sizetrack.explain", "sizetrack.watch", "sizetrack.gate"),
+]
+LAYERS = [
+    *LIBRARY,
+    *("sizetrack.cli", "sizetrack.celery", "ingest.models", "ingest.migrations", "ingest.storage"),
+    *("ingest.intake", "ingest.work", "ingest.alerts", "ingest.judging", "ingest.pipeline"),
+    *("ingest.runners", "ingest.management", "frontend"),
+]
 
 
-def imports_of(part):
-    for path in (ROOT / part.replace(".", "/")).rglob("*.py"):
+def part_of(module):
+    return "frontend" if module.startswith("frontend") else ".".join(module.split(".")[:2])
+
+
+@cache
+def imports_by_module():
+    paths = [p for top in ("sizetrack", "ingest", "frontend") for p in (ROOT / top).rglob("*.py")]
+    names = {".".join(p.relative_to(ROOT).with_suffix("").parts): p for p in paths}
+    modules = {name.removesuffix(".__init__"): path for name, path in names.items()}
+    found = {}
+    for module, path in modules.items():
+        found[module] = set()
         for node in ast.walk(ast.parse(path.read_text())):
-            if isinstance(node, ast.Import | ast.ImportFrom):
-                for name in (
-                    [node.module]
-                    if isinstance(node, ast.ImportFrom)
-                    else [a.name for a in node.names]
-                ):
-                    yield ".".join(name.split(".")[: 2 if name.startswith("sizetrack") else 1])
+            if isinstance(node, ast.Import):
+                found[module] |= {alias.name for alias in node.names}
+            elif isinstance(node, ast.ImportFrom):
+                inner = (f"{node.module}.{alias.name}" for alias in node.names)
+                found[module] |= {name if name in modules else node.module for name in inner}
+    return found
 
 
 def doc(name):
     return (ROOT / "docs" / name).read_text()
 
 
-@pytest.mark.parametrize("part", MAY_IMPORT)
+@pytest.mark.parametrize("part", LAYERS)
 def test_imports_run_one_way(part):
-    imported = set(imports_of(part))
+    modules = [imports for name, imports in imports_by_module().items() if part_of(name) == part]
+    imported = set().union(*modules)
     ours = {
-        name for name in imported if name.startswith(("sizetrack", "ingest", "frontend", "tests"))
+        part_of(n) for n in imported if n.startswith(("sizetrack.", "ingest.", "frontend", "tests"))
     }
-    assert ours - BASE - {part} <= MAY_IMPORT[part]
-    assert part not in LIBRARY or not imported & {"django", "celery", "rest_framework"}
+    assert modules
+    assert ours - BASE - set(LAYERS[: LAYERS.index(part) + 1]) == set()
+    if part in LIBRARY:
+        assert not {name.partition(".")[0] for name in imported} & {"django", "celery"}
+
+
+def test_every_part_of_ingest_has_its_layer():
+    parts = {part_of(name) for name in imports_by_module() if name.startswith("ingest.")}
+    assert parts <= set(LAYERS)
+
+
+def test_no_module_imports_itself_by_way_of_others():
+    graph = {name: imports - {name} for name, imports in imports_by_module().items()}
+    assert set(TopologicalSorter(graph).static_order()) >= graph.keys()
+
+
+def test_no_two_classes_share_a_name():
+    classes = Counter(
+        node.name
+        for top in ("sizetrack", "ingest", "frontend")
+        for path in (ROOT / top).rglob("*.py")
+        for node in ast.parse(path.read_text()).body
+        if isinstance(node, ast.ClassDef) and not node.name.startswith("_")
+    )
+    assert {name for name, count in classes.items() if count > 1} == {"Command", "Migration"}
 
 
 def test_every_setting_is_documented_and_none_is_invented():
@@ -72,7 +104,7 @@ def test_every_setting_is_documented_and_none_is_invented():
 
 def test_every_command_is_offered_and_documented():
     ours = {name for name, app in get_commands().items() if app in ("ingest", "frontend")}
-    assert ours == SERVICE_COMMANDS.keys() - {"migrate", "manage"}
+    assert ours == SERVICE_COMMANDS.keys() - {"migrate", "manage"} | {"ready"}
     assert [
         name for name in SERVICE_COMMANDS if f"sizetrack {name}" not in doc("commands.md")
     ] == []
@@ -80,7 +112,13 @@ def test_every_command_is_offered_and_documented():
 
 @pytest.mark.parametrize(
     ("page", "names"),
-    [("explaining.md", Kind.__args__), ("explaining.md", LIMITS), ("sources.md", PRESETS)],
+    [
+        ("explaining.md", Kind.__args__),
+        ("explaining.md", LIMITS),
+        ("alerts.md", RULE_KINDS),
+        ("alerts.md", REASONS.keys() - {""}),
+        ("sources.md", PRESETS),
+    ],
 )
 def test_causes_limits_and_presets_are_documented(page, names):
     assert [name for name in names if f"`{name}`" not in doc(page)] == []

@@ -1,5 +1,8 @@
 """Rules, incidents and deliveries."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -15,11 +18,11 @@ from frontend.api.schema import page_of
 from frontend.api.serializers import AcceptSerializer, RuleSerializer
 from frontend.api.sources import ID
 from frontend.queries.incidents import incidents
-from ingest.alerts.delivery import resend
-from ingest.judging.lifecycle import accept
-from ingest.judging.settle import rules_changed
-from ingest.judging.verdicts import Firing, replay
+from ingest.alerts.resending import dismiss, resend
+from ingest.judging.incidents import accept
+from ingest.judging.replay import Firing, replay
 from ingest.models import Delivery, Incident, Rule
+from ingest.pipeline import rules_changed
 from sizetrack.errors import SizetrackError
 
 
@@ -64,10 +67,8 @@ class Incidents(viewsets.ReadOnlyModelViewSet[Incident]):
         """The new size becomes normal."""
         incident, form = self.get_object(), AcceptSerializer(data=request.data)
         form.is_valid(raise_exception=True)
-        try:
+        with _as_conflict():
             accept(incident, actor(request), form.validated_data["reason"])
-        except SizetrackError as error:
-            raise Conflict(str(error)) from None
         return Response(self.get_serializer(incidents().get(pk=pk)).data)
 
 
@@ -83,8 +84,22 @@ class Deliveries(viewsets.ReadOnlyModelViewSet[Delivery]):
     @action(["POST"], True)
     def resend(self, request: Request, pk: str) -> Response:
         """Try a failed message again, at the destination's present address."""
-        try:
+        with _as_conflict():
             resend(self.get_object())
-        except SizetrackError as error:
-            raise Conflict(str(error)) from None
         return Response(status=202)
+
+    @extend_schema(request=None)
+    @action(["POST"], True)
+    def dismiss(self, request: Request, pk: str) -> Response:
+        """Give up on a failed message."""
+        with _as_conflict():
+            dismiss(self.get_object())
+        return Response(self.get_serializer(self.get_object()).data)
+
+
+@contextmanager
+def _as_conflict() -> Iterator[None]:
+    try:
+        yield
+    except SizetrackError as error:
+        raise Conflict(str(error)) from None

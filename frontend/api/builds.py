@@ -26,6 +26,7 @@ from frontend.queries.treemap import Node, treemap
 from frontend.spreadsheets import csv_response
 from ingest.judging.verdicts import Verdict, judge
 from ingest.models import Build, Source
+from ingest.pipeline import catch_up
 from ingest.storage.store import delete_build
 from ingest.work.leases import requeue
 from sizetrack.errors import SizetrackError
@@ -94,6 +95,7 @@ class Builds(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Build]):
 
     def perform_destroy(self, instance: Build) -> None:
         delete_build(instance)
+        catch_up(instance.source.project)
 
     @extend_schema(request=None, responses={202: BuildSerializer})
     @action(["POST"], True)

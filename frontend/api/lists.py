@@ -9,6 +9,7 @@ from rest_framework.pagination import PageNumberPagination
 
 from ingest.models import Build, Delivery, Incident, Project, Rule, Series, Source, Token
 from ingest.models.builds import SERIES_KEY
+from ingest.models.incidents import IncidentQuerySet
 from sizetrack.sizes import MAX_BYTES
 
 
@@ -108,14 +109,24 @@ class BuildFilter(filters.FilterSet):
 
 
 class IncidentFilter(_InProject):
-    series = IdFilter("hits__series")
+    series = IdFilter("hits__series", distinct=True)
+    state = filters.ChoiceFilter(
+        choices=Incident.State.choices,
+        method="_by_state",
+        help_text="`open` leaves out what was found in history, unless `historic` is given.",
+    )
     since = filters.DateFilter("day", "gte")
     until = filters.DateFilter("day", "lte")
     ordering = Ordering(fields=["id", "day"])
 
     class Meta:
         model = Incident
-        fields = ["state", "kind", "historic"]
+        fields = ["state", "reason", "kind", "historic"]
+
+    def _by_state(self, found: IncidentQuerySet, name: str, state: str) -> QuerySet[Incident]:
+        if state == Incident.State.OPEN and self.form.cleaned_data.get("historic") is None:
+            return found.open_work()
+        return found.filter(state=state)
 
 
 class DeliveryFilter(_InProject):

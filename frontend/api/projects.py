@@ -23,16 +23,16 @@ from frontend.api.records import BuildSerializer
 from frontend.api.schema import document
 from frontend.api.serializers import ProjectSerializer, UploadSerializer
 from frontend.queries.chart import Chart, View, chart
-from frontend.queries.readiness import Readiness, readiness
 from frontend.queries.selection import select
 from frontend.queries.variants import SideBySide, side_by_side
 from ingest.alerts.delivery import send_test
 from ingest.intake import polling, pushes
 from ingest.intake.tracking import add_default_rules, ensure_project
-from ingest.judging.settle import settle
+from ingest.judging.readiness import Readiness, readiness
 from ingest.judging.verdicts import Verdict, judge
 from ingest.models import Project
 from ingest.models.projects import NAME_PATTERN
+from ingest.pipeline import judge_and_announce
 from ingest.storage.store import delete_project
 from sizetrack.measure.report import Report
 from sizetrack.sizes import format_size
@@ -113,10 +113,8 @@ class Projects(viewsets.ModelViewSet[Project]):
     def readiness(self, request: Request, name: str) -> Response:
         """Whether a version may ship."""
         query = parameters.ReadinessQuery.read(request)
-        expected = [
-            variant for text in query["variant"] for variant in text.replace(",", " ").split()
-        ]
-        return Response(readiness(self.get_object(), query["version"], expected, query["package"]))
+        asked = query["version"], query["variant"], query["package"]
+        return Response(readiness(self.get_object(), *asked))
 
     @extend_schema(
         methods=["GET"],
@@ -141,7 +139,7 @@ class Projects(viewsets.ModelViewSet[Project]):
             raise ValidationError({"report": "The body must be a report."})
         project = self._receiver(query["candidate"])
         build, created = pushes.push_report(project, data["report"], **query)
-        settle(project, thorough=False)
+        judge_and_announce(project)
         answer = {"created": created, "build": BuildSerializer(build).data, "verdict": judge(build)}
         return Response(answer, status=201 if created else 200)
 

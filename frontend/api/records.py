@@ -7,13 +7,15 @@ from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
 from frontend.api.schema import document, list_of
-from frontend.queries.series import Standing, measured_series, standings
+from frontend.queries.incidents import variants_hit
+from frontend.queries.series import Standing, standings
 from ingest.alerts.message import Message
-from ingest.judging.lifecycle import variants_of
-from ingest.models import Build, Delivery, Hit, Incident, Series
+from ingest.judging.spared import spared_variants
+from ingest.models import Announcement, Build, Delivery, Hit, Incident, Series
 from ingest.models.builds import SERIES_KEY
 from sizetrack.explain.comparison import Cause
 from sizetrack.limits import Headroom
+from sizetrack.watch.life import REASONS
 
 
 class BuildSerializer(serializers.ModelSerializer[Build]):
@@ -57,6 +59,7 @@ class SeriesSerializer(serializers.ModelSerializer[Series]):
             "installed_change",
             "headroom",
             "open_incidents",
+            "retired_at",
         ]
         validators: list[Any] = []
 
@@ -85,10 +88,25 @@ class SeriesSerializer(serializers.ModelSerializer[Series]):
 
 class HitSerializer(serializers.ModelSerializer[Hit]):
     cause = serializers.DictField(child=serializers.CharField(), help_text="The largest, by size.")
+    recovered = serializers.BooleanField()
 
     class Meta:
         model = Hit
-        fields = ["series", "good", "bad", "before", "after", "cause", "recovered", "recovered_by"]
+        fields = [
+            *("series", "good", "bad", "before", "after", "cause"),
+            *("recovered", "recovered_by", "withdrawn"),
+        ]
+
+
+class AnnouncementSerializer(serializers.ModelSerializer[Announcement]):
+    destination = serializers.CharField(source="delivery.destination")
+    state = serializers.CharField(source="delivery.state")
+    title = serializers.CharField(source="delivery.message.title")
+    sent_at = serializers.DateTimeField(source="delivery.sent_at", allow_null=True)
+
+    class Meta:
+        model = Announcement
+        fields = ["delivery", "destination", "state", "title", "sent_at"]
 
 
 class BuildSummarySerializer(serializers.ModelSerializer[Build]):
@@ -105,6 +123,9 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
     first_bad = BuildSummarySerializer(source="lead.bad", allow_null=True, default=None)
     causes = serializers.SerializerMethodField()
     hits = HitSerializer(many=True)
+    announcements = AnnouncementSerializer(many=True)
+    reason = serializers.ChoiceField(list(REASONS), help_text="Why it is in that state.")
+    reason_text = serializers.CharField()
 
     class Meta:
         model = Incident
@@ -112,17 +133,19 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
             *("id", "project", "kind", "title", "state", "historic", "day", "rule", "rule_text"),
             *("variants", "spared", "last_good", "first_bad", "summary", "causes", "hits"),
             *("opened_at", "recovered_at", "accepted_at", "accepted_by", "accepted_reason"),
+            *("reason", "reason_text", "announcements"),
         ]
 
     @cached_property
-    def _series(self) -> list[Series]:
-        return list(measured_series())
+    def _spared(self) -> dict[int, list[str]]:
+        shown: Any = self.parent.instance if self.parent else [self.instance]
+        return spared_variants(list(shown))
 
     def get_variants(self, incident: Incident) -> list[str]:
-        return variants_of(incident, incident.hits.all(), [])[0]
+        return variants_hit(incident)
 
     def get_spared(self, incident: Incident) -> list[str]:
-        return variants_of(incident, incident.hits.all(), self._series)[1]
+        return self._spared[incident.pk]
 
     @extend_schema_field(list_of(Cause))
     def get_causes(self, incident: Incident) -> Any:

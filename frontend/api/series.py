@@ -18,6 +18,7 @@ from frontend.api.sources import ID
 from frontend.queries.reports import find_build
 from frontend.queries.series import HistoryPoint, between, history_points, listed_series, standings
 from frontend.spreadsheets import csv_response
+from ingest.judging.retiring import retire
 from ingest.models import Series
 from sizetrack.measure.report import Size
 from sizetrack.sizes import format_size
@@ -78,6 +79,20 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
         )
         headers = ["build", "version", "day", "commit", "name", "download_bytes", "installed_bytes"]
         return csv_response(f"series-{pk}-{query['by']}", headers, rows)
+
+    @extend_schema(request=None)
+    @action(["POST"], True)
+    def retire(self, request: Request, pk: str) -> Response:
+        """It holds nothing open and is not missed, until it has a new build."""
+        retire(self.get_object())
+        return self.retrieve(request)
+
+    @extend_schema(request=None)
+    @action(["POST"], True)
+    def restore(self, request: Request, pk: str) -> Response:
+        """Watch a retired series again."""
+        retire(self.get_object(), retired=False)
+        return self.retrieve(request)
 
     @extend_schema(responses=BuildSerializer)
     @action(["GET"], True)

@@ -17,6 +17,7 @@ from frontend.api.serializers import SourceSerializer, TrackSerializer
 from ingest.intake import polling, selection
 from ingest.intake.tracking import plan_sources, track
 from ingest.models import Source
+from ingest.pipeline import catch_up
 from ingest.storage.store import delete_source
 
 ID = "[0-9]{1,18}"
@@ -46,10 +47,12 @@ class Sources(viewsets.ModelViewSet[Source]):
     def perform_update(self, serializer: serializers.BaseSerializer[Source]) -> None:
         """What wider filters bring in is history, as on a first sync."""
         refiltered = serializer.initial_data.keys() & {"location", "packages", "match"}
-        serializer.save(due_at=timezone.now(), **({"listed_at": None} if refiltered else {}))
+        afresh = {"listed_at": None} if refiltered else {}
+        catch_up(serializer.save(due_at=timezone.now(), **afresh).project)
 
     def perform_destroy(self, instance: Source) -> None:
         delete_source(instance)
+        catch_up(instance.project)
 
     @extend_schema(
         request=TrackSerializer, responses={201: SourceSerializer(many=True)}, filters=False

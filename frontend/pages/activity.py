@@ -3,6 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 
 from frontend.pages.base import Column, Table, page, show
+from ingest.alerts.resending import is_stale
 from ingest.models import Build, Delivery, Source
 
 _MOST_ROWS = 20
@@ -13,7 +14,8 @@ def activity(request: HttpRequest) -> HttpResponse:
     builds = Build.objects.select_related("series__project")
     queued = builds.due().filter(lease="").order_by("backfill", "id")
     failed = builds.filter(state=Build.State.FAILED).order_by("-id")
-    deliveries = Delivery.objects.exclude(state=Delivery.State.SENT).exclude(error="")
+    deliveries = Delivery.objects.filter(state__in=["pending", "failed"]).exclude(error="")
+    undelivered = deliveries.select_related("project").order_by("-id")[:_MOST_ROWS]
     context = {
         "running": builds.due().exclude(lease="").order_by("id")[:_MOST_ROWS],
         "queued": queued[:_MOST_ROWS],
@@ -24,7 +26,7 @@ def activity(request: HttpRequest) -> HttpResponse:
         "sources": Source.objects.exclude(kind=Source.Kind.PUSH)
         .select_related("project")
         .order_by("project__name", "id"),
-        "deliveries": deliveries.select_related("project").order_by("-id")[:_MOST_ROWS],
+        "deliveries": [(delivery, is_stale(delivery)) for delivery in undelivered],
     }
     fields = ("id", "series__project__name", "filename", "state", "attempts", "error")
     unfinished = (

@@ -1,5 +1,7 @@
 """The list of incidents, and one incident."""
 
+from dataclasses import replace
+
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
@@ -8,12 +10,12 @@ from rest_framework.exceptions import ValidationError
 from frontend.api.lists import IncidentFilter
 from frontend.colours import colour_of
 from frontend.pages.base import Column, Link, Table, page, show
-from frontend.queries.incidents import incidents
-from frontend.queries.series import measured_series
-from ingest.judging.causes import measure_of
-from ingest.judging.lifecycle import variants_of
+from frontend.queries.incidents import incidents, variants_hit
+from ingest.judging.spared import spared_variants
 from ingest.models import Hit, Incident, Project
+from ingest.models.incidents import incident_kinds
 from sizetrack.explain.changes import commits_url
+from sizetrack.watch.rules import EVENT_KINDS
 
 _PAGE_ROWS = 25
 
@@ -33,13 +35,15 @@ def incident_list(request: HttpRequest) -> HttpResponse:
         "summary",
         "accepted_by",
         "accepted_reason",
+        "reason",
+        "historic",
     )
     rows = chosen.qs.prefetch_related(None).values_list(*fields) if "csv" in request.GET else []
     context = {
         "paged": Paginator(chosen.qs, _PAGE_ROWS).get_page(request.GET.get("page")),
         "projects": Project.objects.order_by("name"),
         "states": Incident.State.choices,
-        "kinds": Incident.Kind.choices,
+        "kinds": incident_kinds(),
     }
     return show(
         request,
@@ -54,17 +58,19 @@ def incident(request: HttpRequest, pk: str) -> HttpResponse:
     if (found := incidents().filter(pk=pk).first()) is None:
         raise Http404(f"There is no incident {pk}.")
     hits = list(
-        found.hits.select_related("series", "good", "bad", "recovered_by").order_by("series")
+        found.hits.select_related("series", "good", "bad", "recovered_by").order_by(
+            "series", "until"
+        )
     )
-    variants, spared = variants_of(found, hits, measured_series().filter(project=found.project))
     lead = found.lead
     context = {
         "incident": found,
-        "variants": variants,
-        "spared": spared,
-        "size": measure_of(found),
+        "variants": variants_hit(found),
+        "spared": spared_variants([found])[found.pk],
+        "why_unannounced": _why_unannounced(found),
+        "size": found.measure,
         "commits_url": commits_url(found.project.repository, lead.good.commit, lead.bad.commit)
-        if lead and lead.good
+        if lead and lead.good and lead.bad
         else "",
     }
     causes = Table(
@@ -81,7 +87,7 @@ def incident(request: HttpRequest, pk: str) -> HttpResponse:
         Column("Last good"),
         Column("First bad"),
         Column("Change", "delta"),
-        Column("Recovered in"),
+        Column("Ended"),
         Column("Largest cause", "prose"),
     ]
     return show(
@@ -92,13 +98,28 @@ def incident(request: HttpRequest, pk: str) -> HttpResponse:
     )
 
 
+def _why_unannounced(incident: Incident) -> str:
+    if incident.historic:
+        return "it was found in history"
+    if incident.news_at:
+        return "not yet; the message waits for the rest of that night's builds"
+    if incident.told:
+        return "the project had no Slack webhook or other destination"
+    if EVENT_KINDS[incident.kind].is_quiet:
+        return "a drop is only recorded"
+    return "it had ended before a message was due"
+
+
 def _row(hit: Hit) -> list[object]:
     good, bad, recovered = (
         Link(build.version, reverse("build", args=[build.pk])) if build else None
         for build in (hit.good, hit.bad, hit.recovered_by)
     )
+    if recovered:
+        recovered = replace(recovered, text=f"recovered in {recovered.text}")
+    ended = "series retired" if hit.series.retired_at else hit.withdrawn.replace("_", " ")
     cause = Link(
-        hit.cause.get(measure_of(hit.incident), "Compare"),
+        hit.cause.get(hit.incident.measure, "Compare"),
         f"{reverse('compare')}?old={hit.old_id}&new={hit.new_id}",
     )
     series = Link(hit.series.label, colour=colour_of(hit.series.variant))
@@ -107,6 +128,6 @@ def _row(hit: Hit) -> list[object]:
         good,
         bad,
         hit.after - hit.before or None,
-        recovered,
-        cause if hit.old_id else None,
+        recovered or ended or None,
+        cause if hit.old_id and hit.new_id else None,
     ]

@@ -28,14 +28,14 @@ def overview(request: HttpRequest) -> HttpResponse:
             (_urgency(s)[:2] for s in by_project[project.pk]), default=(True, True)
         ),
     )
-    news = incidents().filter(state=Incident.State.OPEN, historic=False)
+    news = incidents().filter(pk__in=Incident.objects.open_work())
     waiting = Build.objects.due()
     context = {
         "projects": [
             (p, by_project[p.pk][:_MOST_SERIES], by_project[p.pk][_MOST_SERIES:]) for p in projects
         ],
         "incidents": news[:_MOST_INCIDENTS],
-        "more_incidents": max(news.count() - _MOST_INCIDENTS, 0),
+        "open_incidents": news.count(),
         "sources": Source.objects.filter(enabled=True)
         .exclude(error="")
         .select_related("project")[:3],

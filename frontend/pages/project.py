@@ -63,7 +63,7 @@ def variants(request: HttpRequest, name: str) -> HttpResponse:
 def _jumps(selection: Selection, view: View, everything: bool) -> Table:
     hits = Hit.objects.filter(
         series__in=selection.series, incident__kind__in=JUMP_KINDS, good__isnull=False
-    )
+    ).exclude(bad=None)
     hits = hits.filter(bad__day__gte=view.since) if view.since else hits
     hits = hits.filter(bad__day__lte=view.until) if view.until else hits
     series = {each.pk: each for each in selection.series}

@@ -6,11 +6,12 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 
 from frontend.pages.base import find_project, page, show
+from frontend.queries.series import measured_series
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Token
-from ingest.models.rules import SETTINGS
 from ingest.storage import retention
 from sizetrack.limits import LIMITS
+from sizetrack.watch.rules import RULE_KINDS
 
 
 @login_required
@@ -34,8 +35,9 @@ def project_settings(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         "project": project,
         "sources": project.sources.order_by("id"),
-        "rules": [(rule, SETTINGS[rule.kind]) for rule in project.rules.order_by("id")],
-        "blank_rules": [(Rule(kind=kind, **values), values) for kind, values in SETTINGS.items()],
+        "rules": [(rule, RULE_KINDS[rule.kind].settings) for rule in project.rules.order_by("id")],
+        "blank_rules": [(Rule(kind=k.name, **k.settings), k.settings) for k in RULE_KINDS.values()],
+        "all_series": measured_series().filter(project=project).order_by("id"),
         "limits": LIMITS.values(),
         "has_default_slack": bool(settings.SLACK_WEBHOOK_SECRET),
     }

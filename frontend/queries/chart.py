@@ -18,9 +18,10 @@ from ingest.models.builds import BuildQuerySet
 from sizetrack.archs import Arch
 from sizetrack.quantities import Measure
 from sizetrack.sources.order import version_key
-from sizetrack.watch.ceilings import RECENT_BUILDS, daily_rate
+from sizetrack.watch.rules import EVENT_KINDS
+from sizetrack.watch.rules.forecast import RECENT_BUILDS, daily_rate
 
-JUMP_KINDS = ("step", "drop", "arch_lost", "arch_gained")
+JUMP_KINDS = [name for name, kind in EVENT_KINDS.items() if kind.is_jump]
 
 _MOST_LAYERS = 16
 _FORECAST_DAYS = 45
@@ -176,7 +177,11 @@ def _jumps(lines: list[Line], view: View) -> list[Jump]:
     places = {
         line.series: (line, {build: i for i, build in enumerate(line.builds)}) for line in lines
     }
-    hits = Hit.objects.filter(series__in=places, incident__kind__in=JUMP_KINDS).order_by("id")
+    hits = (
+        Hit.objects.filter(series__in=places, incident__kind__in=JUMP_KINDS)
+        .exclude(bad=None)
+        .order_by("id")
+    )
     causes: dict[tuple[int, int], str] = {}
     for series, build, cause, recovery, version in hits.values_list(
         "series", "bad", "cause", "recovered_by", "bad__version"

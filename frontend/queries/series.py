@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
 
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from msgspec import Struct
 
 from ingest.judging.headroom import headroom_of, with_index_limit
@@ -68,9 +68,13 @@ def standings(all_series: Iterable[Series]) -> list[Standing]:
     rooms = headroom_of(latest)
     incidents = defaultdict(list)
     hits = Hit.objects.filter(
-        incident__state=Incident.State.OPEN, incident__historic=False, recovered=False
+        Q(recovered_by=None, withdrawn="") | Q(incident__reason="flapping"),
+        incident__in=Incident.objects.open_work(),
+        series__retired_at=None,
     )
-    for series_id, incident in hits.order_by("incident").values_list("series", "incident"):
+    for series_id, incident in (
+        hits.order_by("incident").values_list("series", "incident").distinct()
+    ):
         incidents[series_id].append(incident)
     found = []
     for series in all_series:

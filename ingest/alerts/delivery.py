@@ -1,18 +1,20 @@
 """Send pending messages, in order, until each destination has confirmed them."""
 
 import logging
+import time
 from collections.abc import Callable
 from datetime import timedelta
 
 import msgspec
 from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
 from django.db.models import F, Min, QuerySet
 from django.utils import timezone
 
 from ingest.alerts import slack, webhook
 from ingest.alerts.message import Message, sample_message
 from ingest.alerts.outcome import Outcome
-from ingest.models import Delivery, Project
+from ingest.models import Announcement, Delivery, Project
 from sizetrack.errors import SizetrackError
 
 _SENDERS: dict[str, Callable[[Delivery, Message, str], Outcome]] = {
@@ -20,16 +22,23 @@ _SENDERS: dict[str, Callable[[Delivery, Message, str], Outcome]] = {
     "webhook": webhook.send,
 }
 _LONGEST_BACKOFF = 900
+_RECORDING_SECONDS, _RECORDING_PAUSE = 600, 0.1
 
 log = logging.getLogger(__name__)
 
 
 def enqueue(project: Project, message: Message) -> list[Delivery]:
     document = msgspec.to_builtins(message)
-    return [
+    deliveries = [
         project.deliveries.create(destination=name, message=document)
         for name in project.destinations
     ]
+    Announcement.objects.bulk_create(
+        Announcement(delivery=delivery, incident_id=mention.id)
+        for delivery in deliveries
+        for mention in message.incidents
+    )
+    return deliveries
 
 
 def next_in_line() -> QuerySet[Delivery]:
@@ -58,7 +67,7 @@ def attempt(delivery: Delivery) -> None:
         message = msgspec.convert(delivery.message, Message)
         outcome = _SENDERS[delivery.destination](delivery, message, url)
     if outcome.result == "sent":
-        row.update(state=Delivery.State.SENT, sent_at=timezone.now(), error="")
+        _record_as_sent(row)
         return
     log.warning("%s: %s", delivery.project.name, outcome.error)
     wait = outcome.wait or min(2 ** min(delivery.attempts, 16), _LONGEST_BACKOFF)
@@ -66,16 +75,18 @@ def attempt(delivery: Delivery) -> None:
     row.update(state=state, error=outcome.error, due_at=timezone.now() + timedelta(seconds=wait))
 
 
-def requeue_failed(deliveries: QuerySet[Delivery]) -> int:
-    failed = deliveries.filter(state=Delivery.State.FAILED)
-    return failed.update(state=Delivery.State.PENDING, due_at=timezone.now())
-
-
-def resend(delivery: Delivery) -> None:
-    if not requeue_failed(Delivery.objects.filter(pk=delivery.pk)):
-        raise SizetrackError(
-            f"Message {delivery.pk} is {delivery.state}; only a failed one is sent again."
-        )
+def _record_as_sent(row: QuerySet[Delivery]) -> None:
+    """Unrecorded, it would be sent again. So this waits for a database that is restarting."""
+    sent_at, deadline = timezone.now(), time.monotonic() + _RECORDING_SECONDS
+    while True:
+        try:
+            row.update(state=Delivery.State.SENT, sent_at=sent_at, error="")
+            return
+        except (OperationalError, InterfaceError):
+            if time.monotonic() > deadline:
+                raise
+            connection.close()
+            time.sleep(_RECORDING_PAUSE)
 
 
 def send_test(project: Project) -> dict[str, str]:

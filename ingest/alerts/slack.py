@@ -3,14 +3,18 @@
 import json
 import re
 from typing import Any
+from urllib.parse import quote
 
-from ingest.alerts.message import BuildSize, Message
+from ingest.alerts.message import BuildSize, Mention, Message
 from ingest.alerts.outcome import Outcome, post
 from ingest.models import Delivery
 from sizetrack.sizes import format_size, format_step
 from sizetrack.text import count_of, join_words
 
 _HEADER, _SECTION, _FIELD, _URL, _TEXT = 150, 3000, 2000, 3000, 12_000
+_PREFIXES = {"recovered": "Recovered: ", "slowed": "Cleared: ", "flapping": "Flapping: "}
+_LINK = 950  # three share a section
+_IN_ADDRESS = "%/:?#[]@!$&'()*+,;=~"
 
 
 def send(delivery: Delivery, message: Message, url: str) -> Outcome:
@@ -31,16 +35,9 @@ def payload(message: Message) -> dict[str, Any]:
             {"type": "section", "fields": [_plain(f"{k}\n{v}", _FIELD) for k, v in fields.items()]}
         )
     blocks += [{"type": "section", "text": _plain(text, _SECTION)} for text in sections]
-    targets = {
-        "Open the comparison" if "/compare/" in message.url else "Open in sizetrack": message.url
-    }
-    targets["Commits"] = message.commits_url
-    buttons = [
-        {"type": "button", "text": _plain(label, 75), "url": url}
-        for label, url in targets.items()
-        if 0 < len(url) <= _URL
-    ]
-    blocks += [{"type": "actions", "elements": buttons}] * bool(buttons)
+    if text_links := _links(message):
+        linked = {"type": "mrkdwn", "text": " · ".join(text_links), "verbatim": True}
+        blocks.append({"type": "section", "text": linked})
     lines = [title, *(f"{name}: {value}" for name, value in fields.items()), *sections]
     text = f"{_fit(chr(10).join(lines), _TEXT)}\n{_fit(message.url, _URL)}"
     return {"text": text, "mrkdwn": False, "blocks": blocks}
@@ -50,9 +47,19 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
+def _links(message: Message) -> list[str]:
+    """As text: a button makes Slack warn that the app has no request URL."""
+    targets = {"Open in sizetrack": message.url}
+    if message.incidents and message.incidents[0].url != message.url:
+        targets = {"Open the comparison": message.url, "Incident": message.incidents[0].url}
+    targets["Commits"] = message.commits_url
+    addresses = {label: escape(quote(url, safe=_IN_ADDRESS)) for label, url in targets.items()}
+    return [f"<{url}|{label}>" for label, url in addresses.items() if 0 < len(url) <= _LINK]
+
+
 def _heading(message: Message) -> str:
     """`cupy: cupy: lost sm_80` would stutter."""
-    named = re.match(rf"(Recovered: )?{re.escape(message.project)}: ", message.title)
+    named = re.match(rf"([A-Z][a-z]+: )?{re.escape(message.project)}: ", message.title)
     return message.title if named else f"[{message.project}] {message.title}"
 
 
@@ -68,9 +75,8 @@ def _fields(message: Message) -> dict[str, str]:
         if before:
             delta = format_step(before.bytes, after.bytes)
             change = f"{format_size(before.bytes)} → {change}: {delta}"
-        fields[
-            message.size[0].upper() + message.size[1:] if " " in message.size else message.size
-        ] = change
+        is_file_name = " " not in message.size
+        fields[message.size if is_file_name else message.size.capitalize()] = change
         fields["Builds"] = " → ".join(_build(point) for point in (before, after) if point)
     if message.headroom:
         fields["Headroom"] = "; ".join(message.headroom)
@@ -84,17 +90,19 @@ def _build(point: BuildSize) -> str:
 
 
 def _sections(message: Message) -> list[str]:
-    causes = [f"• {cause[:900]}" for cause in message.causes]
-    also = [
-        f"• {'Recovered: ' * (each.state == 'recovered')}{each.title[:300]}"
-        for each in message.incidents[1:]
-    ]
-    parts = [
-        ["Why", *causes] * bool(causes),
-        [message.note] * bool(message.note),
-        ["Also", *also] * bool(also),
-    ]
-    return ["\n".join(lines) for lines in parts if lines]
+    sections = []
+    if message.causes:
+        sections.append("\n".join(["Why", *(f"• {cause[:700]}" for cause in message.causes)]))
+    if message.note:
+        sections.append(message.note)
+    if others := message.incidents[1:]:
+        sections.append("\n".join(["Also", *(f"• {_also(each)}" for each in others)]))
+    return sections
+
+
+def _also(mention: Mention) -> str:
+    prefix = _PREFIXES.get(mention.reason or mention.state, "")
+    return prefix + mention.title[:300]
 
 
 def _plain(text: str, limit: int) -> dict[str, Any]:

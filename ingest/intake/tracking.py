@@ -16,22 +16,15 @@ from ingest.models.projects import invalid_field
 from sizetrack.net.addresses import is_url, redact
 from sizetrack.net.pip_config import pip_setting
 from sizetrack.text import join_words
-
-_DEFAULT_RULES: list[dict[str, str]] = [
-    {"kind": "step"},
-    {"kind": "ceiling", "limit": "link"},
-    {"kind": "forecast"},
-    {"kind": "creep"},
-    {"kind": "arch"},
-    {"kind": "silence"},
-]
+from sizetrack.watch.rules import RULE_KINDS
 
 
 def add_default_rules(project: Project) -> None:
-    for values in _DEFAULT_RULES:
-        rule = Rule(project=project, **values)
-        rule.clean()
-        rule.save()
+    for kind in RULE_KINDS.values():
+        if kind.default is not None:
+            rule = Rule(project=project, kind=kind.name, **kind.default)
+            rule.clean()
+            rule.save()
 
 
 @transaction.atomic

@@ -1,1 +1,1 @@
-"""Events from many series become incidents, which are explained and announced."""
+"""Loads histories, hands them to `sizetrack.watch`, and saves and announces what it says."""

@@ -1,38 +1,42 @@
-"""Turn untold incidents and recoveries into deliveries, in the transaction that marks them told."""
-
-from django.db.models import Q
+"""Turn incidents with news into deliveries, in the transaction that marks them told."""
 
 from ingest.alerts.delivery import enqueue
-from ingest.alerts.message import compose
+from ingest.judging.incidents import load_cases
+from ingest.judging.messages import Bulletin, compose
 from ingest.models import Incident, Project
-
-_RANK = {kind: rank for rank, kind in enumerate(Incident.Kind.values)}
+from sizetrack.watch.life import topic_due
+from sizetrack.watch.rules import EVENT_KINDS
 
 
 def announce(project: Project) -> None:
-    untold = (
-        project.incidents.filter(historic=False)
-        .filter(Q(announced_state="") | Q(announced_state="open", state="recovered"))
-        .exclude(state=Incident.State.ACCEPTED)
-    )
-    if not untold.exists():
-        return
     with project.locked():
-        bundles: list[tuple[set[int], list[Incident]]] = []
-        for incident in untold.select_related("lead", "rule").order_by("day", "id"):
-            lead = incident.lead
-            if lead and lead.old_id and lead.new_id and incident.explained != lead.pair:
-                continue  # whoever changed it is about to explain it, and will then come here
-            column = "recovered_by" if incident.announced_state else "bad"
-            builds = set(incident.hits.values_list(column, flat=True)) - {None}
-            withdrawn = incident.kind != Incident.Kind.SOURCE and not builds
-            if not withdrawn:
-                # One build that trips several rules is one piece of news.
-                related = [bundle for bundle in bundles if bundle[0] & builds]
-                bundles = [bundle for bundle in bundles if not bundle[0] & builds]
-                joined = [each for _, incidents in related for each in incidents]
-                bundles.append((builds.union(*(ids for ids, _ in related)), [*joined, incident]))
-            Incident.objects.filter(pk=incident.pk).update(announced_state=incident.state)
-        for _, incidents in bundles:
-            incidents.sort(key=lambda each: (bool(each.announced_state), _RANK[each.kind]))
-            enqueue(project, compose(project, incidents))
+        due = project.incidents.filter(news_at__isnull=False).select_related("lead", "rule")
+        incidents = [each for each in due.order_by("day", "id") if not _awaits_causes(each)]
+        bulletins = []
+        for incident, case in zip(incidents, load_cases(incidents), strict=True):
+            told = incident.told
+            if topic := topic_due(case, incident.reason):
+                bulletins.append(Bulletin(incident, case, topic))
+                told = "recovered" if incident.state == Incident.State.RECOVERED else topic
+            Incident.objects.filter(pk=incident.pk).update(told=told, news_at=None)
+        for bundle in _bundles(bulletins):
+            bundle.sort(key=lambda i: (i.topic == "recovered", EVENT_KINDS[i.incident.kind].rank))
+            enqueue(project, compose(project, bundle))
+
+
+def _awaits_causes(incident: Incident) -> bool:
+    """Whoever changed it is about to explain it, and will then come here."""
+    lead = incident.lead
+    return bool(lead and lead.old_id and lead.new_id and not (incident.explained or lead.explained))
+
+
+def _bundles(bulletins: list[Bulletin]) -> list[list[Bulletin]]:
+    """One build that trips several rules is one piece of news."""
+    bundles: list[list[Bulletin]] = []
+    for bulletin in bulletins:
+        related = [
+            each for each in bundles if any(bulletin.builds & other.builds for other in each)
+        ]
+        bundles = [each for each in bundles if each not in related]
+        bundles.append([other for each in related for other in each] + [bulletin])
+    return bundles

@@ -3,8 +3,8 @@
 import logging
 
 import msgspec
-from django.db.models import CharField, F, QuerySet, Value
-from django.db.models.functions import Concat
+from django.db import transaction
+from django.db.models import F, QuerySet
 
 from ingest.models import Build, Hit, Incident, Project
 from ingest.storage.blobs import load_report
@@ -14,7 +14,6 @@ from sizetrack.explain.comparison import Comparison
 from sizetrack.quantities import MEASURES, Measure
 
 _MOST_CAUSES = 8
-_PAIR = Concat("old", Value(" "), "new", output_field=CharField())  # Hit.pair, in SQL
 
 log = logging.getLogger(__name__)
 
@@ -29,27 +28,24 @@ def compare_builds(
     )
 
 
-def measure_of(incident: Incident) -> Measure:
-    """Which size an incident's causes are told in."""
-    return "download" if incident.size in ("download", "") else "installed"
+def unexplained() -> QuerySet[Hit]:
+    return Hit.objects.filter(explained="", old__isnull=False, new__isnull=False)
 
 
-def explain_leads(project: Project) -> None:
+def explain_news(project: Project) -> None:
     """Slow, so it runs outside transactions. Two workers at once only do the same twice."""
-    leads = _comparable(project).filter(incident__lead=F("pk")).exclude(incident__explained=_PAIR)
-    for hit in leads:
+    _explain_all(project, incident__lead=F("pk"), incident__news_at__isnull=False)
+
+
+def explain_the_rest(project: Project) -> None:
+    """History, and the other series' causes, for the charts. No message waits for these."""
+    _explain_all(project)
+
+
+def _explain_all(project: Project, **conditions: object) -> None:
+    hits = unexplained().filter(incident__project=project, **conditions)
+    for hit in hits.select_related("incident", "old", "new").order_by("-id"):
         _explain(hit)
-
-
-def explain_hits(project: Project) -> None:
-    """The other series' causes, for the charts. No message waits for these."""
-    for hit in _comparable(project).exclude(explained=_PAIR):
-        _explain(hit)
-
-
-def _comparable(project: Project) -> QuerySet[Hit]:
-    hits = Hit.objects.filter(incident__project=project, old__isnull=False, new__isnull=False)
-    return hits.select_related("incident", "old", "new").order_by("-id")
 
 
 def _explain(hit: Hit) -> None:
@@ -58,16 +54,23 @@ def _explain(hit: Hit) -> None:
     cause: dict[Measure, str] = {}
     try:
         reports = load_report(hit.old), load_report(hit.new)
-        for size in sorted(MEASURES, key=lambda size: size == measure_of(incident)):
-            comparison = compare(*reports, binary=incident.binary, size=size, evidence=False)
-            summary, causes = comparison.summary, comparison.causes[:_MOST_CAUSES]
-            cause[size] = causes[0].text if causes else summary
+        told = {
+            size: compare(*reports, binary=incident.binary, size=size, evidence=False)
+            for size in MEASURES
+        }
+        cause = {
+            s: each.causes[0].text if each.causes else each.summary for s, each in told.items()
+        }
+        summary = told[incident.measure].summary
+        causes = told[incident.measure].causes[:_MOST_CAUSES]
     except SizetrackError as error:  # an alert without causes is better than none
         summary, causes = str(error), []
     except Exception:
         log.exception("Builds %s could not be compared.", pair)
         summary, causes = "The builds could not be compared; see the server's log.", []
-    Hit.objects.filter(pk=hit.pk).update(explained=pair, cause=cause)
-    Incident.objects.filter(pk=incident.pk, lead=hit).exclude(explained=pair).update(
-        explained=pair, summary=summary, causes=msgspec.to_builtins(causes)
-    )
+    same = Hit.objects.filter(pk=hit.pk, old=hit.old_id, new=hit.new_id)
+    with transaction.atomic():
+        Incident.objects.filter(pk=incident.pk, lead__in=same, explained="").update(
+            explained=pair, summary=summary, causes=msgspec.to_builtins(causes)
+        )
+        same.update(explained=pair, cause=cause)

@@ -3,51 +3,84 @@
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from ingest.judging.gaps import GAP_KINDS, is_overdue
-from ingest.judging.lifecycle import set_recovered
-from ingest.judging.points import rules_for
-from ingest.models import Hit, Incident, Project, Rule, Series, Source
+from ingest.judging.history import enabled_rules, rules_for
+from ingest.judging.incidents import set_reason
+from ingest.models import Hit, Incident, Project, Rule, Source
+from ingest.models.builds import FROM_THE_END
+from ingest.storage.placing import request_review
+from sizetrack.watch.kinds import Present
+from sizetrack.watch.review import review_gaps
+from sizetrack.watch.rules import EVENT_KINDS
+from sizetrack.watch.rules.silence import FAILED_POLLS
 
-# One failed poll is a blip; the next follows within minutes.
-_FAILED_POLLS = 2
+
+def check_silence(project: Project) -> None:
+    """Has series reviewed that have become silent."""
+    rules, today = enabled_rules(project.pk), timezone.now().date()
+    gaps = [name for name, kind in EVENT_KINDS.items() if kind.is_gap]
+    known = Hit.objects.filter(
+        series=OuterRef("pk"), incident__kind__in=gaps, recovered_by=None, withdrawn=""
+    )
+    watched = project.series.filter(retired_at=None).select_related("latest")
+    overdue = [
+        series.pk
+        for series in watched
+        if series.latest
+        and review_gaps(
+            Present(series.track, today, series.latest.news_day, None), rules_for(series, rules), []
+        )
+    ]
+    for pk in project.series.filter(~Exists(known), pk__in=overdue).values_list("pk", flat=True):
+        request_review(pk, FROM_THE_END)
 
 
-def check_health(project: Project, rules: list[Rule]) -> None:
-    silence = [rule for rule in rules if rule.kind == Rule.Kind.SILENCE]
-    told = Hit.objects.filter(series=OuterRef("pk"), incident__kind__in=GAP_KINDS, recovered=False)
-    for series in project.series.filter(~Exists(told), channel="nightly").select_related("latest"):
-        if any(is_overdue(series, rule) for rule in rules_for(series, silence)[:1]):
-            Series.objects.filter(pk=series.pk).update(dirty=True)
-
-    standing = project.incidents.filter(kind=Incident.Kind.SOURCE, recovered_at=None)
-    troubled = [source for source in project.sources.all() if silence and _is_troubled(source)]
-    if {source.pk for source in troubled} == set(standing.values_list("source", flat=True)):
+def check_sources(project: Project) -> None:
+    rule = project.rules.filter(enabled=True, kind="silence").order_by("id").first()
+    standing = project.incidents.filter(
+        kind="source", reason__in=["", "accepted"], recovered_at=None
+    )
+    known = list(standing.values_list("source", flat=True))
+    troubled = [s for s in project.sources.all() if rule and _is_troubled(s, s.pk in known)]
+    if sorted(source.pk for source in troubled) == sorted(pk or 0 for pk in known):
         return
     with project.locked():
-        for incident in standing.exclude(source__in=troubled):
-            state = incident.state
-            set_recovered(incident, True)
-            if state == Incident.State.ACCEPTED:
-                incident.state = state
-            if incident.source and incident.source.error:  # no longer watched, but not mended
-                incident.announced_state = incident.state
-            incident.save()
+        for incident in standing.select_related("source"):
+            if incident.source not in troubled:
+                _end(incident)
         for source in troubled:
-            trouble = "fails" if source.failures else "matches nothing"
-            if not standing.filter(source=source).exists():
-                project.incidents.create(
-                    rule=silence[0],
-                    rule_text=silence[0].text,
-                    kind=Incident.Kind.SOURCE,
-                    source=source,
-                    title=f"{source.label}: the source {trouble}",
-                    summary=source.error,
-                    day=timezone.now().date(),
-                )
+            if rule and not standing.filter(source=source).exists():
+                _open(source, rule)
 
 
-def _is_troubled(source: Source) -> bool:
+def _is_troubled(source: Source, already: bool) -> bool:
     if not (source.enabled and source.error):
         return False
-    already = source.incidents.filter(recovered_at=None).exists()
-    return already or source.failures == 0 or source.failures >= _FAILED_POLLS
+    return already or source.failures == 0 or source.failures >= FAILED_POLLS
+
+
+def _open(source: Source, rule: Rule) -> None:
+    trouble = "fails" if source.failures else "matches nothing"
+    source.project.incidents.create(
+        rule=rule,
+        rule_text=rule.text,
+        kind="source",
+        source=source,
+        title=f"{source.label}: the source {trouble}",
+        summary=source.error,
+        day=timezone.now().date(),
+        news_at=timezone.now(),
+    )
+
+
+def _end(incident: Incident) -> None:
+    source = incident.source
+    if incident.accepted_at:
+        incident.recovered_at = timezone.now()  # it stays accepted, but covers no later trouble
+    elif source is None:
+        set_reason(incident, "deleted")
+    elif source.error:
+        set_reason(incident, "rule_changed" if source.enabled else "paused")
+    else:
+        set_reason(incident, "recovered")
+        incident.news_at = timezone.now()
+    incident.save()

@@ -1,12 +1,12 @@
 from ingest.models.access import Token
 from ingest.models.builds import Breakdown, Build, Series
-from ingest.models.content import Blob, BuildBlob, UploadChunk
-from ingest.models.incidents import Delivery, Hit, Incident
+from ingest.models.content import BuildBlob, SharedBlob, UploadChunk
+from ingest.models.incidents import Announcement, Delivery, Hit, Incident
 from ingest.models.projects import Project, Repodata, SeenFile, Source
 from ingest.models.rules import Rule
 
 __all__ = [
-    "Blob",
+    "Announcement",
     "Breakdown",
     "Build",
     "BuildBlob",
@@ -18,6 +18,7 @@ __all__ = [
     "Rule",
     "SeenFile",
     "Series",
+    "SharedBlob",
     "Source",
     "Token",
     "UploadChunk",

@@ -8,8 +8,11 @@ from django.utils import timezone
 from ingest.models.projects import Project, Source
 from sizetrack.quantities import Quantity
 from sizetrack.sources.order import moment_of
+from sizetrack.watch.points import Mark, Track
 
 SERIES_KEY = ("package", "channel", "variant", "python", "os", "cpu", "format")
+# Positions that lie before and after those of all builds.
+FROM_THE_START, FROM_THE_END = "", "9"
 
 
 class Series(models.Model):
@@ -30,25 +33,41 @@ class Series(models.Model):
     latest = models.ForeignKey("Build", models.SET_NULL, null=True, related_name="+")
     recent = models.JSONField(default=list)  # id, download and installed bytes; oldest first
     first_position = models.CharField(max_length=160, blank=True)
-    dirty = models.BooleanField(default=False)  # rules have not yet seen its newest state
+    # The position from which the rules must see it again. Empty is the start, and null nowhere.
+    review_from = models.CharField(max_length=160, null=True)  # noqa: DJ001
+    retired_at = models.DateTimeField(null=True)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", *SERIES_KEY], name="one_series")]
+
+    @property
+    def track(self) -> Track:
+        latest = self.latest.mark if self.latest else None
+        nightly = self.channel == self.Channel.NIGHTLY
+        return Track(self.pk, self.variant, nightly, latest, self.retired_at is not None)
 
     @property
     def platform(self) -> str:
         return "any" if self.os == self.cpu else f"{self.os}-{self.cpu}"
 
     @property
+    def facets(self) -> dict[str, str]:
+        names = ("package", "variant", "python", "platform", "format")
+        return {name: getattr(self, name) for name in names}
+
+    @property
     def label(self) -> str:
-        parts = (self.package, self.variant, self.python, self.platform, self.format)
-        return " ".join(part for part in parts if part not in ("any", "whl"))
+        return " ".join(part for part in self.facets.values() if part not in ("any", "whl"))
 
 
 class BuildQuerySet(models.QuerySet["Build"]):
     def history(self) -> "BuildQuerySet":
         """What charts and rules see, oldest first."""
         return self.filter(state="measured", candidate=False).order_by("position", "id")
+
+    def leading_to(self, position: str) -> "BuildQuerySet":
+        """Without the patches to branches that end before that position."""
+        return self.filter(models.Q(overtaken_by="") | models.Q(overtaken_by__gt=position))
 
     def due(self) -> "BuildQuerySet":
         """Waiting for a worker, or in a worker's hands."""
@@ -72,6 +91,7 @@ class Build(models.Model):
     published_bytes = models.BigIntegerField(null=True)
     version = models.CharField(max_length=100)
     position = models.CharField(max_length=160)  # see sizetrack.sources.order
+    overtaken_by = models.CharField(max_length=160, blank=True)  # see sizetrack.watch.points.Mark
     day: "models.DateField[date, date]" = models.DateField()  # built, else uploaded, else seen
     uploaded_at = models.DateTimeField(null=True)
     seen_at = models.DateTimeField(default=timezone.now)
@@ -130,6 +150,15 @@ class Build(models.Model):
         return moment_of(self.position)
 
     @property
+    def mark(self) -> Mark:
+        return Mark(self.position, self.pk, self.day, self.overtaken_by)
+
+    @property
+    def news_day(self) -> date:
+        """The day that silence is counted from."""
+        return self.day if self.backfill else max(self.day, self.seen_at.date())
+
+    @property
     def sizes(self) -> dict[Quantity, int]:
         return {
             "download": self.download_bytes or 0,
@@ -147,7 +176,7 @@ class Build(models.Model):
             series=self.series_id,
             **{f"position__{within}": self.position},
         )
-        return builds.first() if later else builds.last()
+        return builds.first() if later else builds.leading_to(self.position).last()
 
 
 class Breakdown(models.Model):

@@ -5,7 +5,7 @@ from django.db import models
 from ingest.models.builds import Build
 
 
-class Blob(models.Model):
+class SharedBlob(models.Model):
     """zstd-compressed JSON, shared by every build that has the same content."""
 
     sha256 = models.CharField(max_length=64, primary_key=True)
@@ -18,7 +18,7 @@ class BuildBlob(models.Model):
     build = models.ForeignKey(Build, models.CASCADE, related_name="parts", db_index=False)
     part = models.CharField(max_length=10)
     # The database refuses to delete a blob in use; Django need not load any to check.
-    blob = models.ForeignKey(Blob, models.DO_NOTHING, related_name="uses")
+    blob = models.ForeignKey(SharedBlob, models.DO_NOTHING, related_name="uses")
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["build", "part"], name="one_part")]

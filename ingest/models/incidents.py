@@ -1,29 +1,32 @@
 """Incidents, the series that each one hit, and the messages sent about them."""
 
+from typing import cast
+
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
 
 from ingest.models.builds import Build, Series
 from ingest.models.projects import Project, Source
 from ingest.models.rules import Rule
+from sizetrack.quantities import Measure, Quantity
+from sizetrack.watch.life import REASONS
+from sizetrack.watch.points import Gauge
+from sizetrack.watch.rules import EVENT_KINDS
+
+
+def incident_kinds() -> list[tuple[str, str]]:
+    """A function, so that a new kind needs no migration."""
+    return [(name, name.replace("_", " ").title()) for name in EVENT_KINDS]
+
+
+class IncidentQuerySet(models.QuerySet["Incident"]):
+    def open_work(self) -> "IncidentQuerySet":
+        """What every count of open incidents counts. History asks nothing of anybody."""
+        return self.filter(state=Incident.State.OPEN, historic=False)
 
 
 class Incident(models.Model):
-    class Kind(models.TextChoices):
-        """In the order in which they lead a message."""
-
-        ARCH_LOST = "arch_lost"
-        CEILING = "ceiling"
-        STEP = "step"
-        HEADROOM = "headroom"
-        CREEP = "creep"
-        FORECAST = "forecast"
-        ARCH_GAINED = "arch_gained"
-        BUILD_FAILED = "build_failed"
-        SILENCE = "silence"
-        SOURCE = "source"
-        DROP = "drop"
-
     class State(models.TextChoices):
         OPEN = "open"
         ACCEPTED = "accepted"
@@ -32,11 +35,11 @@ class Incident(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="incidents")
     rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="incidents")
     rule_text = models.TextField()  # as it stood
-    kind = models.CharField(max_length=20, choices=Kind)
+    kind = models.CharField(max_length=20, choices=incident_kinds)
     size = models.CharField(max_length=10, blank=True)
     binary = models.CharField(max_length=255, blank=True)
-    source = models.ForeignKey(Source, models.CASCADE, null=True, related_name="incidents")
-    # The narrowest hit. The title, the day and the causes come from it.
+    source = models.ForeignKey(Source, models.SET_NULL, null=True, related_name="incidents")
+    # The title, the day and the causes come from it. Once people have seen them, they stay.
     lead = models.ForeignKey("Hit", models.SET_NULL, null=True, related_name="+")
     title = models.TextField()
     day = models.DateField()
@@ -45,39 +48,95 @@ class Incident(models.Model):
     causes = models.JSONField(default=list)
 
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
+    reason = models.CharField(max_length=20, blank=True)  # see sizetrack.watch.life.REASONS
     historic = models.BooleanField(default=False)  # found in history, so never announced
+    told = models.CharField(max_length=10, blank=True)  # the topic of its last message
+    news_at = models.DateTimeField(null=True)  # since when a message may be due
     opened_at = models.DateTimeField(default=timezone.now)
-    announced_state = models.CharField(max_length=10, blank=True)  # the last that a message told
     recovered_at = models.DateTimeField(null=True)
-    accepted_at = models.DateTimeField(null=True)
+    accepted_at = models.DateTimeField(null=True)  # by a person
     accepted_by = models.CharField(max_length=200, blank=True)
     accepted_reason = models.TextField(blank=True)
 
+    objects = IncidentQuerySet.as_manager()
+
+    class Meta:
+        indexes = [
+            models.Index(
+                fields=["project"], condition=Q(news_at__isnull=False), name="incident_news"
+            ),
+            models.Index(fields=["reason"], name="incident_reason"),
+        ]
+
+    @property
+    def gauge(self) -> Gauge:
+        return Gauge(cast(Quantity, self.size or "download"), self.binary)
+
+    @property
+    def measure(self) -> Measure:
+        """Which size its causes are told in."""
+        return "download" if self.gauge.quantity == "download" else "installed"
+
+    @property
+    def is_fixed(self) -> bool:
+        """Whether people have seen its figures."""
+        return bool(self.told or self.accepted_at)
+
+    @property
+    def standing(self) -> str:
+        """Its state and reason in a word or two."""
+        if self.historic and self.state == self.State.OPEN:
+            return "history"
+        return self.reason.replace("_", " ") if self.reason not in ("", "unknown") else self.state
+
+    @property
+    def reason_text(self) -> str:
+        return REASONS[self.reason][1]
+
+    @property
+    def can_be_accepted(self) -> bool:
+        """What ended in later releases may still hold an earlier branch back."""
+        if self.accepted_at or EVENT_KINDS[self.kind].is_quiet:
+            return self.state == self.State.OPEN
+        in_releases = self.lead is not None and self.lead.series.channel == Series.Channel.RELEASE
+        can_block = EVENT_KINDS[self.kind].blocks and (in_releases or self.reason == "retired")
+        return self.state == self.State.OPEN or can_block
+
 
 class Hit(models.Model):
-    """An incident in one series."""
+    """An incident in one series: a stored `Event`. One that flaps has a hit for each time."""
 
     incident = models.ForeignKey(Incident, models.CASCADE, related_name="hits")
     series = models.ForeignKey(Series, models.CASCADE, related_name="hits")
     good = models.ForeignKey(Build, models.SET_NULL, null=True, related_name="+")
-    bad = models.ForeignKey(Build, models.CASCADE, related_name="+")
+    bad = models.ForeignKey(Build, models.SET_NULL, null=True, related_name="+")
     # The moments of those two, which can be compared between series.
     since = models.CharField(max_length=160)
     until = models.CharField(max_length=160)
     # The builds whose comparison explains it: good and bad, except for creep.
     old = models.ForeignKey(Build, models.SET_NULL, null=True, related_name="+")
     new = models.ForeignKey(Build, models.SET_NULL, null=True, related_name="+")
-    subject = models.TextField(blank=True)  # with `amount`, see sizetrack.watch.model.Event
+    subject = models.TextField(blank=True)
     before = models.BigIntegerField()
     after = models.BigIntegerField()
     amount = models.BigIntegerField()
+    level = models.BigIntegerField(default=0)
     explained = models.CharField(max_length=50, blank=True)  # the two builds that were compared
     cause = models.JSONField(default=dict)  # in words, the largest in each of the two sizes
-    recovered = models.BooleanField(default=False)
+    withdrawn = models.CharField(max_length=20, blank=True)
     recovered_by = models.ForeignKey(Build, models.SET_NULL, null=True, related_name="+")
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["incident", "series"], name="one_hit")]
+        indexes = [
+            models.Index(fields=["series", "until"], name="hit_order"),
+            models.Index(
+                fields=["id"], condition=Q(explained="", old__isnull=False), name="hit_unexplained"
+            ),
+        ]
+
+    @property
+    def recovered(self) -> bool:
+        return self.recovered_by_id is not None or self.withdrawn == "unknown"
 
     @property
     def pair(self) -> str:
@@ -92,6 +151,7 @@ class Delivery(models.Model):
         PENDING = "pending"
         SENT = "sent"
         FAILED = "failed"
+        DISMISSED = "dismissed"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="deliveries")
     destination = models.CharField(max_length=10)
@@ -102,3 +162,10 @@ class Delivery(models.Model):
     error = models.TextField(blank=True)
     created_at = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(null=True)
+
+
+class Announcement(models.Model):
+    """A message's mention of an incident."""
+
+    delivery = models.ForeignKey(Delivery, models.CASCADE, related_name="announcements")
+    incident = models.ForeignKey(Incident, models.CASCADE, related_name="announcements")

@@ -9,23 +9,19 @@ from django.db import models
 
 from ingest.models.projects import Project, invalid_field
 from sizetrack.limits import parse_limit
-from sizetrack.quantities import QUANTITY_NAMES, Quantity
-from sizetrack.sizes import format_size
-from sizetrack.text import count_of, join_words
-from sizetrack.watch import model as watch
-from sizetrack.watch.detect import DEFAULT_STEP
+from sizetrack.quantities import Quantity
+from sizetrack.text import join_words
+from sizetrack.watch.events import Settings
+from sizetrack.watch.points import Gauge
+from sizetrack.watch.rules import RULE_KINDS
 
 _THRESHOLDS = ("min_bytes", "min_percent")
-# The settings that each kind reads, with their defaults.
-SETTINGS: dict[str, dict[str, object]] = {
-    "step": {"min_bytes": DEFAULT_STEP.min_bytes, "min_percent": DEFAULT_STEP.min_percent},
-    "ceiling": {"limit": "", "warn_percent": 10},
-    "forecast": {"limit": "", "days": 45},
-    "creep": {"min_bytes": None, "min_percent": 3, "builds": 90},
-    "arch": {},
-    "silence": {"days": 3},
-}
 _ALL_SETTINGS = (*_THRESHOLDS, "limit", "warn_percent", "days", "builds")
+
+
+def rule_kinds() -> list[tuple[str, str]]:
+    """A function, so that a new kind needs no migration."""
+    return [(name, name.capitalize()) for name in RULE_KINDS]
 
 
 def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
@@ -33,21 +29,13 @@ def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]
 
 
 class Rule(models.Model):
-    class Kind(models.TextChoices):
-        STEP = "step"
-        CEILING = "ceiling"
-        FORECAST = "forecast"
-        CREEP = "creep"
-        ARCH = "arch"
-        SILENCE = "silence"
-
     class Size(models.TextChoices):
         DOWNLOAD = "download"
         INSTALLED = "installed"
         BINARY = "binary"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="rules")
-    kind = models.CharField(max_length=10, choices=Kind)
+    kind = models.CharField(max_length=20, choices=rule_kinds)
     enabled = models.BooleanField(default=True)
     variants = models.JSONField(default=list, blank=True)  # globs; empty for all
     size = models.CharField(max_length=10, choices=Size, blank=True)
@@ -61,9 +49,9 @@ class Rule(models.Model):
 
     def clean(self) -> None:
         """Also fills in the kind's defaults."""
-        if self.kind not in SETTINGS:
+        if (kind := RULE_KINDS.get(self.kind)) is None:
             return
-        defaults = dict(SETTINGS[self.kind])
+        defaults = dict(kind.settings)
         if any(getattr(self, name) is not None for name in _THRESHOLDS):
             defaults |= {name: None for name in _THRESHOLDS if name in defaults}
         for name in _ALL_SETTINGS:
@@ -74,8 +62,9 @@ class Rule(models.Model):
                 setattr(self, name, defaults.get(name, value))
             elif name not in defaults:
                 raise ValidationError({name: f"A {self.kind} rule has no such setting."})
-        if self.kind == self.Kind.CEILING and not self.limit:
-            raise ValidationError({"limit": "A ceiling needs a size or a named limit."})
+        for name, problem in kind.required.items():
+            if getattr(self, name) in (None, ""):
+                raise ValidationError({name: problem})
         if self.binary and self.size not in ("", self.Size.BINARY):
             raise ValidationError({"binary": "A rule on one binary needs the size `binary`."})
         if self.binary:
@@ -89,14 +78,14 @@ class Rule(models.Model):
     def covers(self, variant: str) -> bool:
         return not self.variants or any(fnmatchcase(variant, glob) for glob in self.variants)
 
-    def to_watch(self) -> watch.Rule:
+    @property
+    def settings(self) -> Settings:
         quantity = cast(Quantity, self.size)
         limit = parse_limit(self.limit, quantity) if self.limit else None
-        return watch.Rule(
+        return Settings(
             id=self.pk or 0,
             kind=self.kind,
-            quantity=limit.applies_to if limit else quantity,
-            binary=self.binary,
+            gauge=Gauge(limit.applies_to if limit else quantity, self.binary),
             min_bytes=self.min_bytes or 0,
             min_percent=self.min_percent or 0,
             limit=limit,
@@ -107,21 +96,5 @@ class Rule(models.Model):
 
     @property
     def text(self) -> str:
-        rule = self.to_watch()
-        what = self.binary or f"the {QUANTITY_NAMES[rule.quantity]}"
-        amounts = [f"{rule.min_percent:g}%"] * bool(rule.min_percent)
-        amount = (
-            " and ".join(amounts + [format_size(rule.min_bytes)] * bool(rule.min_bytes)) or "1 B"
-        )
-        ceiling = rule.limit.title if rule.limit else "a ceiling"
-        warning = f", or comes within {rule.warn_percent:g}% of it" * bool(rule.warn_percent)
-        days = count_of(rule.days, "day")
-        text = {
-            "step": f"{what} changes by at least {amount} from one build to the next",
-            "ceiling": f"{what} passes {ceiling}{warning}",
-            "forecast": f"at the recent rate, {ceiling} is reached within {days}",
-            "creep": f"{what} grows by {amount} outside steps within {rule.builds} builds",
-            "arch": "an arch is lost or gained",
-            "silence": f"a nightly series has no new build for {days}, or a source or build fails",
-        }[self.kind]
+        text = RULE_KINDS[self.kind].text(self.settings)
         return f"{text} (in {join_words(self.variants)})" if self.variants else text

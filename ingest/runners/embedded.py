@@ -2,17 +2,19 @@
 
 import logging
 import threading
+import time
 from collections.abc import Callable
 
 from django.db import connection
 
+from ingest import pipeline
 from ingest.alerts.delivery import deliver_due
 from ingest.intake import polling
-from ingest.judging.settle import settle_all
+from ingest.models import Build
 from ingest.storage import retention
-from ingest.work.process import work
 
 _STOP_SECONDS = 5
+_ROUND_SECONDS = 60
 
 log = logging.getLogger(__name__)
 
@@ -26,10 +28,11 @@ class Embedded:
 
     def __init__(self) -> None:
         self._stopping = threading.Event()
+        self._next_round = 0.0
         jobs: list[tuple[Callable[[], object], float]] = [
             (self._measure, 1),
             (self._poll, 1),
-            (settle_all, 3),
+            (self._settle, 2),
             (deliver_due, 1),
             (retention.thin, 3600),
         ]
@@ -62,11 +65,19 @@ class Embedded:
 
     def _poll(self) -> None:
         for project in polling.due_projects():
-            polling.poll(project)
+            pipeline.poll(project)
 
     def _measure(self) -> None:
-        for _ in work(watch=self._check):
-            self._check()
+        if Build.objects.due().exists():
+            for _ in pipeline.work(watch=self._check):
+                self._check()
+
+    def _settle(self) -> None:
+        """Silence needs no build to begin, so now and then every project is looked at."""
+        everything = time.monotonic() >= self._next_round
+        if everything:
+            self._next_round = time.monotonic() + _ROUND_SECONDS
+        pipeline.settle_all(only_if_due=not everything)
 
     def _check(self, *_: object) -> None:
         if self._stopping.is_set():

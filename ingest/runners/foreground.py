@@ -5,13 +5,13 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from ingest.alerts.delivery import deliver_due, next_in_line, requeue_failed
-from ingest.intake import polling
-from ingest.judging.settle import settle
+from ingest import pipeline
+from ingest.alerts.delivery import deliver_due, next_in_line
+from ingest.alerts.resending import resend_all
 from ingest.models import Build, Delivery, Project
 from ingest.storage import retention
 from ingest.work import leases
-from ingest.work.process import Watcher, work
+from ingest.work.process import Watcher
 
 _WAIT_SECONDS = 0.2
 _ALERT_PATIENCE = timedelta(seconds=30)
@@ -21,19 +21,19 @@ def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False
     """Whether every source answered, every build was measured, and no message was refused."""
     refused = project.deliveries.filter(state=Delivery.State.FAILED)
     if retry:
-        requeue_failed(refused)
+        resend_all(refused)
     refused_before = refused.count()
     builds = Build.objects.filter(source__project=project)
     failed = builds.filter(state=Build.State.FAILED)
-    fine = not polling.poll(project, force=True).errors
+    fine = not pipeline.poll(project, force=True).errors
     if retry:
         leases.requeue(failed)
     failed.filter(due_at__isnull=False).update(due_at=timezone.now())
     while builds.due().exists():
-        fine &= all(list(work(project, watch)))
+        fine &= all(list(pipeline.work(project, watch)))
         if builds.due().exists():  # another process has them
             time.sleep(_WAIT_SECONDS)
-    settle(project)
+    pipeline.settle(project)
     _deliver(project)
     retention.thin()
     return fine and refused.count() <= refused_before

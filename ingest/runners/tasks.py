@@ -7,13 +7,12 @@ import time
 
 from django.conf import settings
 
+from ingest import pipeline
 from ingest.alerts.delivery import deliver_due
 from ingest.intake import polling
-from ingest.judging.settle import settle_all
 from ingest.models import Project
 from ingest.storage import retention
 from ingest.work import leases
-from ingest.work.process import work
 from sizetrack.celery import app
 
 _MOST_CALLS = 64
@@ -33,7 +32,7 @@ def tick() -> None:
 @app.task(name="ingest.tasks.poll")
 def poll(project_id: int) -> None:
     for project in Project.objects.filter(pk=project_id):
-        polling.poll(project)
+        pipeline.poll(project)
     _call_workers()
 
 
@@ -41,7 +40,7 @@ def poll(project_id: int) -> None:
 def measure() -> None:
     deadline = time.monotonic() + _SLICE_SECONDS
     done = False
-    for _ in work():
+    for _ in pipeline.work():
         done = True
         if time.monotonic() > deadline:
             _call_workers()
@@ -53,7 +52,7 @@ def measure() -> None:
 @app.task(name="ingest.tasks.alert")
 def alert() -> None:
     deliver_due()
-    settle_all()
+    pipeline.settle_all()
     deliver_due()
 
 

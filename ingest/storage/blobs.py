@@ -1,13 +1,14 @@
 """A report as compressed parts: its summary, its file list, and each binary's detail."""
 
 import hashlib
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import msgspec
 import zstandard
 from msgspec import structs
 
-from ingest.models import Blob, Build, BuildBlob
+from ingest.models import Build, BuildBlob, SharedBlob
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.report import Detail, File, Report
 
@@ -44,12 +45,12 @@ def save(build: Build, parts: Parts) -> None:
     # Locking the shared blobs keeps the sweep from deleting one before it is linked.
     missing = parts.contents.keys() - _existing(list(parts.contents), lock=True)
     blobs = [
-        Blob(
+        SharedBlob(
             sha256=d, data=parts.compressed.get(d) or zstandard.compress(parts.contents[d], _LEVEL)
         )
         for d in sorted(missing)
     ]
-    Blob.objects.bulk_create(blobs, batch_size=50, ignore_conflicts=True)
+    SharedBlob.objects.bulk_create(blobs, batch_size=50, ignore_conflicts=True)
     build.parts.all().delete()
     links = (BuildBlob(build=build, part=part, blob_id=d) for part, d in parts.digests.items())
     BuildBlob.objects.bulk_create(links, batch_size=_BATCH)
@@ -60,6 +61,39 @@ def load_report(build: Build) -> Report:
     stored = {part: zstandard.decompress(data) for part, data in rows}
     if BuildBlob.SUMMARY not in stored:
         raise SizetrackError(f"Build {build.pk} has no report: it is {build.state}.")
+    return _assemble(stored)
+
+
+def outline_key(build_id: int) -> tuple[tuple[str, str], ...]:
+    """What `load_outline` takes. It is equal for equal reports, and empty if there is none."""
+    parts = BuildBlob.objects.filter(build=build_id, part__in=[BuildBlob.SUMMARY, BuildBlob.FILES])
+    return tuple(parts.order_by("part").values_list("part", "blob"))
+
+
+def load_outline(key: tuple[tuple[str, str], ...]) -> Report:
+    """A report without the detail of its binaries, which is most of its size."""
+    blobs = SharedBlob.objects.in_bulk([digest for _, digest in key])
+    return _assemble({part: zstandard.decompress(blobs[digest].data) for part, digest in key})
+
+
+def binary_sizes(build_ids: Sequence[int]) -> dict[int, dict[str, int]]:
+    """By build, the installed bytes of each binary."""
+    found = {}
+    for at in range(0, len(build_ids), _BATCH):
+        rows = BuildBlob.objects.filter(
+            build__in=build_ids[at : at + _BATCH], part=BuildBlob.SUMMARY
+        )
+        for build, data in rows.values_list("build", "blob__data"):
+            listed = msgspec.json.decode(zstandard.decompress(data), type=_Binaries).binaries
+            found[build] = {binary.path: binary.bytes for binary in listed}
+    return found
+
+
+class _Binaries(msgspec.Struct):
+    binaries: list[File]
+
+
+def _assemble(stored: dict[str, bytes]) -> Report:
     report = msgspec.json.decode(stored[BuildBlob.SUMMARY], type=Report)
     binaries = [
         structs.replace(binary, detail=msgspec.json.decode(stored[str(index)], type=Detail))
@@ -73,7 +107,7 @@ def load_report(build: Build) -> Report:
 
 
 def _existing(digests: list[str], lock: bool = False) -> set[str]:
-    blobs = Blob.objects.select_for_update(no_key=True) if lock else Blob.objects.all()
+    blobs = SharedBlob.objects.select_for_update(no_key=True) if lock else SharedBlob.objects.all()
     digests = sorted(digests)
     return {
         digest

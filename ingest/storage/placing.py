@@ -1,7 +1,9 @@
 """A build's series and its place there."""
 
+import re
 from dataclasses import replace
 
+from django.db.models import Case, F, Value, When
 from packaging.utils import canonicalize_name
 
 from ingest.models import Build, Series
@@ -9,10 +11,12 @@ from sizetrack.measure.paths import stable_name
 from sizetrack.measure.report import BuildFacts
 from sizetrack.sources import variants
 from sizetrack.sources.filenames import Name, parse_name
-from sizetrack.sources.order import position
+from sizetrack.sources.order import is_final, position
 from sizetrack.text import clean
 
 RECENT_POINTS = 30
+
+_COMMIT = re.compile(r"\+([^-]*\.)?(git|g)[0-9a-f]{4}")
 
 
 def name_of(path: str, facts: BuildFacts, variant: str = "") -> Name:
@@ -31,12 +35,18 @@ def assign(build: Build, name: Name) -> None:
     key, project = name.series_key, build.source.project
     series = None
     if build.candidate:
-        # A pull request's version often looks like a release, though nightlies are its baseline.
         alike = {field: value for field, value in key.items() if field != "channel"}
         baselines = project.series.filter(**alike, latest__isnull=False)
-        series = baselines.filter(channel=name.channel).first() or baselines.first()
+        channel = "release" if _is_about_to_ship(name, build.filename) else "nightly"
+        series = baselines.filter(channel=channel).first() or baselines.first()
     build.series = series or Series.objects.get_or_create(None, project=project, **key)[0]
     place(build, name)
+
+
+def _is_about_to_ship(name: Name, filename: str) -> bool:
+    """A pull request's `2.1.0a0+git1234` is named like a release, but continues the nightlies."""
+    is_final_or_rc = is_final(re.sub(r"rc[0-9]+$", "", name.version))
+    return name.channel == "release" and is_final_or_rc and not _COMMIT.search(filename)
 
 
 def place(build: Build, name: Name) -> None:
@@ -46,10 +56,17 @@ def place(build: Build, name: Name) -> None:
     build.day = name.built or uploaded.date()
 
 
-def refresh_series(series_id: int) -> None:
-    """Call in a transaction, after a build of the series was stored or deleted."""
+def request_review(series_id: int, position: str) -> None:
+    """Have the rules see a series again, from this position on."""
     series = Series.objects.filter(pk=series_id)
-    list(series.select_for_update(no_key=True).values("pk"))
+    earliest = Case(When(review_from__lt=position, then=F("review_from")), default=Value(position))
+    series.update(review_from=earliest)
+
+
+def refresh_series(series_id: int, position: str) -> None:
+    """Call in a transaction, after a build at this position was stored or deleted."""
+    request_review(series_id, position)  # also locks the row
+    series = Series.objects.filter(pk=series_id)
     history = Build.objects.history().filter(series=series_id)
     newest = history.reverse().values_list("id", "download_bytes", "installed_bytes")
     recent = list(newest[:RECENT_POINTS])[::-1]
@@ -57,5 +74,4 @@ def refresh_series(series_id: int) -> None:
         latest=recent[-1][0] if recent else None,
         recent=recent,
         first_position=history.values_list("position", flat=True).first() or "",
-        dirty=True,
     )

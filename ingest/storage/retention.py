@@ -8,7 +8,7 @@ from django.db import IntegrityError, transaction
 from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
-from ingest.models import Blob, Build, BuildBlob, Hit, Series
+from ingest.models import Build, BuildBlob, Hit, Series, SharedBlob
 
 _CANDIDATE_DAYS = 30
 _BATCH = 200
@@ -30,7 +30,7 @@ def thinnable() -> list[int]:
             "pk", flat=True
         )
     )
-    for series in Series.objects.filter(channel=Series.Channel.NIGHTLY, dirty=False):
+    for series in Series.objects.filter(channel=Series.Channel.NIGHTLY, review_from=None):
         sides = Hit.objects.filter(series=series).values_list("good", "bad", "old", "new")
         keep = {build for builds in sides for build in builds}
         history = list(series.builds.history().values_list("pk", "day", "has_detail"))
@@ -50,5 +50,5 @@ def thin() -> int:
             Build.objects.filter(pk__in=batch).update(has_detail=False)
     # If a new build has just begun to share one of these, the next sweep gets the others.
     with suppress(IntegrityError):
-        Blob.objects.filter(~Exists(BuildBlob.objects.filter(blob=OuterRef("pk")))).delete()
+        SharedBlob.objects.filter(~Exists(BuildBlob.objects.filter(blob=OuterRef("pk")))).delete()
     return len(builds)

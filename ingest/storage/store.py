@@ -2,23 +2,23 @@
 
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Min
 from django.utils import timezone
 
-from ingest.judging import lifecycle
-from ingest.models import Breakdown, Build, Hit, Project, Series, Source
+from ingest.models import Breakdown, Build, Project, Source
 from ingest.storage import blobs
 from ingest.storage.breakdowns import breakdowns
 from ingest.storage.placing import refresh_series
+from sizetrack.archs import in_order
 from sizetrack.limits import quantities
 from sizetrack.measure.report import Report
-from sizetrack.text import clean, natural_key
+from sizetrack.text import clean
 
 
 def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
     """Call in a transaction, with the build's series and place set."""
     sizes = quantities(report)
-    build.judged = build.judged and build.state == Build.State.MEASURED
+    build.judged = build.candidate or (build.judged and build.state == Build.State.MEASURED)
     build.state, build.error = Build.State.MEASURED, ""
     build.due_at = build.lease_until = None
     build.lease = build.stage = ""
@@ -31,8 +31,8 @@ def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
     )
     build.download_bytes, build.installed_bytes = sizes["download"], sizes["installed"]
     build.binary_bytes, build.span_bytes = sizes["binary"], sizes["span"]
-    build.archs = " ".join(sorted(report.gpu_archs, key=natural_key))
-    build.own_archs = " ".join(sorted(report.own_archs, key=natural_key))
+    build.archs = " ".join(in_order(report.gpu_archs))
+    build.own_archs = " ".join(in_order(report.own_archs))
     build.has_detail = report.has_detail
     build.save()
     blobs.save(build, parts)
@@ -41,40 +41,29 @@ def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
         Breakdown(build=build, dimension=name, sizes=rows)
         for name, rows in breakdowns(report).items()
     )
-    refresh_series(build.series_id)
+    if not build.candidate:
+        refresh_series(build.series_id, build.position)
 
 
 def delete_build(build: Build) -> None:
     """Its listed file stays marked as taken, so no poll brings it back."""
     with build.source.project.locked():
         drop_upload(build)
-        incidents = _incidents_of(Hit.objects.filter(bad=build))
         build.delete()
-        _after_deleting([build.series_id], incidents)
+        if not build.candidate:
+            refresh_series(build.series_id, build.position)
 
 
 def delete_source(source: Source) -> None:
     """Its builds go with it."""
     with source.project.locked():
-        series = list(
-            Series.objects.filter(builds__source=source).distinct().values_list("pk", flat=True)
-        )
+        published = source.builds.filter(candidate=False)
+        firsts = list(published.values_list("series").annotate(Min("position")).order_by())
         for build in source.builds.exclude(url="") if source.kind == Source.Kind.PUSH else ():
             drop_upload(build)
-        incidents = _incidents_of(Hit.objects.filter(bad__source=source))
         source.delete()
-        _after_deleting(series, incidents)
-
-
-def _incidents_of(hits: QuerySet[Hit]) -> set[int]:
-    return set(hits.values_list("incident", flat=True))
-
-
-def _after_deleting(series: list[int], incidents: set[int]) -> None:
-    for series_id in series:
-        refresh_series(series_id)
-    for incident_id in incidents:
-        lifecycle.refresh(incident_id)
+        for series_id, position in firsts:
+            refresh_series(series_id, position)
 
 
 @transaction.atomic

@@ -12,8 +12,9 @@ from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import Case, F, Q, QuerySet, Value, When
 from django.utils import timezone
 
-from ingest.models import Build, Project, Series
-from ingest.models.builds import BuildQuerySet
+from ingest.models import Build, Project
+from ingest.models.builds import FROM_THE_END, BuildQuerySet
+from ingest.storage.placing import request_review
 
 MOST_ATTEMPTS = 3
 
@@ -60,7 +61,7 @@ class Lease:
         due_at = timezone.now() + delay if retry and attempts < MOST_ATTEMPTS else None
         with transaction.atomic():
             self.held.update(**_unclaimed(Build.State.FAILED), error=message, due_at=due_at)
-            Series.objects.filter(pk=self.build.series_id).update(dirty=True)
+            request_review(self.build.series_id, FROM_THE_END)
 
 
 def claimable(project: Project | None = None) -> BuildQuerySet:

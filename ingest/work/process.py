@@ -1,15 +1,15 @@
-"""One build from claim to stored report, and the loop that every kind of worker runs."""
+"""One build from claim to stored report."""
 
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
 
 from django.db import InterfaceError, OperationalError, transaction
 
-from ingest.judging.settle import settle
-from ingest.models import Build, Project, Source
+from ingest.models import Build, Source
+from ingest.models.builds import FROM_THE_END
 from ingest.storage import blobs
-from ingest.storage.placing import assign, name_of, refresh_series
+from ingest.storage.placing import assign, name_of, request_review
 from ingest.storage.store import delete_build, drop_upload, save_report
 from ingest.work import leases, scratch
 from ingest.work.fetch import fetch
@@ -26,18 +26,6 @@ from sizetrack.text import clean
 Watcher = Callable[[Build, str, float], None]
 
 log = logging.getLogger(__name__)
-
-
-def work(project: Project | None = None, watch: Watcher = lambda *_: None) -> Iterator[bool]:
-    """Process due builds until none is left, yielding whether each was measured."""
-    leases.expire_dead_leases()
-    scratch.sweep()
-    with Measurer() as measurer:
-        while lease := leases.claim(project):
-            succeeded = process(lease, measurer, watch)
-            if not (lease.build.backfill and lease.build.series.builds.due().exists()):
-                settle(lease.build.source.project, thorough=False)
-            yield succeeded
 
 
 def process(lease: Lease, measurer: Measurer, watch: Watcher) -> bool:
@@ -123,11 +111,12 @@ def _store(lease: Lease, report: Report) -> None:
         if not lease.held.update(progress=1):  # also locks the row until the report is in
             raise LeaseLostError
         listed_in = build.series
-        build.yanked, build.judged = lease.held.values_list("yanked", "judged").get()
+        kept = lease.held.values_list("yanked", "judged", "overtaken_by")
+        build.yanked, build.judged, build.overtaken_by = kept.get()
         if build.state != Build.State.MEASURED:
             given = "" if listed_in.variant == UNLABELLED else listed_in.variant
             assign(build, name_of(build.path, report.facts, given))
         drop_upload(build)
         save_report(build, report, parts)
         if build.series != listed_in:  # a failure that waits there may be over now
-            refresh_series(listed_in.pk)
+            request_review(listed_in.pk, FROM_THE_END)

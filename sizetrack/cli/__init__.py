@@ -19,6 +19,8 @@ def main(argv: Sequence[str] | None = None) -> int:
         if arguments and arguments[0] in SERVICE_COMMANDS:
             return _run_service_command(arguments)
         options = build_parser().parse_args(arguments)
+        if options.command == "ready" and options.server is None:
+            return _run_service_command(arguments)
         # A report is a million small objects without cycles; collecting them only costs time.
         gc.set_threshold(5_000_000)
         from sizetrack.cli import file_commands
@@ -40,5 +42,7 @@ def _run_service_command(arguments: list[str]) -> int:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sizetrack.settings")
     from django.core.management import execute_from_command_line
 
-    execute_from_command_line(["sizetrack", *arguments[arguments[0] == "manage" :]])
+    if arguments[0] == "manage":
+        arguments = arguments[1:]
+    execute_from_command_line(["sizetrack", *arguments])
     return 0

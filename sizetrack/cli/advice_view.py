@@ -1,10 +1,10 @@
 """Advice, and the verdict of a check."""
 
+from sizetrack.cli.checking import FileVerdict
 from sizetrack.cli.comparison_view import show_causes
 from sizetrack.cli.terminal import Terminal
 from sizetrack.explain.advice import Advice
 from sizetrack.explain.remedies import Remedy
-from sizetrack.gate import FileVerdict
 from sizetrack.limits import Headroom
 from sizetrack.quantities import QUANTITY_NAMES
 from sizetrack.sizes import format_size

@@ -9,6 +9,7 @@ SERVICE_COMMANDS = {
     "sync": "list, measure and alert now, in the foreground",
     "project": "list, change or delete projects and their sources",
     "rule": "list, add, change, replay or remove a project's rules",
+    "series": "list a project's series, and retire or restore one",
     "notify": "set and test where a project's alerts go",
     "token": "print a new API token, or list and revoke them",
     "user": "add a staff user, or set a password",
@@ -21,6 +22,7 @@ SERVICE_COMMANDS = {
     "migrate": "bring the database up to date",
     "manage": "run any Django management command",
 }
+READY = "say whether a version may ship"
 _FILE = "a path or URL of a wheel, zip, conda package, tarball, binary or saved report"
 
 
@@ -91,9 +93,25 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_output(push, markdown=True)
 
+    add_ready_arguments(
+        commands.add_parser("ready", help=READY, description=f"{READY.capitalize()}.")
+    )
+
     for name, summary in SERVICE_COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser
+
+
+def add_ready_arguments(command: argparse.ArgumentParser) -> None:
+    command.add_argument("project", metavar="PROJECT")
+    command.add_argument("release", metavar="VERSION")
+    command.add_argument("--server", metavar="URL", help="ask this server, not the local database")
+    command.add_argument("--token", help="if the server needs one; better set SIZETRACK_TOKEN")
+    command.add_argument(
+        "--variant", action="append", default=[], help="must be there; default: as the last version"
+    )
+    command.add_argument("--package", default="", help="only this package")
+    _add_output(command, markdown=True)
 
 
 def _add_output(command: argparse.ArgumentParser, markdown: bool = False) -> None:

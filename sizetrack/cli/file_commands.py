@@ -57,10 +57,13 @@ def advise(options: Namespace) -> int:
 def check(options: Namespace) -> int:
     from sizetrack.archs import parse_archs
     from sizetrack.cli.advice_view import show_verdict
-    from sizetrack.gate import Gate, check
+    from sizetrack.cli.checking import check
+    from sizetrack.gate import Gate
     from sizetrack.limits import parse_limit
     from sizetrack.quantities import Quantity
     from sizetrack.sizes import parse_growth
+    from sizetrack.watch.events import Settings
+    from sizetrack.watch.points import Gauge
 
     quantities: tuple[Quantity, ...] = ("download", "installed", "binary")
     typed = {quantity: getattr(options, f"max_{quantity}") for quantity in quantities}
@@ -76,12 +79,16 @@ def check(options: Namespace) -> int:
         )
     signatures = read_signatures(options.signatures)
     baseline = read_report(options.baseline, signatures) if options.baseline else None
-    gate = Gate(ceilings, archs, baseline, growth)
+    rules = [
+        Settings(number, "ceiling", Gauge(limit.applies_to), limit=limit)
+        for number, limit in enumerate(ceilings)
+    ]
+    gate = Gate(rules, archs, growth)
 
     verdicts, errors = [], []
     for name in options.files:
         try:
-            verdicts.append(check(read_report(name, signatures), gate))
+            verdicts.append(check(read_report(name, signatures), gate, baseline))
         except UnreadableError as error:
             errors.append(clean(str(error)))
             print(f"sizetrack: {errors[-1]}", file=sys.stderr)
@@ -95,10 +102,10 @@ def check(options: Namespace) -> int:
 
 
 def push(options: Namespace) -> int:
-    from sizetrack.cli.push import Server, describe
+    from sizetrack.cli.server import Server
+    from sizetrack.cli.verdict_view import describe_push
 
-    token = options.token or os.environ.get("SIZETRACK_TOKEN", "")
-    server = Server(options.server, token.strip(), options.project)
+    server = Server(options.server, _token(options), options.project)
     signatures = server.signatures()  # also fails early on a wrong address, token or project
     signatures = read_signatures(options.signatures) or signatures
     failed = False
@@ -109,12 +116,29 @@ def push(options: Namespace) -> int:
         if options.json:
             _print_json(answer)
         else:
-            _print((verdict["markdown"] if options.markdown else describe(answer)).encode())
+            _print((verdict["markdown"] if options.markdown else describe_push(answer)).encode())
         if options.require_baseline and verdict["baseline"] is None:
             print(f"sizetrack: {clean(verdict['summary'])}", file=sys.stderr)
             failed = True
         failed |= options.candidate and not verdict["passed"]
     return int(failed)
+
+
+def ready(options: Namespace) -> int:
+    """With `--server`. Without it, this is a service command."""
+    from sizetrack.cli.server import Server
+    from sizetrack.cli.verdict_view import describe_readiness
+
+    server = Server(options.server, _token(options), options.project)
+    answer = server.readiness(options.release, options.variant, options.package)
+    if not isinstance(answer, dict) or "passed" not in answer:
+        raise SizetrackError("That is not an answer of sizetrack's API; check --server.")
+    _print(describe_readiness(answer, options.json, options.markdown).encode())
+    return 0 if answer["passed"] else 1
+
+
+def _token(options: Namespace) -> str:
+    return str(options.token or os.environ.get("SIZETRACK_TOKEN", "")).strip()
 
 
 def _print_json(document: object) -> int:

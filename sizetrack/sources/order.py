@@ -28,6 +28,10 @@ def moment_of(position: str) -> str:
     return position[:-_TIE_DIGITS]
 
 
+def first_position_of(moment: str) -> str:
+    return moment + "0" * _TIE_DIGITS
+
+
 def date_in(version: str) -> date | None:
     """From `.dev20240131`, `b20240131` or conda's `.20240131`; not from a calendar release."""
     for match in _DATE.finditer(version):
@@ -67,3 +71,17 @@ def version_key(text: str) -> str:
     # Each number follows its length, which keeps the key short and the order right.
     digits = (str(min(number, top)) for number in (min(version.epoch, 9), *numbers))
     return "".join(f"{len(each):02}{each}" for each in digits)
+
+
+def branch_of(version: str) -> tuple[int, ...]:
+    """`2.4.1` and `2.4.0rc1` are on the branch (2, 4)."""
+    return (*_numbers(version), 0, 0)[:2]
+
+
+def is_patch(version: str) -> bool:
+    return any(_numbers(version)[2:]) or "post" in version
+
+
+def _numbers(version: str) -> list[int]:
+    match = re.match(r"(?:[0-9]+!)?([0-9.]*)", version)
+    return [int(part[:_WIDTH]) for part in (match[1] if match else "").split(".") if part]

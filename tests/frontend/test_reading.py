@@ -5,7 +5,7 @@ import json
 import msgspec
 import pytest
 
-from ingest.judging.lifecycle import accept
+from ingest.judging.incidents import accept
 from ingest.models import Incident
 from sizetrack import advise, compare
 from tests.builders.archives import demo_wheel, measure
@@ -111,10 +111,10 @@ def test_kernels_are_searched_by_their_readable_name(get, builds):
 
 def test_every_box_of_the_treemap_is_the_sum_of_its_parts(get, builds):
     nodes = get(f"builds/{builds[3].pk}/treemap/")
-    for index in {node["parent"] for node in nodes} - {-1}:
-        assert (
-            sum(node["bytes"] for node in nodes if node["parent"] == index) == nodes[index]["bytes"]
-        )
+    parents = {node["parent"] for node in nodes} - {-1}
+    sums = {i: sum(node["bytes"] for node in nodes if node["parent"] == i) for i in parents}
+    assert sums == {index: nodes[index]["bytes"] for index in parents}
+    assert sum(node["bytes"] for node in nodes if node["parent"] == -1) == builds[3].installed_bytes
     assert {"libdemo.so", "cuDNN", "sm_70", "conv"} <= {node["name"] for node in nodes}
 
 
@@ -125,9 +125,12 @@ def test_the_chart_marks_jumps_in_the_size_shown_and_stacks_to_the_total(get, bu
         (builds[2].pk, "The new sm_80 added 40.5 kB.")
     ]
     stacked = get("projects/demo/chart/", stack="arch")
-    assert [*map(sum, zip(*(layer["y"] for layer in stacked["layers"]), strict=True))] == stacked[
-        "lines"
-    ][0]["y"]
+    layers = {layer["name"]: layer["y"] for layer in stacked["layers"]}
+    for night, build in enumerate(builds[:3]):
+        archs = get(f"builds/{build.pk}/report/")["binaries"][0]["archs"]
+        for arch in ("sm_70", "sm_80"):
+            assert layers[arch][night] == archs.get(arch, {"download_bytes": 0})["download_bytes"]
+        assert sum(sizes[night] for sizes in layers.values()) == build.download_bytes
     followed = get(
         "projects/demo/chart/", size="installed", binary="demo/libdemo.so", variant="cu110"
     )
@@ -139,12 +142,10 @@ def test_releases_get_a_version_axis_and_steady_nightlies_a_forecast(get):
     for version in ("1.10", "1.9"):
         push(project, release(version))
     for night in range(10):
-        push(project, nightly(night), host=20_000 + 400 * night)
+        push(project, nightly(night), extra={"data": bytes(1000 + 400 * night)})
     assert get("projects/demo/chart/", channel="release")["versions"] == ["1.9", "1.10"]
-    (line,) = get("projects/demo/chart/")["lines"]
-    assert line["forecast"][1][1] - line["y"][-1] == pytest.approx(
-        45 * (line["y"][-1] - line["y"][0]) / 9, rel=0.01
-    )
+    (line,) = get("projects/demo/chart/", size="installed")["lines"]
+    assert line["forecast"][1] == [str(day_of(54)), line["y"][0] + 400 * 54]
 
 
 def test_variants_stand_side_by_side_with_each_step_explained(get, builds):
@@ -165,22 +166,21 @@ def test_an_incident_names_its_builds_commits_and_causes(get, builds):
 def test_a_release_is_ready_when_nothing_is_missing_over_a_ceiling_or_unaccepted(get):
     def reasons():
         answer = get("projects/demo/readiness/", version="2.0")
-        assert answer["passed"] == (not answer["reasons"])
-        return " ".join(answer["reasons"])
+        return answer["passed"], " ".join(answer["reasons"])
 
     project = small_project()
     for variant in ("cu110", "cu111"):
         push(project, release("1.0", variant))
-    assert reasons() == "There is no build of version 2.0."
+    assert reasons() == (False, "There is no build of version 2.0.")
     push(project, release("2.0"), host=60_000)
-    assert reasons().startswith("Missing: cu111.")
+    assert reasons()[1].startswith("Missing: cu111.")
     push(project, release("2.0", "cu111"))
-    assert "has incident" in reasons()
+    assert "has incident" in reasons()[1]
     accept(Incident.objects.get(), "ada", "Fine.")
-    assert reasons() == ""
+    assert reasons() == (True, "")
     assert get("projects/demo/readiness/", version="1.0", variant="cu110,cpu")["missing"] == ["cpu"]
     add_rule(project, "ceiling", limit="60kB")
-    assert "over the ceiling of 60.0 kB" in reasons()
+    assert "over the ceiling of 60.0 kB" in reasons()[1]
 
 
 def test_a_release_that_lacks_one_python_is_not_ready_unless_only_variants_are_asked_for(get):

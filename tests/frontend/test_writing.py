@@ -6,7 +6,7 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ingest.models import Build, Delivery, Incident, Project, Source
-from ingest.work.process import work
+from ingest.pipeline import work
 from tests.builders.archives import demo_wheel, measure
 from tests.builders.names import nightly, release
 from tests.support.history import add_rule, small_project, sync, tracked

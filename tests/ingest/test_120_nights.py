@@ -9,9 +9,8 @@ from django.utils import timezone
 
 from ingest.alerts import delivery
 from ingest.intake import polling
-from ingest.judging.settle import settle
 from ingest.models import Build, Delivery, Incident
-from ingest.work.process import work
+from ingest.pipeline import settle, work
 from tests.builders.archives import demo_wheel
 from tests.builders.names import nightly
 from tests.support.history import add_rule, tracked

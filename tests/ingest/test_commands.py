@@ -29,7 +29,14 @@ def test_track_twice_is_one_source_and_a_dry_run_saves_nothing(index):
     run(f"{line} --last 5")
     assert Source.objects.get().last == 5
     assert run("sync") == "demo: 1 new build, 1 in all.\n"
-    assert {rule.kind for rule in Rule.objects.all()} == set(Rule.Kind.values)
+    assert {rule.kind for rule in Rule.objects.all()} == {
+        "step",
+        "ceiling",
+        "forecast",
+        "creep",
+        "arch",
+        "silence",
+    }
 
 
 def test_sync_exits_1_when_a_build_cannot_be_measured(tmp_path):

@@ -1,6 +1,7 @@
 import hashlib
 import hmac
 import json
+import re
 from datetime import timedelta
 
 import pytest
@@ -9,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest.alerts import slack as block_kit
-from ingest.alerts.delivery import attempt, deliver_due, enqueue, resend
+from ingest.alerts.delivery import attempt, deliver_due, enqueue
 from ingest.alerts.message import BuildSize, Mention, Message
+from ingest.alerts.resending import resend
 from ingest.models import Delivery, Project
 from tests.support.services import free_port
 from tests.support.slack import SECRET_PATH, breaches
@@ -122,7 +124,10 @@ def test_the_plain_webhook_is_signed(slack):
 @given(st.sampled_from(["<!channel>", "vector<int>&", "&", "*_`", "x"]), st.integers(1, 5000))
 def test_any_name_stays_text_and_within_slacks_limits(piece, count):
     name = piece * count
-    point, mention = BuildSize(1, name, name, 5), Mention(1, "step", "open", name, name, "u")
+    point, mention = (
+        BuildSize(1, name, name, 5),
+        Mention(1, "step", "open", name, name, "https://sizes.example/1"),
+    )
     message = Message(
         "opened",
         name,
@@ -138,8 +143,11 @@ def test_any_name_stays_text_and_within_slacks_limits(piece, count):
         [name] * 3,
         name,
         [name],
-        name,
+        f"https://git.example/{name}"[:200],
     )
     body = block_kit.payload(message)
     assert breaches(body) == []
-    assert '"mrkdwn"' not in json.dumps(body["blocks"])
+    (marked_up,) = (b["text"]["text"] for b in body["blocks"] if '"mrkdwn"' in json.dumps(b))
+    assert re.sub(r"<https://[^<>|]+\|", "<", marked_up) == (
+        "<Open the comparison> · <Incident> · <Commits>"
+    )

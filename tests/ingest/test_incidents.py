@@ -3,14 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from ingest.alerts.delivery import deliver_due
 from ingest.intake import polling
-from ingest.judging.lifecycle import accept
-from ingest.judging.settle import rules_changed, settle
-from ingest.judging.verdicts import replay
+from ingest.judging.incidents import accept
+from ingest.judging.replay import replay
 from ingest.models import Build, Delivery, Hit, Incident, Rule
+from ingest.pipeline import rules_changed, settle, work
 from ingest.storage.store import delete_build
-from ingest.work.process import work
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import Unit, code, library
 from tests.builders.names import nightly, release
@@ -78,10 +76,10 @@ def test_a_series_that_arrives_later_joins_silently(project):
     assert (Incident.objects.get().hits.count(), len(titles())) == (2, 1)
 
 
-def test_steps_on_different_nights_are_different_incidents(project):
-    for variant, sizes in (("cu110", [800, 60_000, 60_000]), ("cu111", [800, 800, 60_000])):
-        for night, size in enumerate(sizes):
-            push(project, nightly(night, variant), host=size)
+def test_like_steps_many_nights_apart_are_different_incidents(project):
+    for variant, first_bad in (("cu110", 1), ("cu111", 5)):
+        for night in range(6):
+            push(project, nightly(night, variant), host=60_000 if night >= first_bad else 800)
     assert len(titles()) == Incident.objects.count() == 2
 
 
@@ -96,7 +94,6 @@ def test_a_late_build_narrows_its_incident(project, late_size, good, bad):
         nightly(bad),
         1,
     )
-    assert Incident.objects.get().explained == f"{lead.good_id} {lead.bad_id}"
 
 
 def test_detecting_again_changes_nothing(project):
@@ -206,7 +203,7 @@ def test_a_new_rule_finds_history_silently_and_raising_a_ceiling_closes_it_silen
     Rule.objects.filter(pk=rule.pk).update(limit="1GB")
     rules_changed(project)
     settle(project)
-    assert (Incident.objects.get(kind="ceiling").state, len(titles())) == ("recovered", 1)
+    assert (Incident.objects.get(kind="ceiling").reason, len(titles())) == ("rule_changed", 1)
 
 
 def test_replaying_a_rule_leaves_no_trace(project):
@@ -221,11 +218,12 @@ def test_replaying_a_rule_leaves_no_trace(project):
     assert (Incident.objects.count(), Rule.objects.count()) == before
 
 
-def test_deleting_the_bad_build_takes_its_incident_along(project):
-    push(project, nightly(0))
-    delete_build(push(project, nightly(1), host=60_000))
+def test_deleting_a_build_takes_along_an_incident_that_nobody_heard_of(project):
+    push(project, nightly(0), host=60_000)
+    drop = push(project, nightly(1))
+    assert Incident.objects.get().kind == "drop"
+    delete_build(drop)
     settle(project)
-    deliver_due()
     assert not Incident.objects.exists()
 
 
@@ -292,15 +290,6 @@ def test_a_bug_in_explaining_does_not_stop_the_alert(project, monkeypatch):
     monkeypatch.setattr("ingest.judging.causes.compare", lambda *_, **__: 1 / 0)
     push(project, nightly(1), host=60_000)
     assert len(titles()) == 1
-
-
-def test_pausing_a_broken_source_is_no_recovery_to_announce(index):
-    project = tracked(index)
-    sync(project)
-    sync(project)
-    project.sources.update(enabled=False)
-    settle(project)
-    assert (len(titles()), Incident.objects.get().state) == (1, "recovered")
 
 
 def test_a_refused_message_fails_the_sync_and_a_retry_sends_it(index, slack):

@@ -5,7 +5,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from ingest.judging.causes import compare_builds
-from ingest.models import Blob, Build, Incident
+from ingest.models import Build, Incident, SharedBlob
 from ingest.storage import retention
 from ingest.storage.blobs import load_report
 from ingest.storage.store import delete_project
@@ -32,12 +32,12 @@ def test_thinning_keeps_recent_builds_releases_a_monthly_sample_and_incidents(se
     project, nights = small_project(), range(0, 70, 5)
     builds = {n: push(project, nightly(n), host=20_000 + n + 9000 * (n >= 35)) for n in nights}
     old_release = push(project, release("0.1"))
-    blobs = Blob.objects.count()
+    blobs = SharedBlob.objects.count()
     retention.thin()
     monthly = {day_of(n).month: n for n in reversed(nights)}.values()
     kept = {builds[n].pk for n in (*monthly, 30, 35, 60, 65)} | {old_release.pk}
     assert set(Build.objects.filter(has_detail=True).values_list("pk", flat=True)) == kept
-    assert Blob.objects.count() < blobs
+    assert SharedBlob.objects.count() < blobs
     comparison = compare_builds(Build.objects.filter(has_detail=False).earliest("id"), builds[65])
     assert (comparison.causes[0].kind, "no longer kept" in comparison.notes[0]) == (
         "host_code",
@@ -58,7 +58,7 @@ def test_a_deleted_projects_blobs_are_swept():
     push(project, nightly(1), host=90_000)
     delete_project(project)
     retention.thin()
-    assert not Blob.objects.exists()
+    assert not SharedBlob.objects.exists()
 
 
 def test_new_signatures_make_no_jump_and_stored_builds_can_be_measured_again(index):

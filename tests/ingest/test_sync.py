@@ -7,7 +7,7 @@ import zstandard
 
 from ingest.intake.listing.presets import PRESETS
 from ingest.intake.tracking import plan_sources, track
-from ingest.models import Blob, Breakdown, Build, Series
+from ingest.models import Breakdown, Build, Series, SharedBlob
 from ingest.storage.store import delete_build
 from tests.builders.archives import conda_package, demo_wheel
 from tests.builders.gpu import library
@@ -321,4 +321,4 @@ def test_builds_share_the_detail_of_an_unchanged_binary(index):
     for night in (0, 1):
         index.publish(nightly(night), demo_wheel(commit=f"abcdef{night}"))
     sync(tracked(index))
-    assert Blob.objects.count() == 2 + 2 + 1  # summaries, file lists, and one detail
+    assert SharedBlob.objects.count() == 2 + 2 + 1  # summaries, file lists, and one detail

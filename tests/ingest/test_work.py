@@ -9,9 +9,10 @@ from django.utils import timezone
 
 from ingest.intake import polling
 from ingest.models import Build
+from ingest.pipeline import work
 from ingest.work import leases, scratch
 from ingest.work.measurer import Measurer
-from ingest.work.process import process, work
+from ingest.work.process import process
 from tests.builders.archives import demo_wheel
 from tests.builders.elf import elf
 from tests.builders.gpu import fatbin, image
@@ -74,7 +75,7 @@ def test_a_build_that_needs_too_much_memory_says_so(index, settings, monkeypatch
     entry[56:64] = (900 * 2**20).to_bytes(8, "little")  # its expanded size
     index.publish(release("1.0"), elf({".nv_fatbin": fatbin(bytes(entry))}))
     with Measurer() as limited:
-        monkeypatch.setattr("ingest.work.process.Measurer", lambda: nullcontext(limited))
+        monkeypatch.setattr("ingest.pipeline.Measurer", lambda: nullcontext(limited))
         assert not sync(tracked(index))
     assert "SIZETRACK_MEASURE_MEMORY" in Build.objects.get().error
 

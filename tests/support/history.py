@@ -2,8 +2,8 @@
 
 from ingest.intake.pushes import push_report
 from ingest.intake.tracking import ensure_project, plan_sources, track
-from ingest.judging.settle import settle
 from ingest.models import Rule
+from ingest.pipeline import settle
 from ingest.runners import foreground
 from tests.builders.archives import demo_wheel, measure
 

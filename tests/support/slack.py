@@ -47,12 +47,15 @@ def breaches(message):
     texts = [(message["text"], 40_000)]
     found = ["too many blocks"] * (len(blocks) > 50)
     for block in blocks:
-        fields, elements = block.get("fields", []), block.get("elements", [])
-        found += ["too many parts"] * (len(fields) > 10 or len(elements) > 10)
+        fields = block.get("fields", [])
+        found += ["too many fields"] * (len(fields) > 10)
+        found += ["a button"] * (block["type"] == "actions")  # Slack would show a warning
         texts += [(field["text"], 2000) for field in fields]
-        texts += [(button["text"]["text"], 75) for button in elements]
-        found += ["long address" for button in elements if len(button["url"]) > 3000]
         if "text" in block:
-            texts.append((block["text"]["text"], 150 if block["type"] == "header" else 3000))
+            text = block["text"]["text"]
+            if block["text"]["type"] == "mrkdwn":
+                found += ["not verbatim"] * (not block["text"].get("verbatim"))
+                text = re.sub(r"<(https?://[^<>|\s]+)\|([\w ]+)>", r"(\1 \2)", text)
+            texts.append((text, 150 if block["type"] == "header" else 3000))
     found += [f"length {len(text)}" for text, most in texts if not 0 < len(text) <= most]
     return found + ["unescaped" for text, _ in texts if re.search(r"[<>]|&(?!amp;|lt;|gt;)", text)]

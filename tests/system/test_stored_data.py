@@ -8,6 +8,8 @@ import pytest
 import requests
 
 from sizetrack import compare, load_report
+from tests.builders.names import release as release_name
+from tests.fixtures.record_incidents import LARGE, SMALL, with_copies
 from tests.support.site import ROOT, Site
 
 RELEASES = sorted((ROOT / "tests/fixtures/releases").iterdir())
@@ -58,6 +60,38 @@ class TestEachRelease:
         with Site(tmp_path / "postgres", DATABASE_URL=postgres.new_database()) as moved:
             moved.run("import", tmp_path / "again.gz")
             assert_answers_as_recorded(moved, release)
+
+
+@pytest.mark.parametrize("database", ["sqlite", "postgres"])
+def test_incidents_of_version_1_upgrade_whole_send_nothing_and_go_on(
+    database, tmp_path, slack, postgres
+):
+    """Its open step is on a binary with three copies, and its rule on a ceiling was removed."""
+    folder = ROOT / "tests/fixtures/incidents-1.0.0"
+    variables = {"SIZETRACK_SLACK_WEBHOOK_URL": slack.webhook}
+    if database == "postgres":
+        variables["DATABASE_URL"] = postgres.new_database()
+    with Site(tmp_path / "home", **variables) as site:
+        site.run("import", folder / "export.jsonl.gz")
+        site.run("rule", "demo", "--change", 1, "--enabled")  # all of history is judged again
+        site.run("sync")
+        site.serve(CELERY_BROKER_URL="memory://")
+        recorded = json.loads((folder / "incidents.json").read_text())
+        assert {each["state"] for each in recorded} == {"open", "accepted", "recovered"}
+        now = {each["id"]: each for each in site.api("incidents/")["results"]}
+        assert [each for each in recorded if not holds(now.get(each["id"], {}), each)] == []
+        assert (len(now), slack.posts) == (len(recorded), [])
+        assert all(each["announcements"] for each in now.values() if each["kind"] != "drop")
+
+        token = site.run("token", "ci").stdout.strip()
+        for version, size in (("2.0", LARGE - 8), ("2.1", SMALL)):
+            wheel = tmp_path / release_name(version)
+            wheel.write_bytes(with_copies(size))
+            site.run("push", wheel, "--server", site.url, "--project", "demo", "--token", token)
+            site.run("sync")
+            assert len(slack.texts) == (version == "2.1")
+        assert slack.texts[0].startswith("Recovered: demo: ")
+        assert site.api("incidents/", state="open")["count"] == 0
 
 
 def test_a_cut_export_imports_nothing_and_a_used_database_is_left_alone(site, tmp_path):

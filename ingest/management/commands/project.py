@@ -2,6 +2,7 @@ from argparse import ArgumentParser, Namespace
 
 from ingest.management.base import ServiceCommand, find_project, row_id
 from ingest.models import Project, Source
+from ingest.pipeline import catch_up
 from ingest.storage.store import delete_project, delete_source
 from sizetrack.cli.inputs import read_signatures
 from sizetrack.errors import SizetrackError
@@ -62,6 +63,7 @@ class Command(ServiceCommand):
                 Source.objects.filter(pk=_source(project, pk).pk).update(enabled=enabled)
         if options.delete_source is not None:
             delete_source(_source(project, options.delete_source))
+        catch_up(project)
 
 
 def _source(project: Project, pk: int) -> Source:

@@ -1,14 +1,14 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from ingest.judging.points import binary_sizes, point_of
-from ingest.judging.settle import rules_changed, settle
-from ingest.judging.verdicts import replay
+from ingest.judging.history import points_of
+from ingest.judging.replay import replay
 from ingest.management.base import ServiceCommand, find_project, row_id
 from ingest.models import Project, Rule
+from ingest.pipeline import rules_changed, settle
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_growth
 from sizetrack.text import count_of
-from sizetrack.watch.model import values_of
+from sizetrack.watch.rules import RULE_KINDS
 
 _SETTINGS = ("enabled", "variants", "size", "binary", "limit", "warn_percent", "days", "builds")
 
@@ -19,7 +19,7 @@ class Command(ServiceCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("project", metavar="PROJECT")
         which = parser.add_mutually_exclusive_group()
-        which.add_argument("--add", choices=Rule.Kind.values, help="a new rule of this kind")
+        which.add_argument("--add", choices=list(RULE_KINDS), help="a new rule of this kind")
         which.add_argument("--change", metavar="ID", type=row_id, help="an existing rule")
         which.add_argument("--remove", metavar="ID", type=row_id, help="its incidents stay")
         parser.add_argument(
@@ -74,11 +74,12 @@ class Command(ServiceCommand):
         latest = [
             s.latest for s in rule.project.series.all() if s.latest and rule.covers(s.variant)
         ]
-        watched, binaries = rule.to_watch(), binary_sizes(latest)
-        values = values_of([point_of(build, binaries[build.pk]) for build in latest], watched)
+        watched = rule.settings
+        sizes = map(watched.gauge.read, points_of(latest, [watched.gauge]))
+        values = [size for size in sizes if size is not None]
         if latest and not values:
             self.note(f"No latest build has a binary that matches {rule.binary}.")
-        if watched.limit and (over := sum(value > watched.limit.bytes for _, value in values)):
+        if watched.limit and (over := sum(value > watched.limit.bytes for value in values)):
             self.note(f"The latest build of {over:,} series is over {watched.limit.title} already.")
 
     def _replay(self, rule: Rule) -> None:

@@ -8,7 +8,7 @@ from sizetrack.explain.causes.images import Images, debug_change, split_change, 
 from sizetrack.explain.causes.owners import Owners
 from sizetrack.explain.comparison import Kind
 from sizetrack.explain.ledger import Entry, Ledger
-from sizetrack.explain.pairing.fatbins import Compiled, Counterparts, match_fatbins
+from sizetrack.explain.pairing.fatbins import Compiled, FatbinMatch, match_fatbins
 from sizetrack.explain.pairing.files import grouped
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.measure.report import UNNAMED_UNIT, Binary
@@ -113,13 +113,13 @@ def _by_arch(side: list[Compiled]) -> dict[str, Images]:
     return {arch: Images.of_images(alike) for arch, alike in images.items()}
 
 
-def _unit_of(match: Counterparts) -> str:
+def _unit_of(match: FatbinMatch) -> str:
     """The name of the side that has one source file, and the new one's if both do."""
     units = [side[0].fatbin.unit for side in (match.new, match.old) if len(side) == 1]
     return next((unit for unit in units if unit != UNNAMED_UNIT), UNNAMED_UNIT)
 
 
-def _why_alone(match: Counterparts, rdc_changed: bool) -> str:
+def _why_alone(match: FatbinMatch, rdc_changed: bool) -> str:
     if match.old and match.new:
         return ONE_ARCH
     (alone,) = match.old + match.new

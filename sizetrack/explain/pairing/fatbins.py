@@ -36,22 +36,22 @@ Pairs = list[tuple[Compiled, Compiled]]
 
 
 @dataclass(eq=False)
-class Counterparts:
+class FatbinMatch:
     """Mostly one fatbin on each side. A side is empty for code that came or went."""
 
     old: list[Compiled]
     new: list[Compiled]
 
 
-def match_fatbins(old: list[Compiled], new: list[Compiled]) -> list[Counterparts]:
+def match_fatbins(old: list[Compiled], new: list[Compiled]) -> list[FatbinMatch]:
     """A source file can be split, and a device link makes one fatbin of many."""
     pairs = _pair_fatbins(old, new)
     matches = {}
     for a, b in pairs:
-        matches[a] = matches[b] = Counterparts([a], [b])
+        matches[a] = matches[b] = FatbinMatch([a], [b])
     partners = dict(pairs) | {b: a for a, b in pairs}
-    matches |= {each: Counterparts([each], []) for each in old if each not in partners}
-    matches |= {each: Counterparts([], [each]) for each in new if each not in partners}
+    matches |= {each: FatbinMatch([each], []) for each in old if each not in partners}
+    matches |= {each: FatbinMatch([], [each]) for each in new if each not in partners}
     for part, whole in (*_parts(old, new, partners), *_parts(new, old, partners)):
         kept, joined = matches[whole], matches[part]
         if kept is not joined:

@@ -1,4 +1,4 @@
-"""Send a report to a sizetrack server."""
+"""A sizetrack server, as `push` and `ready` talk to it."""
 
 import gzip
 from typing import Any
@@ -11,7 +11,6 @@ from sizetrack.errors import SizetrackError
 from sizetrack.measure.report import Report
 from sizetrack.net.addresses import host_of, redact
 from sizetrack.net.client import translated_errors, trusted_certificates
-from sizetrack.text import clean
 
 _TIMEOUT_SECONDS = 300
 
@@ -19,8 +18,6 @@ _TIMEOUT_SECONDS = 300
 class Server:
     def __init__(self, url: str, token: str, project: str) -> None:
         host_of(url)
-        if not token:
-            raise SizetrackError("Set SIZETRACK_TOKEN to a token made with `sizetrack token NAME`.")
         if not (token.isascii() and token.isprintable()):
             raise SizetrackError("The token holds characters that no token has.")
         base = url.rstrip("/").removesuffix("/api/v1")
@@ -28,7 +25,13 @@ class Server:
         self._token = token
 
     def signatures(self) -> str:
+        if not self._token:
+            raise SizetrackError("Set SIZETRACK_TOKEN to a token made with `sizetrack token NAME`.")
         return str(self._call("GET", "push/")["signatures"])
+
+    def readiness(self, version: str, variants: list[str], package: str) -> Any:
+        query = {"version": version, "variant": variants, "package": package}
+        return self._call("GET", "readiness/", params=query)
 
     def push(self, report: Report, variant: str, candidate: bool) -> Any:
         return self._call(
@@ -41,7 +44,8 @@ class Server:
 
     def _call(self, method: str, route: str, **arguments: Any) -> Any:
         def sign(request: requests.PreparedRequest) -> requests.PreparedRequest:
-            request.headers["Authorization"] = f"Bearer {self._token}"
+            if self._token:
+                request.headers["Authorization"] = f"Bearer {self._token}"
             return request
 
         url = self._url + route
@@ -63,18 +67,3 @@ class Server:
         except (ValueError, KeyError, TypeError):
             reason = "That is not an answer of sizetrack's API; check --server."
         raise SizetrackError(f"{redact(url)} answered {response.status_code}: {reason}")
-
-
-def describe(answer: Any) -> str:
-    build, verdict = answer["build"], answer["verdict"]
-    stored = "stored as" if answer["created"] else "already known as"
-    # Only a candidate can fail: any other build is history by now.
-    kind, failure = ("candidate", "FAIL") if build["candidate"] else ("build", "WARN")
-    lines = [
-        f"{'PASS' if verdict['passed'] else failure} {build['filename']}: "
-        f"{stored} {kind} {build['id']}",
-        *(f"  {failure if f['fails'] else 'note'} {f['text']}" for f in verdict["findings"]),
-        verdict["summary"],
-        verdict["url"],
-    ]
-    return "".join(f"{clean(line)}\n" for line in lines)

@@ -4,30 +4,34 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sizetrack.limits import parse_limit
-from sizetrack.watch.detect import detect
-from sizetrack.watch.model import Point, Rule
+from sizetrack.watch.events import Settings
+from sizetrack.watch.points import Gauge, Mark, Point
+from sizetrack.watch.review import review
 
 MB = 10**6
-STEP = Rule(1, "step", min_bytes=MB, min_percent=1)
-CREEP = Rule(2, "creep", min_percent=3, builds=90)
-CEILING = Rule(3, "ceiling", limit=parse_limit("850MB", None))
-FORECAST = Rule(4, "forecast", days=45)
-ARCH = Rule(5, "arch")
+STEP = Settings(1, "step", min_bytes=MB, min_percent=1)
+CREEP = Settings(2, "creep", min_percent=3, builds=90)
+CEILING = Settings(3, "ceiling", limit=parse_limit("850MB", None))
+FORECAST = Settings(4, "forecast", days=45)
+ARCH = Settings(5, "arch")
 
 
 def night(number, megabytes=500, **rest):
-    return Point(
-        number,
-        date(2026, 1, 1) + timedelta(days=number),
-        {"download": round(megabytes * MB)},
-        **rest,
-    )
+    mark = Mark(f"{number:04}000000", number, date(2026, 1, 1) + timedelta(days=number))
+    return Point(mark, {"download": round(megabytes * MB)}, **rest)
 
 
-def fired(sizes, *rules, accepted=()):
+def nights(sizes):
+    return [night(number, size) for number, size in enumerate(sizes, start=1)]
+
+
+def outline(events):
     """Kind, first bad night and night of recovery. Nights count from 1."""
-    points = [night(number, size) for number, size in enumerate(sizes, start=1)]
-    return [(e.kind, e.bad, e.recovered) for e in detect(points, list(rules), accepted)]
+    return [(e.kind, e.bad.id, e.recovered_by and e.recovered_by.id) for e in events]
+
+
+def fired(sizes, *rules):
+    return outline(review(nights(sizes), rules))
 
 
 def test_a_step_fires_on_its_first_night_and_only_then():
@@ -59,7 +63,16 @@ def test_a_partial_revert_is_a_drop_and_the_step_stands():
 
 
 def test_an_accepted_size_is_normal_so_leaving_it_is_a_drop():
-    assert fired([500, 540, 500], STEP, accepted={(1, 2)}) == [("step", 2, None), ("drop", 3, None)]
+    *past, last = nights([500, 540, 500])
+    (step,) = review(past, [STEP])
+    step.fixed = step.accepted = True
+    assert outline(review([last], [STEP], [step], past)) == [("step", 2, None), ("drop", 3, None)]
+
+
+def test_the_return_from_a_drop_is_its_recovery_only_while_the_drop_is_recent():
+    assert fired([500, 400, 500], STEP) == [("drop", 2, 3)]
+    assert fired([500, 400, 560], STEP) == [("drop", 2, 3), ("step", 3, None)]
+    assert fired([500, *[400] * 6, 500], STEP) == [("drop", 2, None), ("step", 8, None)]
 
 
 def test_a_rule_on_one_binary_skips_builds_that_lack_it():
@@ -70,8 +83,8 @@ def test_a_rule_on_one_binary_skips_builds_that_lack_it():
         {"lib/liba.so": 60 * MB},
     ]
     points = [night(number, binaries=each) for number, each in enumerate(sizes, start=1)]
-    rule = Rule(1, "step", "binary", "liba.so.2", min_percent=1)
-    assert [(event.good, event.bad) for event in detect(points, [rule])] == [(3, 4)]
+    rule = Settings(1, "step", Gauge("binary", "liba.so.2"), min_percent=1)
+    assert [(event.good.id, event.bad.id) for event in review(points, [rule])] == [(3, 4)]
 
 
 def test_a_ceiling_fires_on_each_crossing_and_not_every_night():
@@ -79,14 +92,14 @@ def test_a_ceiling_fires_on_each_crossing_and_not_every_night():
 
 
 def test_low_headroom_warns_once_though_the_size_wavers():
-    rule = Rule(3, "ceiling", limit=CEILING.limit, warn_percent=10)
+    rule = Settings(3, "ceiling", limit=CEILING.limit, warn_percent=10)
     assert fired([700, 766, 764, 766, 700], rule) == [("headroom", 2, 5)]
     assert fired([700, 900, 800], rule) == [("ceiling", 2, 3)]
 
 
 def test_steady_growth_is_forecast_45_days_ahead():
-    events = detect([night(n, 750 + n) for n in range(1, 80)], [CEILING, FORECAST])
-    assert [(event.kind, event.bad, event.amount) for event in events] == [("forecast", 55, 45)]
+    events = review([night(n, 750 + n) for n in range(1, 80)], [CEILING, FORECAST])
+    assert [(event.kind, event.bad.id, event.amount) for event in events] == [("forecast", 55, 45)]
 
 
 def test_there_is_no_forecast_from_few_points_or_from_steps():
@@ -95,10 +108,11 @@ def test_there_is_no_forecast_from_few_points_or_from_steps():
     assert fired([780] * 9 + [820] * 3 + [780] * 9 + [845] * 9, CEILING, FORECAST) == []
 
 
-def test_creep_fires_when_small_changes_add_up_and_then_counts_afresh():
-    assert fired([500 + n * 0.5 for n in range(70)], STEP, CREEP) == [
-        ("creep", 31, None),
-        ("creep", 62, None),
+def test_creep_fires_when_small_changes_add_up_and_again_when_it_has_gone_much_further():
+    assert fired([500 + n * 0.5 for n in range(119)], STEP, CREEP) == [("creep", 31, None)]
+    assert fired([500 + n for n in range(70)], STEP, CREEP) == [
+        ("creep", 16, None),
+        ("creep", 61, None),
     ]
 
 
@@ -108,8 +122,8 @@ def test_steps_and_growth_slower_than_the_window_are_not_creep():
 
 def test_creep_is_explained_by_a_stretch_without_a_step():
     sizes = [500, 501, 541, *(541 + n for n in range(1, 15))]
-    (_, creep) = detect([night(n, size) for n, size in enumerate(sizes, start=1)], [STEP, CREEP])
-    assert (creep.good, creep.stretch, creep.amount) == (1, (3, 17), 15 * MB)
+    (_, creep) = review([night(n, size) for n, size in enumerate(sizes, start=1)], [STEP, CREEP])
+    assert (creep.good.id, creep.stretch, creep.amount) == (1, (3, 17), 15 * MB)
 
 
 def arch_events(*nights, analysers="1111"):
@@ -117,7 +131,10 @@ def arch_events(*nights, analysers="1111"):
         night(number, archs=frozenset(archs.split()), analyser=analysers[number - 1])
         for number, archs in enumerate(nights, start=1)
     ]
-    return [(e.kind, e.subject, e.bad, e.recovered) for e in detect(points, [ARCH])]
+    return [
+        (e.kind, e.subject, e.bad.id, e.recovered_by and e.recovered_by.id)
+        for e in review(points, [ARCH])
+    ]
 
 
 def test_an_arch_that_comes_back_recovers_and_is_not_gained():
@@ -141,9 +158,9 @@ def test_the_bytes_of_an_arch_that_returns_are_no_step_but_more_than_those_are()
             night(n, size, archs=frozenset(archs))
             for n, (size, archs) in enumerate(nights, start=1)
         ]
-        return [event.kind for event in detect(points, [STEP, ARCH])]
+        return [event.kind for event in review(points, [STEP, ARCH])]
 
-    assert (kinds(501), kinds(560)) == (["drop", "arch_lost"], ["drop", "step", "arch_lost"])
+    assert (kinds(501), kinds(560)) == (["drop", "arch_lost"], ["drop", "arch_lost", "step"])
 
 
 def test_a_new_analyser_gains_no_arch_and_hides_no_loss():
@@ -156,3 +173,10 @@ def test_later_nights_never_change_what_fired_earlier(sizes, cut):
     rules = STEP, CREEP, CEILING, FORECAST
     early = [event[:2] for event in fired(sizes[:cut], *rules)]
     assert early == [event[:2] for event in fired(sizes, *rules) if event[1] <= cut]
+
+
+@given(st.lists(st.integers(480, 900), max_size=40), st.integers(0, 40))
+def test_judging_from_any_night_on_finds_what_judging_everything_does(sizes, cut):
+    rules, points = (STEP, CREEP, CEILING, FORECAST), nights(sizes)
+    events = review(points[cut:], rules, review(points, rules), points[:cut])
+    assert outline(events) == fired(sizes, *rules)

@@ -1,0 +1,95 @@
+"""Stored builds as the plain values that are judged."""
+
+from collections.abc import Iterable, Sequence
+from functools import cache, lru_cache
+
+from ingest.models import Build, Rule, Series
+from ingest.models.builds import BuildQuerySet
+from ingest.storage.blobs import binary_sizes, load_outline, outline_key
+from sizetrack.quantities import QUANTITY_NAMES
+from sizetrack.watch.branches import Release, find_overtaken
+from sizetrack.watch.events import Settings
+from sizetrack.watch.points import Gauge, Mark, Point
+from sizetrack.watch.review import lookback
+from sizetrack.watch.shapes import Shape, parts_of, shape_between
+
+MARK_FIELDS = ("position", "id", "day", "overtaken_by")
+
+
+def enabled_rules(project_id: int) -> list[Rule]:
+    return list(Rule.objects.filter(project=project_id, enabled=True).order_by("id"))
+
+
+def rules_for(series: Series, rules: Iterable[Rule]) -> list[Settings]:
+    mine = (rule for rule in rules if rule.project_id == series.project_id)
+    return [rule.settings for rule in mine if rule.covers(series.variant)]
+
+
+def load_points(builds: BuildQuerySet, gauges: Iterable[Gauge]) -> list[Point]:
+    sizes = [f"{quantity}_bytes" for quantity in QUANTITY_NAMES]
+    rows = list(builds.values_list(*MARK_FIELDS, "own_archs", "archs", "analyser", *sizes))
+    binaries = _binaries([row[1] for row in rows], gauges)
+    split = cache(lambda archs: frozenset(archs.split()))
+    return [
+        Point(
+            Mark(position, pk, day, overtaken_by),
+            dict(zip(QUANTITY_NAMES, values, strict=True)),
+            split(own_archs),
+            split(archs),
+            analyser,
+            binaries.get(pk, {}),
+        )
+        for position, pk, day, overtaken_by, own_archs, archs, analyser, *values in rows
+    ]
+
+
+def points_of(builds: Sequence[Build], gauges: Iterable[Gauge]) -> list[Point]:
+    """Of builds that are loaded already."""
+    binaries = _binaries([build.pk for build in builds], gauges)
+    return [
+        Point(
+            build.mark,
+            build.sizes,
+            frozenset(build.own_archs.split()),
+            frozenset(build.archs.split()),
+            build.analyser,
+            binaries.get(build.pk, {}),
+        )
+        for build in builds
+    ]
+
+
+def load_past(
+    series: Series, position: str, rules: list[Settings], gauges: Iterable[Gauge]
+) -> list[Point]:
+    """As many of the builds that lead to a position as these rules look back on."""
+    earlier = series.builds.history().filter(position__lt=position).leading_to(position)
+    return load_points(earlier.reverse()[: lookback(rules)], gauges)[::-1]
+
+
+def gauges_of(rules: Iterable[Settings]) -> list[Gauge]:
+    return [rule.gauge for rule in rules]
+
+
+def note_overtaken(series: Series, position: str) -> None:
+    """Call before releases from this position on are marked as judged."""
+    history = series.builds.history()
+    columns = ("id", "position", "version", "uploaded_at", "backfill", "judged")
+    below = history.filter(position__lt=position).reverse().values_list(*columns)[:1]
+    rows = [*below, *history.filter(position__gte=position).values_list(*columns)]
+    for pk, overtaken_by in find_overtaken([Release(*row) for row in rows]):
+        Build.objects.filter(pk=pk).update(overtaken_by=overtaken_by)
+
+
+def stored_shape(old: int, new: int) -> Shape:
+    keys = outline_key(old), outline_key(new)
+    return shape_between(*map(_parts, keys)) if all(keys) else {}
+
+
+@lru_cache(maxsize=8)
+def _parts(key: tuple[tuple[str, str], ...]) -> Shape:
+    return parts_of(load_outline(key))
+
+
+def _binaries(build_ids: list[int], gauges: Iterable[Gauge]) -> dict[int, dict[str, int]]:
+    return binary_sizes(build_ids) if any(gauge.binary for gauge in gauges) else {}

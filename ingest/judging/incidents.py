@@ -1,0 +1,139 @@
+"""Stored incidents: which one an event goes into, how one stands, and accepting one."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ingest.judging.history import stored_shape
+from ingest.judging.hits import columns_of, load_events
+from ingest.models import Hit, Incident, Rule, Series
+from sizetrack.errors import SizetrackError
+from sizetrack.watch.events import Event
+from sizetrack.watch.joining import LATE_DAYS, case_to_join
+from sizetrack.watch.life import REASONS, SETTLE_DAYS, Case, lead_of, reason_of, topic_due
+from sizetrack.watch.rules import kind_of
+from sizetrack.watch.stopped import name_stopped
+
+_MOST_CANDIDATES = 30
+
+
+def load_cases(incidents: Iterable[Incident]) -> list[Case]:
+    incidents = list(incidents)
+    hits = Hit.objects.filter(incident__in=incidents)
+    hit_series = Series.objects.filter(pk__in=hits.values("series")).select_related("latest")
+    events = defaultdict(list)
+    for stored in load_events(hits, {series.pk: series.track for series in hit_series}):
+        events[stored.incident].append(stored.event)
+    return [_case_of(incident, events[incident.pk]) for incident in incidents]
+
+
+def file_event(event: Event, series: Series, rule: Rule) -> int:
+    """Store a new event in the incident that it joins, or in a new one, whose id is returned."""
+    case = case_to_join(event, load_cases(_near(event, series)), stored_shape)
+    incident_id = case.id if case else None
+    if incident_id is None:
+        incident_id = Incident.objects.create(
+            project_id=series.project_id,
+            rule=rule,
+            rule_text=rule.text,
+            kind=event.kind,
+            size=event.gauge.quantity,
+            binary=event.gauge.binary,
+            day=event.bad.day,
+            historic=True,
+        ).pk
+    Hit.objects.create(incident_id=incident_id, series=series, **columns_of(event))
+    return incident_id
+
+
+def refresh(incident_id: int, is_news: bool = False) -> None:
+    """Bring its state and headline up to date with its hits. Only news can lead to a message."""
+    incident = Incident.objects.get(pk=incident_id)
+    (case,) = load_cases([incident])
+    if not case.events:
+        incident.delete()
+        return
+    if case.lead is None or not incident.is_fixed:
+        _set_headline(incident, lead_of(case.events))
+    elif case.lead.bad.id:
+        incident.day = case.lead.bad.day
+    was_recovered = incident.state == Incident.State.RECOVERED
+    set_reason(incident, reason_of(case))
+    is_back = was_recovered and incident.state == Incident.State.OPEN
+    if (is_news or is_back) and not incident.historic and topic_due(case, incident.reason):
+        incident.news_at = incident.news_at or timezone.now()
+    incident.save()
+
+
+def set_reason(incident: Incident, reason: str) -> None:
+    state, text = REASONS[reason]
+    incident.reason, incident.state = reason, state
+    incident.recovered_at = incident.recovered_at or timezone.now()
+    if state != "recovered":
+        incident.recovered_at = None
+    if not incident.accepted_at:  # programs that know no reasons still see who ended it, and why
+        closed = state == "accepted"
+        incident.accepted_by, incident.accepted_reason = ("sizetrack", text) if closed else ("", "")
+
+
+def accept(incident: Incident, by: str, reason: str) -> None:
+    with incident.project.locked():
+        incident.refresh_from_db()
+        if not incident.can_be_accepted:
+            raise SizetrackError(f"Incident {incident.pk} is {incident.state} already.")
+        incident.accepted_at = timezone.now()
+        incident.accepted_by, incident.accepted_reason = by, reason
+        set_reason(incident, "accepted")
+        incident.save()
+
+
+def _case_of(incident: Incident, events: list[Event]) -> Case:
+    lead = next((event for event in events if event.hit == incident.lead_id), None)
+    accepted = incident.accepted_at is not None
+    return Case(incident.kind, events, incident.pk, lead, incident.told, accepted)
+
+
+def _near(event: Event, series: Series) -> Iterable[Incident]:
+    """All that it could join, and more."""
+    kind, day = kind_of(event), event.bad.day
+    hits = Hit.objects.filter(
+        incident__rule=event.rule, incident__kind=event.kind, series__channel=series.channel
+    )
+    if not kind.is_gap:  # a stopped pipeline stops every package
+        hits = hits.filter(series__package=series.package)
+    near = Q(until=event.until)
+    if series.channel == Series.Channel.NIGHTLY:
+        late, settling = timedelta(days=LATE_DAYS), timedelta(days=SETTLE_DAYS)
+        near |= Q(until__gte=event.since, since__lte=event.until)
+        near |= Q(bad__day__range=(day - late, day + late))
+        near |= Q(series=series, recovered_by__day__range=(day - settling, day))
+        if kind.is_state:
+            near |= Q(series__variant=series.variant, recovered_by=None)
+    found = Incident.objects.filter(pk__in=hits.filter(near).values("incident"))
+    return found.order_by("-id")[:_MOST_CANDIDATES]
+
+
+def _set_headline(incident: Incident, event: Event) -> None:
+    lead = Hit.objects.select_related("series", "bad").get(pk=event.hit or 0)
+    incident.lead, incident.day = lead, event.bad.day
+    incident.title = f"{lead.series.package}: {kind_of(event).title(event)}"
+    if lead.old_id and incident.explained != lead.pair:
+        incident.explained = ""
+        Hit.objects.filter(pk=lead.pk).update(explained="")
+    if lead.bad and incident.kind == "silence":
+        last = f"The last build was {lead.bad.version}, on {lead.bad.day}."
+        incident.summary = f"What stopped: {_what_stopped(incident)}. {last}"
+    elif lead.bad and lead.bad.error and incident.kind == "build_failed":
+        incident.summary = lead.bad.error
+
+
+def _what_stopped(incident: Incident) -> str:
+    stopped = set(incident.hits.values_list("series", flat=True))
+    nightlies = incident.project.series.filter(channel="nightly", latest__isnull=False)
+    return name_stopped(
+        [series.facets for series in nightlies.filter(pk__in=stopped)],
+        [series.facets for series in nightlies.filter(retired_at=None).exclude(pk__in=stopped)],
+    )

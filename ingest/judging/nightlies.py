@@ -1,0 +1,78 @@
+"""How a release differs from the last nightly that is built like it."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct, structs
+
+from ingest.alerts import links
+from ingest.judging.causes import compare_builds
+from ingest.models import Build, Series
+from ingest.models.builds import SERIES_KEY
+from sizetrack.archs import in_order, list_archs
+from sizetrack.quantities import MEASURES
+from sizetrack.sizes import format_step
+from sizetrack.sources.order import branch_of
+
+_WORTH_EXPLAINING = 0.01
+
+
+class FromNightly(Struct, frozen=True):
+    build: int
+    version: str
+    download_delta: int
+    installed_delta: int
+    archs_lost: list[str]
+    archs_gained: list[str]
+    text: str
+    url: str
+    summary: str = ""  # the causes; only for the build that differs most
+
+
+def compare_with_nightlies(builds: Sequence[Build]) -> dict[int, FromNightly]:
+    """By build, for measured releases. One pair is compared in full, because that takes seconds."""
+    pairs = [(nightly, build) for build in builds if (nightly := _last_nightly(build))]
+    found = {build.pk: _difference(nightly, build) for nightly, build in pairs}
+    furthest = max(pairs, key=lambda pair: _distance(*pair), default=None)
+    if furthest and _distance(*furthest) >= _WORTH_EXPLAINING:
+        pk = furthest[1].pk
+        found[pk] = structs.replace(found[pk], summary=compare_builds(*furthest).summary)
+    return found
+
+
+def _last_nightly(build: Build) -> Build | None:
+    """Of its own branch if there was one, since nightlies move on once a release is cut."""
+    if build.series.channel != Series.Channel.RELEASE or build.state != Build.State.MEASURED:
+        return None
+    key = {name: getattr(build.series, name) for name in ("project_id", *SERIES_KEY)}
+    series = Series.objects.filter(**key | {"channel": Series.Channel.NIGHTLY}).first()
+    if series is None:
+        return None
+    major, minor = branch_of(build.version)
+    history = series.builds.history()
+    return history.filter(version__regex=rf"^{major}\.{minor}([^0-9]|$)").last() or history.last()
+
+
+def _distance(nightly: Build, build: Build) -> float:
+    old, new = nightly.sizes, build.sizes
+    return max(abs(new[size] - old[size]) / max(old[size], 1) for size in MEASURES)
+
+
+def _difference(nightly: Build, build: Build) -> FromNightly:
+    old, new = nightly.sizes, build.sizes
+    had, has = set(nightly.own_archs.split()), set(build.own_archs.split())
+    download, installed = (format_step(old[size], new[size]) for size in MEASURES)
+    text = f"Against the nightly {nightly.version}: {download} to download, {installed} installed."
+    if had - has:
+        text += f" It lacks {list_archs(had - has)}."
+    if has - had:
+        text += f" It adds {list_archs(has - had)}."
+    return FromNightly(
+        build=nightly.pk,
+        version=nightly.version,
+        download_delta=new["download"] - old["download"],
+        installed_delta=new["installed"] - old["installed"],
+        archs_lost=in_order(had - has),
+        archs_gained=in_order(has - had),
+        text=text,
+        url=links.comparison(nightly.pk, build.pk),
+    )

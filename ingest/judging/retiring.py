@@ -1,0 +1,48 @@
+"""Retire series, by hand or because they have stopped. A retired series holds nothing open."""
+
+from django.utils import timezone
+
+from ingest.judging.incidents import refresh
+from ingest.models import Hit, Project, Series
+from ingest.models.builds import FROM_THE_END
+from ingest.storage.placing import request_review
+from sizetrack.watch.points import Mark
+from sizetrack.watch.retirement import BEHIND_RELEASES, has_stopped
+
+
+def retire(series: Series, retired: bool = True) -> None:
+    with series.project.locked():
+        set_retired(series, retired)
+        request_review(series.pk, FROM_THE_END)
+
+
+def set_retired(series: Series, retired: bool) -> None:
+    """Call with the project locked."""
+    series.retired_at = (series.retired_at or timezone.now()) if retired else None
+    series.save(update_fields=["retired_at"])
+    standing = series.hits.filter(recovered_by=None, incident__accepted_at=None)
+    for incident_id in sorted(set(standing.values_list("incident", flat=True))):
+        refresh(incident_id, is_news=True)
+
+
+def retire_stopped(project: Project) -> None:
+    """Not a series of which something is still to be judged or told."""
+    all_series = list(project.series.filter(latest__isnull=False).select_related("latest"))
+    furthest: dict[tuple[str, str], Series] = {}
+    for series in sorted(all_series, key=lambda series: series.track.latest or Mark("", 0)):
+        furthest[series.package, series.channel] = series
+    newest = {line: _newest_marks(series) for line, series in furthest.items()}
+    today = timezone.now().date()
+    for series in all_series:
+        if series.retired_at or series.review_from is not None or series.latest is None:
+            continue
+        marks = newest[series.package, series.channel]
+        untold = Hit.objects.filter(series=series, incident__news_at__isnull=False)
+        found = series.latest.seen_at.date()
+        if has_stopped(series.track, found, today, marks) and not untold.exists():
+            with project.locked():
+                set_retired(series, True)
+
+
+def _newest_marks(series: Series) -> list[Mark]:
+    return [build.mark for build in series.builds.history().reverse()[:BEHIND_RELEASES]]

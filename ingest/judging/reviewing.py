@@ -1,0 +1,84 @@
+"""Judge one series from where it changed, and store what the rules find."""
+
+from dataclasses import replace
+
+from django.utils import timezone
+
+from ingest.judging import history, hits
+from ingest.judging.retiring import set_retired
+from ingest.judging.saving import News, save_events
+from ingest.models import Build, Rule, Series
+from ingest.models.builds import FROM_THE_START, SERIES_KEY
+from sizetrack.sources.variants import UNLABELLED
+from sizetrack.watch.events import Event
+from sizetrack.watch.kinds import Present
+from sizetrack.watch.review import reassess, review, review_gaps
+from sizetrack.watch.rules import kind_of
+
+
+def review_series(series_id: int, rules: list[Rule]) -> None:
+    """Call with the project locked."""
+    row = Series.objects.filter(pk=series_id)
+    # The lock waits for a build that is being stored.
+    start = row.select_for_update(no_key=True).values_list("review_from", flat=True).get()
+    if start is None:
+        return
+    row.update(review_from=None)
+    series = row.select_related("latest").get()
+    news = _take_news(series, start)
+    settings = history.rules_for(series, rules)
+
+    # What people have seen is followed in its own size, which no rule may watch any more.
+    gauges = history.gauges_of(settings) + hits.gauges_in(series)
+    past = history.load_past(series, start, settings, gauges)
+    points = history.load_points(series.builds.history().filter(position__gte=start), gauges)
+    stored = hits.load_in_view(series, past[0].mark if past else None)
+    stored = [each for each in stored if not _is_closed_gap(each.event)]
+    known = [each.event for each in stored]
+
+    changes = [event for event in known if not kind_of(event).is_gap]
+    gaps = [event for event in known if kind_of(event).is_gap]
+    judged = [point for point in points if point.mark.id not in news]
+    if start == FROM_THE_START and judged:
+        reassess(changes, settings, judged[-1])
+    events = review(points, settings, changes, past, history.stored_shape)
+    events += review_gaps(present_of(series), settings, gaps)
+    # A build that came in below all others gives the next a predecessor, but no new size.
+    oldest = None if past or not points else points[0].mark.id
+    save_events(series, stored, events, News(news, oldest, rules))
+
+
+def present_of(series: Series) -> Present:
+    latest = _latest_of(series)
+    failed = series.builds.filter(state=Build.State.FAILED, due_at=None, candidate=False)
+    first = failed.filter(position__gte=latest.position if latest else "").order_by(
+        "position", "id"
+    )
+    track = replace(series.track, latest=latest.mark if latest else None)
+    last_news = series.latest.news_day if series.latest else None
+    return Present(track, timezone.now().date(), last_news, next((b.mark for b in first[:1]), None))
+
+
+def _take_news(series: Series, start: str) -> set[int]:
+    """Mark the builds that are done as judged, and return those that are not history."""
+    if series.channel == Series.Channel.RELEASE:
+        history.note_overtaken(series, start)
+    unjudged = series.builds.filter(judged=False, due_at=None)
+    news = set(unjudged.filter(backfill=False).values_list("pk", flat=True))
+    unjudged.update(judged=True)
+    if series.retired_at and series.latest_id in news:
+        set_retired(series, False)
+    return news
+
+
+def _latest_of(series: Series) -> Build | None:
+    """Unlabelled builds move to their variant's series once measured; only failed ones stay."""
+    if series.latest or series.variant != UNLABELLED:
+        return series.latest
+    fields = [field for field in ("project", *SERIES_KEY) if field != "variant"]
+    key = {f"series__{field}": getattr(series, field) for field in fields}
+    return Build.objects.history().filter(**key).last()
+
+
+def _is_closed_gap(event: Event) -> bool:
+    return kind_of(event).is_gap and bool(event.recovered_by or event.withdrawn == "unknown")

@@ -1,0 +1,50 @@
+"""When it is too early to judge a series, or to send a message."""
+
+from datetime import timedelta
+
+from django.db.models import Q
+from django.utils import timezone
+
+from ingest.models import Build, Project
+from sizetrack.sources.variants import UNLABELLED
+
+# How long a message waits for the rest of its night's builds.
+_PATIENCE = timedelta(hours=1)
+
+
+def series_to_review(project: Project) -> list[int]:
+    """A series with builds to come would show steps that are not there."""
+    changed = list(project.series.filter(review_from__isnull=False).order_by("id"))
+    if not changed:
+        return []
+    queued = Build.objects.due().filter(source__project=project, candidate=False)
+    key = ("series__package", "series__python", "series__variant", "backfill")
+    pending = set(queued.exclude(state="measured").values_list(*key).distinct())
+    ready = []
+    for series in changed:
+        # An unlabelled build may turn out to belong to any variant.
+        is_history = {
+            backfill
+            for package, python, variant, backfill in pending
+            if (package, python) == (series.package, series.python)
+            and variant in (series.variant, UNLABELLED)
+        }
+        # History is fetched newest first, so news need not wait for more of it than a baseline.
+        news = series.builds.filter(judged=False, backfill=False, due_at=None)
+        if not is_history or (all(is_history) and len(series.recent) > 1 and news.exists()):
+            ready.append(series.pk)
+    return ready
+
+
+def is_worth_waiting(project: Project) -> bool:
+    """A message waits for the rest of its night, also for what another worker has just stored."""
+    now = timezone.now()
+    coming = Build.objects.filter(
+        Q(due_at__lte=now) | Q(due_at=None),
+        source__project=project,
+        candidate=False,
+        backfill=False,
+        judged=False,
+        seen_at__gt=now - _PATIENCE,
+    )
+    return coming.exists() and not project.incidents.filter(news_at__lt=now - _PATIENCE).exists()

@@ -1,0 +1,95 @@
+"""The steps that a build passes through, in order. Each can be repeated or interrupted.
+
+list -> download -> measure -> store -> judge -> explain -> announce -> deliver
+"""
+
+import logging
+from collections.abc import Iterator
+
+from django.db.models import Q
+
+from ingest.intake import polling
+from ingest.judging import causes, health, waiting
+from ingest.judging.announce import announce
+from ingest.judging.history import enabled_rules
+from ingest.judging.retiring import retire_stopped
+from ingest.judging.reviewing import review_series
+from ingest.models import Incident, Project, Series
+from ingest.models.builds import FROM_THE_START
+from ingest.work import leases, scratch
+from ingest.work.measurer import Measurer
+from ingest.work.process import Watcher, process
+
+log = logging.getLogger(__name__)
+
+
+def poll(project: Project, force: bool = False) -> polling.Poll:
+    """List its sources, and queue what is new."""
+    found = polling.poll(project, force)
+    health.check_sources(project)
+    return found
+
+
+def work(project: Project | None = None, watch: Watcher = lambda *_: None) -> Iterator[bool]:
+    """Download, measure, store and judge due builds, yielding whether each was measured."""
+    leases.expire_dead_leases()
+    scratch.sweep()
+    with Measurer() as measurer:
+        while lease := leases.claim(project):
+            succeeded = process(lease, measurer, watch)
+            if not (lease.build.backfill and lease.build.series.builds.due().exists()):
+                judge_and_announce(lease.build.source.project)
+            yield succeeded
+
+
+def judge(project: Project) -> None:
+    """Apply its rules to the series that changed."""
+    for series_id in waiting.series_to_review(project):
+        with project.locked():
+            review_series(series_id, enabled_rules(project.pk))
+
+
+def judge_and_announce(project: Project) -> None:
+    """Messages are only queued here; `alerts.delivery` sends them."""
+    judge(project)
+    has_news = project.incidents.filter(news_at__isnull=False).exists()
+    if has_news and not waiting.is_worth_waiting(project):
+        causes.explain_news(project)
+        announce(project)
+
+
+def settle(project: Project) -> None:
+    """All of judging, with what need not follow each build: time's checks and charts' causes."""
+    health.check_sources(project)
+    health.check_silence(project)
+    judge_and_announce(project)
+    retire_stopped(project)
+    judge_and_announce(project)  # without a retired series, an incident may have recovered
+    causes.explain_the_rest(project)
+
+
+def settle_all(only_if_due: bool = False) -> None:
+    """`only_if_due` leaves out projects in which nothing waits, and so costs next to nothing."""
+    projects = Project.objects.order_by("id")
+    if only_if_due:
+        projects = projects.filter(
+            Q(pk__in=Series.objects.filter(review_from__isnull=False).values("project"))
+            | Q(pk__in=Incident.objects.filter(news_at__isnull=False).values("project"))
+            | Q(pk__in=causes.unexplained().values("series__project"))
+        )
+    for project in projects:
+        try:
+            settle(project)
+        except Exception:  # one project's trouble must not silence the others
+            log.exception("The incidents of %s could not be updated.", project.name)
+
+
+def catch_up(project: Project) -> None:
+    """After a deletion or a pause, so that no page shows an incident as it was before."""
+    health.check_sources(project)
+    judge(project)
+
+
+def rules_changed(project: Project) -> None:
+    """History is judged again by the new rules; what they find there is not announced."""
+    project.series.update(review_from=FROM_THE_START)

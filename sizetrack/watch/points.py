@@ -1,0 +1,86 @@
+"""Builds and series as the plain values that are judged."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import date
+from fnmatch import fnmatchcase
+
+from sizetrack.limits import quantities
+from sizetrack.measure.paths import stable_path
+from sizetrack.measure.report import Report
+from sizetrack.quantities import QUANTITY_NAMES, Quantity
+from sizetrack.sources.order import moment_of
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Mark:
+    """A build's place in its series."""
+
+    position: str
+    id: int  # 0 once the build is deleted
+    day: date = field(compare=False, default=date.min)
+    # The position of the next higher release that was out already when this one appeared.
+    overtaken_by: str = field(compare=False, default="")
+
+    @property
+    def moment(self) -> str:
+        return moment_of(self.position)
+
+    def leads_to(self, later: "Mark") -> bool:
+        """Whether it is this build, or descends from it. A late 2.4.1 leads to 2.4.2, not 2.5.0."""
+        return self <= later and (not self.overtaken_by or later.position < self.overtaken_by)
+
+
+@dataclass(frozen=True, slots=True)
+class Point:
+    """A measured build. A build that failed has no point: it is a gap, never a zero."""
+
+    mark: Mark
+    sizes: Mapping[Quantity, int]
+    # Of the project's own code. A vendor library's neither make it run on a GPU, nor are missed
+    # when that library becomes a dependency.
+    archs: frozenset[str] = frozenset()
+    all_archs: frozenset[str] = frozenset()
+    analyser: str = ""
+    binaries: Mapping[str, int] = field(default_factory=dict)  # installed bytes by path
+
+    @classmethod
+    def of(cls, report: Report, mark: Mark) -> "Point":
+        own, every = frozenset(report.own_archs), frozenset(report.gpu_archs)
+        binaries = {binary.path: binary.bytes for binary in report.binaries}
+        return cls(mark, quantities(report), own, every, report.analyser, binaries)
+
+
+@dataclass(frozen=True, slots=True)
+class Gauge:
+    """The size that a rule watches."""
+
+    quantity: Quantity = "download"
+    binary: str = ""  # a glob; empty for the largest
+
+    @property
+    def name(self) -> str:
+        return self.binary or QUANTITY_NAMES[self.quantity]
+
+    def read(self, point: Point) -> int | None:
+        """None when the build lacks that binary. Of several matches the largest counts."""
+        if not self.binary:
+            return point.sizes[self.quantity]
+        return max(
+            (size for path, size in point.binaries.items() if self._matches(path)), default=None
+        )
+
+    def _matches(self, path: str) -> bool:
+        pattern, path = stable_path(self.binary), stable_path(path)
+        return fnmatchcase(path, pattern) or fnmatchcase(path.rpartition("/")[2], pattern)
+
+
+@dataclass(frozen=True, slots=True)
+class Track:
+    """A series as it stands now."""
+
+    id: int = 0
+    variant: str = ""
+    nightly: bool = True
+    latest: Mark | None = None
+    retired: bool = False
