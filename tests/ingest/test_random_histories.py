@@ -195,6 +195,7 @@ def test_alerts_keep_their_promises_through_any_history(settings, slack, seed):
         history.arrive(history.night, night, "cpu", size)
     settle(history.project)
     assert history.messages
+    history.check_that_every_jump_was_told()
     for _ in range(30):
         history.step()
         history.check_that_every_jump_was_told()

@@ -66,13 +66,13 @@ def test_a_new_kind_of_rule_is_one_file(tmp_path, slack):
 
 
 def test_ready_gives_the_same_verdict_here_and_from_a_server(site, tmp_path):
-    site.env["SIZETRACK_BASE_URL"] = "https://sizes.example"
     site.run("track", "demo", "--links", tmp_path, "--match", "*.whl")
     for name in (release("1.0"), nightly(0)):
         (tmp_path / name).write_bytes(demo_wheel())
     site.run("sync")
     publish(site, tmp_path, release("2.0"), archs=("sm_70",))
     site.serve()
+    site.env["SIZETRACK_BASE_URL"] = site.url
     for where in ((), ("--server", site.url)):
         assert site.run("ready", "demo", "1.0", *where).stdout.startswith("PASS demo 1.0 may ship")
         text = site.run("ready", "demo", "2.0", *where, "--markdown", status=1).stdout
