@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from sizetrack.errors import SizetrackError
-    from sizetrack.explain.advice import advise
+    from sizetrack.explain.advice.advise import advise
     from sizetrack.explain.compare import compare
     from sizetrack.explain.comparison import Comparison
     from sizetrack.measure.build import measure_file
@@ -27,7 +27,7 @@ _HOMES = {
     "Comparison": "explain.comparison",
     "Report": "measure.report",
     "SizetrackError": "errors",
-    "advise": "explain.advice",
+    "advise": "explain.advice.advise",
     "compare": "explain.compare",
     "load_report": "measure.saved",
     "measure_file": "measure.build",

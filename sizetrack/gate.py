@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from msgspec import Struct
 
 from sizetrack.archs import list_archs
-from sizetrack.explain.gpus import stand_in
+from sizetrack.explain.gpus.coverage import Coverage
 from sizetrack.limits import Headroom, headroom
 from sizetrack.quantities import MEASURES
 from sizetrack.sizes import Growth, format_step
@@ -62,11 +62,13 @@ def rule_on(
     baseline: Point | None = None,
     troubles: Sequence[Trouble] = (),
     is_proposal: bool = False,
+    coverage: Coverage | None = None,
 ) -> Ruling:
     """A ceiling holds whoever accepted what. A proposal, such as a pull request's build, does not
-    answer for growth that it only inherits.
+    answer for growth that it only inherits. Required archs need the build's `coverage`.
     """
-    demands = [_require(point, arch) for arch in gate.archs]
+    assert coverage or not gate.archs
+    demands = [Check("require_arch", *coverage.require(arch)) for arch in gate.archs if coverage]
     if baseline and gate.growth:
         demands += _limit_growth(point, baseline, gate.growth)
     rooms = rooms_of(point, gate.rules)
@@ -99,20 +101,6 @@ def _counts(trouble: Trouble, point: Point) -> bool:
     if not trouble.is_history or event.until == point.mark.moment:
         return True
     return kind_of(event).is_harm and (point.mark.day - event.bad.day).days <= _HARM_DAYS
-
-
-def _require(point: Point, arch: str) -> Check:
-    """A vendor library's code for an arch does not make the project run on it."""
-    if arch in point.archs:
-        return Check("require_arch", True, f"It has {arch}.")
-    has = list_archs(point.archs) or "no GPU code"
-    if arch in point.all_archs:
-        text = f"Only linked-in or bundled libraries have {arch}; the project's own code has {has}."
-    else:
-        text = f"It lacks {arch}; it has {has}."
-        if other := stand_in(arch, set(point.archs)):
-            text += f" Those GPUs would run its {other}."
-    return Check("require_arch", False, text)
 
 
 def _limit_growth(point: Point, baseline: Point, growth: Growth) -> Iterator[Check]:

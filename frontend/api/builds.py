@@ -30,7 +30,7 @@ from ingest.pipeline import catch_up
 from ingest.storage.store import delete_build
 from ingest.work.leases import requeue
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.advice import Advice, advise
+from sizetrack.explain.advice.advise import Advice, advise
 from sizetrack.explain.comparison import Comparison
 from sizetrack.explain.markdown import to_markdown
 from sizetrack.measure.report import Report

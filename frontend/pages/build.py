@@ -14,7 +14,7 @@ from frontend.queries.contents import LISTS, list_items, readable
 from frontend.queries.reports import find_build, report_of
 from ingest.models import Build
 from ingest.storage import retention
-from sizetrack.explain.advice import advise
+from sizetrack.explain.advice.advise import advise
 from sizetrack.measure.paths import short_name
 from sizetrack.measure.report import Binary, Report, sum_archs, sum_components, sum_sizes
 

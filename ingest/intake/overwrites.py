@@ -28,7 +28,7 @@ def find_overwritten(source: Source, files: list[Listed]) -> Overwritten:
         can_ask = not entry.hashes and source.kind != Source.Kind.FOLDER
         if can_ask and (known.remote or entry.path in given_up) and (restamped or reuses_its_name):
             changed |= _ask(source, file, known, restamped)
-        elif restamped and not source.builds.filter(path=entry.path, sha256=entry.stamp).exists():
+        elif restamped and entry.stamp != source.builds.last_hash_at(entry.path):
             changed[entry.path] = None
     return changed
 

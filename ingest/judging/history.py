@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Sequence
 from functools import cache, lru_cache
 
+from django.db.models import Q
+
 from ingest.models import Build, Rule, Series
 from ingest.models.builds import BuildQuerySet
 from ingest.storage.blobs import binary_sizes, load_outline, outline_key
 from sizetrack.quantities import QUANTITY_NAMES
+from sizetrack.sources.order import moment_of
 from sizetrack.watch.branches import Release, find_overtaken
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Gauge, Mark, Point
@@ -60,11 +63,32 @@ def points_of(builds: Sequence[Build], gauges: Iterable[Gauge]) -> list[Point]:
 
 
 def load_past(
-    series: Series, position: str, rules: list[Settings], gauges: Iterable[Gauge]
+    series: Series, position: str, rules: list[Settings], gauges: list[Gauge]
 ) -> list[Point]:
     """As many of the builds that lead to a position as these rules look back on."""
     earlier = series.builds.history().filter(position__lt=position).leading_to(position)
-    return load_points(earlier.reverse()[: lookback(rules)], gauges)[::-1]
+    past = load_points(earlier.reverse()[: lookback(rules)], gauges)[::-1]
+    if not past and (forerunner := forerunner_of(series)):
+        return points_of([forerunner], gauges)
+    return past
+
+
+def forerunner_of(series: Series) -> Build | None:
+    """The last build of a series that this one replaced: for another Python, or for any platform.
+
+    Without it, a jump that comes with a new tag would be nobody's first step.
+    """
+    if not series.first_position:
+        return None
+    first = moment_of(series.first_position)
+    line = ("project", "package", "channel", "variant", "format")
+    alike = Series.objects.filter(**{name: getattr(series, name) for name in line})
+    alike = alike.filter(Q(os=series.os, cpu=series.cpu) | Q(os="any")).exclude(pk=series.pk)
+    began_before = list(alike.filter(first_position__lt=first).select_related("latest"))
+    if Build.objects.filter(series__in=began_before, position__gte=first, candidate=False).exists():
+        return None
+    lasts = [each.latest for each in began_before if each.latest]
+    return max(lasts, key=lambda build: build.mark, default=None)
 
 
 def gauges_of(rules: Iterable[Settings]) -> list[Gauge]:

@@ -37,6 +37,8 @@ class Bulletin:
         """Those that it is about."""
         if self.topic == "recovered":
             return [event for event in self.case.events if event.recovered_by]
+        if self.topic == "open" and self.incident.told:
+            return [e for e in self.case.events if not (e.recovered_by or e.series.retired)]
         return self.case.events
 
     @cached_property
@@ -60,7 +62,7 @@ def compose(project: Project, bulletins: list[Bulletin]) -> Message:
     is_recovery = first.topic == "recovered"
     details: dict[str, Any] = {"url": links.incident(incident.pk)}
     if EVENT_KINDS[incident.kind].is_gap or incident.lead is None:
-        details["note"] = "" if is_recovery else incident.summary
+        details["note"] = _resumed(incident) if is_recovery else incident.summary
     elif is_recovery:
         details |= _recovery(incident, first.events)
     else:
@@ -85,6 +87,15 @@ def _mention(incident: Incident) -> Mention:
     return Mention(incident.pk, *texts, url, incident.reason)
 
 
+def _resumed(incident: Incident) -> str:
+    hit = incident.hits.exclude(recovered_by=None).select_related("recovered_by").first()
+    if hit is None or hit.recovered_by is None:
+        return ""
+    if incident.kind == "build_failed" and hit.recovered_by.moment != hit.until:
+        return f"A later build, {hit.recovered_by.version}, was measured. The failed one was not."
+    return f"{hit.recovered_by.version} was measured."
+
+
 def _change(incident: Incident, hit: Hit) -> dict[str, Any]:
     size = incident.measure
     details = _sizes(incident, hit.good, hit.bad, hit.before, hit.after) if hit.bad else {}
@@ -99,6 +110,8 @@ def _change(incident: Incident, hit: Hit) -> dict[str, Any]:
                 f"These are the causes from {hit.old.version} to {hit.new.version}, "
                 "the stretch without a step that grew most."
             )
+    if hit.good and hit.bad and hit.good.filename == hit.bad.filename:
+        details["note"] = "The file was replaced under the same name."
     if incident.state == Incident.State.RECOVERED:
         details["note"] = "It has recovered already."
     return details

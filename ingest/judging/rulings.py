@@ -17,7 +17,7 @@ from sizetrack.watch.rules import kind_of
 def baseline_of(build: Build) -> Build | None:
     """A candidate stands against the latest build of its branch, or else of its series."""
     if not build.candidate:
-        return build.neighbour()
+        return build.neighbour() or history.forerunner_of(Series.objects.get(pk=build.series_id))
     series = Series.objects.select_related("latest").get(pk=build.series_id)
     if series.channel == Series.Channel.RELEASE:
         before = build.neighbour()

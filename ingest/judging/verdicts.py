@@ -82,6 +82,6 @@ def _findings(ruling: Ruling, build: Build) -> list[Finding]:
 
 def _no_baseline(series: Series) -> str:
     others = series.project.series.filter(latest__isnull=False).exclude(pk=series.pk)
-    known = join_words(sorted(other.label for other in others), most=4)
+    known = join_words(sorted({other.label for other in others}), most=4)
     hint = f" The project has {known}; --variant may be needed." if known else ""
     return f"{series.label} has no earlier build to compare with.{hint}"

@@ -69,6 +69,11 @@ class BuildQuerySet(models.QuerySet["Build"]):
         """Without the patches to branches that end before that position."""
         return self.filter(models.Q(overtaken_by="") | models.Q(overtaken_by__gt=position))
 
+    def last_hash_at(self, path: str) -> str | None:
+        """Of the bytes that were last measured under a path."""
+        hashed = self.filter(path=path).exclude(sha256="").order_by("id")
+        return hashed.values_list("sha256", flat=True).last()
+
     def due(self) -> "BuildQuerySet":
         """Waiting for a worker, or in a worker's hands."""
         return self.filter(due_at__lte=timezone.now())

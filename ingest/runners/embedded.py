@@ -31,8 +31,8 @@ class Embedded:
         self._next_round = 0.0
         jobs: list[tuple[Callable[[], object], float]] = [
             (self._measure, 1),
-            (self._poll, 1),
-            (self._settle, 2),
+            (self._poll, 2),
+            (self._settle, 3),
             (deliver_due, 1),
             (retention.thin, 3600),
         ]

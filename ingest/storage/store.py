@@ -10,6 +10,7 @@ from ingest.storage import blobs
 from ingest.storage.breakdowns import breakdowns
 from ingest.storage.placing import refresh_series
 from sizetrack.archs import in_order
+from sizetrack.explain.gpus.coverage import archs_to_watch
 from sizetrack.limits import quantities
 from sizetrack.measure.report import Report
 from sizetrack.text import clean
@@ -32,7 +33,7 @@ def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
     build.download_bytes, build.installed_bytes = sizes["download"], sizes["installed"]
     build.binary_bytes, build.span_bytes = sizes["binary"], sizes["span"]
     build.archs = " ".join(in_order(report.gpu_archs))
-    build.own_archs = " ".join(in_order(report.own_archs))
+    build.own_archs = " ".join(in_order(archs_to_watch(report)))
     build.has_detail = report.has_detail
     build.save()
     blobs.save(build, parts)

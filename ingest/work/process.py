@@ -99,17 +99,17 @@ def _store(lease: Lease, report: Report) -> None:
             f"{build.filename} now has other bytes than the build that was stored."
         )
     leases.drop_dead_connection()
-    if (
-        build.source.builds.filter(path=build.path, sha256=report.sha256)
-        .exclude(pk=build.pk)
-        .exists()
-    ):
+    others = build.source.builds.exclude(pk=build.pk)
+    if not build.sha256 and others.last_hash_at(build.path) == report.sha256:
         delete_build(build)  # the listing changed, but the bytes did not
         return
     parts = blobs.split(report)
     with transaction.atomic():
         if not lease.held.update(progress=1):  # also locks the row until the report is in
             raise LeaseLostError
+        # Bytes that come back after others are a new build, and the old one gives up its path.
+        for earlier in others.filter(path=build.path, sha256=report.sha256):
+            others.filter(pk=earlier.pk).update(path=f"[{earlier.pk}]/{earlier.path}"[:600])
         listed_in = build.series
         kept = lease.held.values_list("yanked", "judged", "overtaken_by")
         build.yanked, build.judged, build.overtaken_by = kept.get()

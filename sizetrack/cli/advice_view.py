@@ -1,10 +1,15 @@
 """Advice, and the verdict of a check."""
 
+from collections.abc import Sequence
+
 from sizetrack.cli.checking import FileVerdict
 from sizetrack.cli.comparison_view import show_causes
+from sizetrack.cli.report_view import show_coverage
 from sizetrack.cli.terminal import Terminal
-from sizetrack.explain.advice import Advice
-from sizetrack.explain.remedies import Remedy
+from sizetrack.explain.advice.advise import Advice
+from sizetrack.explain.advice.markdown import describe_saving
+from sizetrack.explain.advice.options import Remedy
+from sizetrack.explain.advice.plan import Plan, PlanStep
 from sizetrack.limits import Headroom
 from sizetrack.quantities import QUANTITY_NAMES
 from sizetrack.sizes import format_size
@@ -22,6 +27,9 @@ def show_advice(advice: Advice) -> None:
         out.say(advice.what_if.text, "bold")
         out.say(advice.what_if.catch)
         _headroom(out, advice.what_if.headroom)
+    if advice.plan:
+        _plan(out, advice.plan)
+    if advice.what_if or advice.plan:
         return
     _remedies(out, advice.advice)
     for note in advice.notes if advice.advice else ["Nothing was found that would shrink it."]:
@@ -31,6 +39,7 @@ def show_advice(advice: Advice) -> None:
         out.say("What will not help", "bold")
     for remedy in advice.will_not_help:
         out.say(f"- {remedy.text}")
+    show_coverage(out, advice.coverage)
     _headroom(out, advice.headroom)
 
 
@@ -44,20 +53,26 @@ def show_verdict(verdict: FileVerdict) -> None:
         out.say()
         out.say(verdict.comparison.summary)
         show_causes(out, verdict.comparison, most=6)
-    if verdict.advice:
+    if verdict.plan:
         out.say()
-        out.say("What would shrink it (these savings overlap)", "bold")
-        _remedies(out, verdict.advice)
+        out.say("What would shrink it", "bold")
+        _plan(out, verdict.plan)
 
 
-def _remedies(out: Terminal, remedies: list[Remedy]) -> None:
+def _plan(out: Terminal, plan: Plan) -> None:
+    out.say(plan.text, "bold")
+    _remedies(out, plan.steps)
+    if plan.steps and plan.catch:
+        out.say(f"In all: {plan.catch}")
+    if any(step.estimate for step in plan.steps):
+        out.say("Some steps are estimates, so leave a margin.", "dim")
+
+
+def _remedies(out: Terminal, remedies: Sequence[Remedy | PlanStep]) -> None:
     for rank, remedy in enumerate(remedies, start=1):
         out.say(f"{rank:>2}. {remedy.text}", "bold")
-        installed, download = map(format_size, (remedy.installed_saving, remedy.download_saving))
-        saving = f"{installed} installed, {download} to download"
-        if remedy.estimate:
-            saving += " (estimate)"
-        out.say(f"Saves: {saving}", "green", indent=4)
+        left = f"; {format_size(remedy.bytes)} is left" if isinstance(remedy, PlanStep) else ""
+        out.say(f"Saves: {describe_saving(remedy)}{left}", "green", indent=4)
         out.say(f"How:   {remedy.how}", indent=4)
         out.say(f"Catch: {remedy.catch}", indent=4)
 

@@ -60,13 +60,20 @@ def build_parser() -> argparse.ArgumentParser:
     diff.add_argument("--all", action="store_true", help="show every cause and all its evidence")
     _add_output(diff, markdown=True)
 
-    advise = add("advise", "rank what would shrink a build")
+    advise = add("advise", "rank what would shrink a build, or plan to get it under a limit")
     advise.add_argument("file", metavar="FILE", help=_FILE)
     advise.add_argument(
         "--drop-arch", metavar="ARCH", action="append", default=[], help="show the build without it"
     )
-    advise.add_argument("--size", choices=["installed", "download"], help="rank by this size")
-    _add_output(advise)
+    advise.add_argument("--target", metavar="SIZE", help="plan for 850MB, or for a named limit")
+    advise.add_argument("--binary", metavar="NAME", default="", help="the target is for this one")
+    advise.add_argument(
+        "--keep-arch", metavar="ARCH", action="append", default=[], help="the plan must spare it"
+    )
+    advise.add_argument(
+        "--size", choices=["installed", "download"], help="rank by, and plan for, this size"
+    )
+    _add_output(advise, markdown=True)
 
     check = add("check", "fail if a build is too large, lacks an arch or grew too much")
     check.add_argument("files", metavar="FILE", nargs="+", help=_FILE)
@@ -77,7 +84,7 @@ def build_parser() -> argparse.ArgumentParser:
     )
     check.add_argument("--baseline", metavar="OLD", help="the build to compare with")
     check.add_argument("--max-growth", metavar="GROWTH", help="2%% or 50MB, for both sizes")
-    _add_output(check)
+    _add_output(check, markdown=True)
 
     push = add("push", "measure a build here and send its report to a server")
     push.add_argument("files", metavar="FILE", nargs="+", help=_FILE)

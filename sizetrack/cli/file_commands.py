@@ -43,13 +43,30 @@ def diff(options: Namespace) -> int:
 def advise(options: Namespace) -> int:
     from sizetrack.archs import parse_archs
     from sizetrack.cli.advice_view import show_advice
-    from sizetrack.explain.advice import advise
+    from sizetrack.explain.advice.advise import advise, read_target
+    from sizetrack.explain.advice.markdown import advice_to_markdown
 
-    archs = parse_archs(options.drop_arch)
-    report = read_report(options.file, read_signatures(options.signatures))
-    advice = advise(report, archs, size=options.size)
+    # Before the long work, so that a slip is told at once.
+    parse_archs(options.drop_arch + options.keep_arch)
+    target = None
+    if options.target is not None:
+        target = read_target(options.target, options.size, options.binary)
+    elif options.binary or options.keep_arch:
+        raise SizetrackError("--binary and --keep-arch are for a plan: give --target too.")
+    shows_remedies = options.json or target is not None or not options.drop_arch
+    report = read_report(options.file, read_signatures(options.signatures), trials=shows_remedies)
+    advice = advise(
+        report,
+        options.drop_arch,
+        size=options.size,
+        target=target,
+        binary=options.binary,
+        keep_archs=options.keep_arch,
+    )
     if options.json:
         return _print_json(advice)
+    if options.markdown:
+        return _print(advice_to_markdown(advice).encode())
     show_advice(advice)
     return 0
 
@@ -57,7 +74,7 @@ def advise(options: Namespace) -> int:
 def check(options: Namespace) -> int:
     from sizetrack.archs import parse_archs
     from sizetrack.cli.advice_view import show_verdict
-    from sizetrack.cli.checking import check
+    from sizetrack.cli.checking import check, verdict_to_markdown
     from sizetrack.gate import Gate
     from sizetrack.limits import parse_limit
     from sizetrack.quantities import Quantity
@@ -93,7 +110,9 @@ def check(options: Namespace) -> int:
             errors.append(clean(str(error)))
             print(f"sizetrack: {errors[-1]}", file=sys.stderr)
             continue
-        if not options.json:
+        if options.markdown:
+            _print(verdict_to_markdown(verdicts[-1]).encode())
+        elif not options.json:
             show_verdict(verdicts[-1])
     passed = not errors and all(verdict.passed for verdict in verdicts)
     if options.json:

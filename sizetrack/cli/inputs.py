@@ -16,15 +16,15 @@ from sizetrack.text import clean
 _JSON_STARTS = (b"{", b"\xef\xbb\xbf{", b"\xff\xfe{", b"\xfe\xff\0{")
 
 
-def read_report(name: str, signatures: str) -> Report:
+def read_report(name: str, signatures: str, trials: bool = False) -> Report:
     path = Path(name)
     with ProgressBar() as bar:
         if not (is_url(name) or name == "-" or path.is_fifo()):
-            return _read_file(path, path.name, signatures, bar)
+            return _read_file(path, path.name, signatures, trials, bar)
         with tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
             copy = Path(folder, "download")
             filename = _fetch(name, copy, bar) if is_url(name) else _drain(name, copy)
-            return _read_file(copy, filename, signatures, bar)
+            return _read_file(copy, filename, signatures, trials, bar)
 
 
 def read_signatures(path: str | None) -> str:
@@ -35,7 +35,9 @@ def read_signatures(path: str | None) -> str:
         raise SizetrackError(f"Cannot read the signatures in {path}: {reason}.") from error
 
 
-def _read_file(path: Path, filename: str, signatures: str, bar: ProgressBar) -> Report:
+def _read_file(
+    path: Path, filename: str, signatures: str, trials: bool, bar: ProgressBar
+) -> Report:
     try:
         with path.open("rb") as file:
             head = file.read(64)
@@ -53,6 +55,7 @@ def _read_file(path: Path, filename: str, signatures: str, bar: ProgressBar) -> 
         path,
         filename=filename,
         signatures=signatures,
+        trials=trials,
         progress=lambda share: bar.update(f"Measuring {filename}", share),
     )
 

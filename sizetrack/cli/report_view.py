@@ -6,6 +6,7 @@ from fnmatch import fnmatchcase
 
 from sizetrack.cli.terminal import Terminal
 from sizetrack.errors import SizetrackError
+from sizetrack.explain.gpus.coverage import Coverage, Support, by_generation
 from sizetrack.measure.names import demangle
 from sizetrack.measure.report import (
     Binary,
@@ -46,6 +47,7 @@ def show_report(report: Report, pattern: str | None) -> None:
             out, "Binary or folder", {**files, "[archive headers]": Size(0, report.overhead_bytes)}
         )
         _cells(out, report.binaries)
+        show_coverage(out, Coverage.of(report).table)
     for binary in chosen:
         _binary(out, binary)
         if pattern:
@@ -54,6 +56,11 @@ def show_report(report: Report, pattern: str | None) -> None:
     if chosen and not pattern:
         out.say()
         out.say("For any binary's source files, kernels and symbols, add --binary NAME.", "dim")
+
+
+def show_coverage(out: Terminal, table: list[Support]) -> None:
+    rows = ([name, support.runs, support.text] for name, support in by_generation(table))
+    out.table(["GPUs", "Runs", "The project's own code"], rows, text_columns=(0, 1, 2))
 
 
 def _facts(out: Terminal, facts: Mapping[str, str]) -> None:

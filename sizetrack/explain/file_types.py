@@ -40,6 +40,10 @@ def suffix_of(path: str) -> str:
     return suffix.lower() if stem else ""
 
 
+def is_in_tests(path: str) -> bool:
+    return _IN_TESTS.search(path) is not None
+
+
 class FileTypes:
     """The types of one build's files."""
 
@@ -55,9 +59,9 @@ class FileTypes:
                 return ARCHIVES
             if self._python and python_of(file.path) not in ("", self._python):
                 return OTHER_PYTHONS
-            return TESTS if _IN_TESTS.search(file.path) else ""
+            return TESTS if is_in_tests(file.path) else ""
         by_suffix = _TYPES.get(suffix_of(file.path), "")
-        return by_suffix or (TESTS if _IN_TESTS.search(file.path) else "")
+        return by_suffix or (TESTS if is_in_tests(file.path) else "")
 
     def are_generated(self, sources: Iterable[File]) -> bool:
         """Nearly all their bytes lie beside a Cython source or an extension of the same name."""

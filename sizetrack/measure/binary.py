@@ -15,6 +15,7 @@ from sizetrack.measure.formats import read_layout
 from sizetrack.measure.gpu.images import Container
 from sizetrack.measure.gpu.inventory import take_inventory
 from sizetrack.measure.gpu.scan import scan
+from sizetrack.measure.gpu.trials import Sampling, try_deflate, try_images
 from sizetrack.measure.host import list_namespaces, read_host_code
 from sizetrack.measure.languages import go
 from sizetrack.measure.layout import Content, Layout, Region, tile
@@ -44,9 +45,18 @@ Span = tuple[int, int]  # start and end
 
 
 def measure_binary(
-    file: File, format_name: str, blob: Blob, curve: Curve, signatures: Signatures, pool: Executor
+    file: File,
+    format_name: str,
+    blob: Blob,
+    curve: Curve,
+    signatures: Signatures,
+    pool: Executor,
+    trial_share: float = 0,
 ) -> tuple[Binary, list[str]]:
-    """The binary and its warnings. Damage never loses bytes: they become `[unknown]`."""
+    """The binary and its warnings. Damage never loses bytes: they become `[unknown]`.
+
+    `trial_share` is how much of a build's compression trials this binary may have.
+    """
     try:
         layout = read_layout(format_name, blob)
     except MalformedError as error:
@@ -80,6 +90,14 @@ def measure_binary(
     if layout.facts.stripped and not bundle.known and not go_modules:
         traces = find_traces(blob, regions, format_name, signatures)
 
+    trials = []
+    if trial_share:
+        own = [each for each in gpu.images if each.component == bundle.owner and not each.loose]
+        if not bundle.known:
+            trials += try_images(Sampling(blob, trial_share, pool), own, found.containers)
+        if file.stored and file.bytes:
+            trials.append(try_deflate(blob))
+
     warnings = [*layout.warnings, *found.warnings, *gpu.warnings]
     binary = Binary(
         **structs.asdict(file),
@@ -105,6 +123,7 @@ def measure_binary(
             namespace_cutoff=namespace_cutoff,
             fatbins=gpu.fatbins,
             traces=traces,
+            trials=trials,
         ),
     )
     return binary, [f"{file.path}: {warning}." for warning in warnings[:_MOST_WARNINGS]]

@@ -35,11 +35,13 @@ def measure_file(
     filename: str = "",
     signatures: str = "",
     progress: Progress = lambda share: None,
+    trials: bool = False,
 ) -> Report:
     """Measure a wheel, zip, conda package, tarball or bare binary.
 
     `filename` names the build when the path does not; `signatures` is TOML that extends the
-    table of known libraries. Raises `UnreadableError` with one sentence on bad input.
+    table of known libraries. `trials` takes some seconds to compress samples, so that `advise` need
+    not estimate those savings. Raises `UnreadableError` with one sentence on bad input.
     """
     name = clean(filename or Path(path).name)[:255]
     try:
@@ -48,7 +50,7 @@ def measure_file(
         raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
     try:
         with file:
-            return _measure(file, name, signatures, progress)
+            return _measure(file, name, signatures, progress, trials)
     except (UnreadableError, MalformedError) as error:
         kind = type(error) if isinstance(error, UnreadableError) else UnreadableError
         raise kind(f"Cannot measure {name}: {error}.") from error
@@ -56,13 +58,15 @@ def measure_file(
         raise UnreadableError(f"Cannot measure {name}: {error.strerror or error}.") from error
 
 
-def _measure(file: IO[bytes], name: str, additions: str, progress: Progress) -> Report:
+def _measure(
+    file: IO[bytes], name: str, additions: str, progress: Progress, trials: bool
+) -> Report:
     signatures = load_signatures(additions)
     blob = Blob(SharedFile(file), file.seek(0, os.SEEK_END))
     threads = min(_usable_cores(), _MOST_THREADS)
     # Members wait for their images, so the two kinds of work cannot share a pool.
     with ThreadPoolExecutor(threads) as images, ThreadPoolExecutor(threads + 1) as members:
-        collector = Collector(signatures, images, progress)
+        collector = Collector(signatures, images, progress, blob.size if trials else 0)
         try:
             infos = _zip_directory(file) if blob.peek(0, 2) == b"PK" else None
             sha256 = images.submit(_sha256, blob, collector)

@@ -40,7 +40,11 @@ def file_digest(crc: int, size: int) -> str:
 
 
 class Collector:
-    def __init__(self, signatures: Signatures, image_pool: Executor, progress: Progress) -> None:
+    def __init__(
+        self, signatures: Signatures, image_pool: Executor, progress: Progress, tried_bytes: int = 0
+    ) -> None:
+        """`tried_bytes` is the size of the archive if compression is to be tried, or else 0."""
+        self._tried_bytes = tried_bytes
         self.binaries: list[Binary] = []
         self.files: list[File] = []
         self.texts: dict[str, bytes] = {}
@@ -101,8 +105,9 @@ class Collector:
         from sizetrack.measure.binary import measure_binary
         from sizetrack.measure.curve import Curve
 
+        share = min(file.download_bytes / self._tried_bytes, 1) if self._tried_bytes else 0
         binary, warnings = measure_binary(
-            file, format_name, blob, Curve(*marks), self._signatures, self._image_pool
+            file, format_name, blob, Curve(*marks), self._signatures, self._image_pool, share
         )
         self.binaries.append(binary)
         self.warnings.extend(warnings)

@@ -23,6 +23,7 @@ HEADERS = "[headers]"
 PADDING = "[padding]"
 UNNAMED_UNIT = "[unnamed]"
 OTHER_NAMESPACES = "[other]"
+RELOCATABLE_SECTION = "__nv_rel"  # how `__nv_relfatbin` starts; PE cuts the name short
 BARE = "none"  # the `archive` of a report on a bare binary
 # A binary with less of the GPU code than this holds a profiler's or a runtime's helpers, whose
 # archs say nothing about the GPUs that the build supports.
@@ -83,6 +84,7 @@ class Fatbin(Struct, frozen=True, omit_defaults=True):
     images: list[StoredImage]
     kernels: list[Count] = []  # indexes into the binary's kernels
     relocatable: bool = False  # input for a later device link, left by `-rdc`
+    loose: bool = False  # a bare image, which the program picks and loads by itself
 
 
 class Unit(Struct, frozen=True):
@@ -132,6 +134,19 @@ class Trace(Struct, frozen=True, gc=False):
     count: Count
 
 
+class Trial(Struct, frozen=True):
+    """What a binary's own images of one codec, or the whole binary, would weigh after a change.
+
+    The sizes are scaled up from a sample of them that was really changed. `no_debug` is of those
+    images only that have debug information.
+    """
+
+    change: Literal["lz4", "zstd", "zstd_size", "bundle", "no_debug", "deflate"]
+    codec: Label  # of the images now; empty for the whole binary
+    bytes: Count
+    download_bytes: Count
+
+
 class Detail(Struct, frozen=True):
     """The long lists of a binary. A symbol or namespace up to its cut-off may be unlisted."""
 
@@ -143,6 +158,7 @@ class Detail(Struct, frozen=True):
     namespace_cutoff: Count = 0
     fatbins: list[Fatbin] | None = None  # None from analyser 1
     traces: list[Trace] | None = None  # None where they were not looked for
+    trials: list[Trial] = []  # only if they were asked for
 
 
 class BinaryFacts(Struct, frozen=True):
@@ -218,7 +234,10 @@ class Report(Struct, frozen=True):
 
     @property
     def own_archs(self) -> set[str]:
-        """The archs of the project's own GPU code; if it has none, of all GPU code."""
+        """The archs of the project's own GPU code; if it has none, of all GPU code.
+
+        This is presence only. `explain.coverage` says which GPUs can run the build.
+        """
         own = [
             [c for c in b.cells if c.role == "gpu" and c.component == OWN] for b in self.binaries
         ]

@@ -55,6 +55,9 @@ class Signatures:
             return library
         return next((s.name for s in self.libraries if s.folders.search(f"/{folder}/")), "")
 
+    def has_package(self, library: str) -> bool:
+        return any(s.name == library and s.packages != _NOTHING for s in self.libraries)
+
     def of_symbols(self, symbols: list[str]) -> list[str]:
         """The library that each host symbol belongs to; empty where none."""
         known = self._any_symbol.match

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
 
+from sizetrack.explain.gpus.coverage import archs_to_watch
 from sizetrack.limits import quantities
 from sizetrack.measure.paths import stable_path
 from sizetrack.measure.report import Report
@@ -37,8 +38,8 @@ class Point:
 
     mark: Mark
     sizes: Mapping[Quantity, int]
-    # Of the project's own code. A vendor library's neither make it run on a GPU, nor are missed
-    # when that library becomes a dependency.
+    # That the project's own code fully supports. A vendor library's neither make it run on a GPU,
+    # nor are missed when that library becomes a dependency.
     archs: frozenset[str] = frozenset()
     all_archs: frozenset[str] = frozenset()
     analyser: str = ""
@@ -46,7 +47,7 @@ class Point:
 
     @classmethod
     def of(cls, report: Report, mark: Mark) -> "Point":
-        own, every = frozenset(report.own_archs), frozenset(report.gpu_archs)
+        own, every = archs_to_watch(report), frozenset(report.gpu_archs)
         binaries = {binary.path: binary.bytes for binary in report.binaries}
         return cls(mark, quantities(report), own, every, report.analyser, binaries)
 

@@ -74,7 +74,7 @@ def test_diff_shows_a_waterfall_or_markdown(run):
 
 
 def test_advise_gives_the_saving_of_exactly_the_archs_named(run):
-    assert "Remove sm_80 from the arch list" in run("advise new.whl").out
+    assert "remove 8.0 from TORCH_CUDA_ARCH_LIST" in run("advise new.whl").out
     assert "Without sm_75 and sm_80" in run("advise new.whl --drop-arch 8.0,7.5").out
     what_if = json.loads(run("advise new.whl --drop-arch sm_80 --json").out)["what_if"]
     assert (
@@ -122,7 +122,7 @@ def test_an_unreadable_file_fails_the_check_but_the_others_are_still_judged(run)
         ("check old.whl --max-growth 2%", "needs --baseline"),
         ("check old.whl --max-download 1,5GB", "comma"),
         ("check old.whl --max-installed pypi", "applies to the download size"),
-        ("check old.whl --require-arch ampere", "not an arch"),
+        ("check old.whl --require-arch amp", "not an arch"),
         ("measure .", "directory"),
         ("measure old.whl --signatures none.toml", "none.toml"),
         ("diff old.whl gone.whl", "gone.whl"),

@@ -25,9 +25,9 @@ def test_an_archs_saving_is_split_between_the_arch_list_and_nvprune():
     remedy = remedies(report({"a.so": library(OURS, CUDNN)}))["drop_arch", "sm_70"]
     shares = {share.means: share.installed_saving for share in remedy.shares}
     assert shares == {"arch_list": len(OURS.image("sm_70")), "nvprune": len(CUDNN.image("sm_70"))}
-    assert (
-        remedy.catch == "sm_70 (V100) would have no code to run. "
-        "In cuDNN, sm_75 (T4, RTX 20) would have no code to run."
+    assert remedy.catch == (
+        "In cuDNN, sm_75 (T4, RTX 20) would have no code to run. "
+        "sm_70 (V100) would have no code to run."
     )
 
 

@@ -1,83 +1,21 @@
 """Libraries from the real nvcc and gcc that differ in one known way get that one cause."""
 
-import shutil
-import subprocess
-from functools import cache
-
 import pytest
 
 from tests.support.comparing import diff
-
-pytestmark = pytest.mark.xdist_group("compilers")  # they share their objects
-needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
-needs_gcc = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
-
-KERNELS = """
-namespace {name} {{
-template <int N> __global__ void kernel(float* data, int size) {{
-  float value = data[threadIdx.x];
-#pragma unroll
-  for (int i = 0; i < {steps}; ++i) value = {step};
-  data[threadIdx.x] = value;
-}}
-template <int N> void launch(float* data) {{
-  kernel<N><<<1, 32>>>(data, N);
-  if constexpr (N > 1) launch<N - 1>(data);
-}}
-void run(float* data) {{ launch<8>(data); }}
-}}
-"""
-CUDA_SOURCES = {
-    "first": KERNELS.format(
-        name="first", steps="40 + N", step="__sinf(value) * data[i * N % size]"
-    ),
-    "second": KERNELS.format(name="second", steps="60 + N", step="__expf(value) + data[i + N]"),
-    "repetitive": KERNELS.format(name="third", steps="2000", step="value * value + (i * 8 + N)"),
-}
-FUNCTIONS = """
-namespace {name} {{
-template <int N> __attribute__((noinline)) int step(volatile int* data) {{
-#pragma GCC unroll 200
-  for (int i = 0; i < 200; ++i) data[i] = data[i + N] * (i + N);
-  if constexpr (N > 1) return step<N - 1>(data) + 1; else return 0;
-}}
-int run(int* data) {{ return step<20>(data); }}
-}}
-"""
-SM_80, SM_90 = (f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 90))
-PLAIN, LZ4, ZSTD = (
-    ("--no-compress",),
-    ("--compress-mode=speed", "-Xfatbin=-compress-all"),
-    ("--compress-mode=size", "-Xfatbin=-compress-all"),
+from tests.support.compilers import (
+    LZ4,
+    PLAIN,
+    SM_80,
+    SM_90,
+    ZSTD,
+    both,
+    build,
+    needs_gcc,
+    needs_nvcc,
 )
 
-
-@pytest.fixture(scope="module")
-def toolchain(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("compiled")
-
-    @cache
-    def compiled(compiler, name, flags):
-        cuda = compiler == "nvcc"
-        source = folder / f"{name}.{'cu' if cuda else 'cpp'}"
-        source.write_text(CUDA_SOURCES[name] if cuda else FUNCTIONS.format(name=name))
-        target = folder / f"{name}-{compiled.cache_info().currsize}.o"
-        pic = "-Xcompiler=-fPIC" if cuda else "-fPIC"
-        command = [compiler, "-std=c++17", "-O1", pic, *flags, "-c", source, "-o", target]
-        subprocess.run(command, check=True)
-        return target
-
-    def link(compiler, sources, *flags):
-        """`sources` maps names to their compiler flags."""
-        objects = [compiled(compiler, name, each) for name, each in sources.items()]
-        subprocess.run(["g++", "-shared", *flags, *objects, "-o", folder / "lib.so"], check=True)
-        return {"demo/libdemo.so": (folder / "lib.so").read_bytes()}
-
-    return link
-
-
-def both(*flags):
-    return {"first": flags, "second": flags}
+pytestmark = pytest.mark.xdist_group("compilers")  # they share their objects
 
 
 def assert_one_cause(old, new, kind, words):
@@ -142,8 +80,8 @@ def assert_one_cause(old, new, kind, words):
         ),
     ],
 )
-def test_one_change_with_nvcc(toolchain, link_flags, old, new, kind, words):
-    old, new = (toolchain("nvcc", sources, *link_flags) for sources in (old, new))
+def test_one_change_with_nvcc(link_flags, old, new, kind, words):
+    old, new = (build("nvcc", sources, *link_flags) for sources in (old, new))
     assert_one_cause(old, new, kind, words)
 
 
@@ -158,7 +96,5 @@ def test_one_change_with_nvcc(toolchain, link_flags, old, new, kind, words):
     ],
     ids=["source file", "-g", "strip", "page size"],
 )
-def test_one_change_with_gcc(toolchain, sources, link_flags, kind, words):
-    assert_one_cause(
-        toolchain("g++", {"core": ()}), toolchain("g++", sources, *link_flags), kind, words
-    )
+def test_one_change_with_gcc(sources, link_flags, kind, words):
+    assert_one_cause(build("g++", {"core": ()}), build("g++", sources, *link_flags), kind, words)

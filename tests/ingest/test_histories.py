@@ -207,6 +207,7 @@ def test_a_retired_series_holds_nothing_open_until_it_is_back(story, how):
     assert (story.incidents, starts(story)) == ([("step", "recovered")], ["demo", "Recovered"])
     story.night(21, "cu118", **BIG)
     assert (story.incidents, starts(story)[2:]) == ([("step", "open")], ["Again"])
+    assert story.messages[2]["variants"] == ["cu118"]
 
 
 def test_an_incident_of_retired_series_alone_says_so(story):
@@ -436,3 +437,29 @@ def test_readiness_tells_a_release_how_it_differs_from_its_last_nightly(story):
     found = answer.builds[0].nightly
     assert (answer.passed, found.build, found.archs_lost) == (True, last.pk, ["sm_75"])
     assert "cuDNN" in found.summary
+
+
+@pytest.mark.parametrize("goes_on", [False, True])
+def test_a_python_that_replaces_another_is_judged_against_it(story, goes_on):
+    for version in ["1.0", "1.1"] if goes_on else ["1.0"]:
+        story.publish(release(version, python="cp311"))
+    story.publish(release("1.1", python="cp312"), **HUGE)
+    assert story.incidents == ([] if goes_on else [("step", "open")])
+
+
+def test_a_file_that_is_overwritten_with_earlier_bytes_is_judged_again(story, index):
+    index.publish(release("1.0"), demo_wheel())
+    project, verdicts = tracked(index), []
+    sync(project)
+    for shape in (BIG, {}, BIG, {}):
+        index.publish(release("1.1"), demo_wheel(**shape), hashed=True)
+        sync(project)
+        verdicts.append(story.may_ship("1.1"))
+    assert (verdicts, starts(story)) == ([False, True] * 2, ["demo", "Recovered"] * 2)
+
+
+def test_a_return_with_clearly_more_than_was_dropped_is_a_step(story):
+    story.edit_rules(min_bytes=5000)
+    for version, size in (("1.0", 30_000), ("1.1", 0), ("1.2", 36_000)):
+        story.release(version, files={"data.bin": size})
+    assert (story.incidents[1], story.may_ship("1.2")) == (("step", "open"), False)

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from struct import Struct
+from typing import Any
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
@@ -13,6 +14,7 @@ EM_CUDA, EM_AMDGPU = 190, 224
 _ELF_HEADER = Struct("<7xBB9xH12xQQI2xHHHH2x")
 _SECTION = Struct("<4xI16xQQ24x")  # type, offset, size
 _IN_FILE = (1, 2, 3, 4, 7, 9, 0x70000000)  # section types that take room; shared memory does not
+_NOTE = 7
 _AMD_TARGET = re.compile(rb"amdgcn-amd-amdhsa-+(gfx[0-9a-z]{1,8}(?:-[0-9]+)?(?:-generic)?)")
 
 
@@ -43,6 +45,7 @@ class Container:
     size: int
     images: list[Image]
     source: str = ""
+    loose: bool = False  # a bare image
 
     @property
     def end(self) -> int:
@@ -73,7 +76,7 @@ def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
     size = max(phoff + phsize * phnum, shoff + shsize * shnum)
     if size < _ELF_HEADER.size or offset + size > end or shsize != 64:
         raise MalformedError("a GPU image runs past its section")
-    sections = _SECTION.iter_unpack(blob.read(offset + shoff, shsize * shnum))
+    sections = list(_SECTION.iter_unpack(blob.read(offset + shoff, shsize * shnum)))
     size = max([size, *(at + length for kind, at, length in sections if kind in _IN_FILE)])
     if offset + size > end:
         raise MalformedError("a GPU image runs past its section")
@@ -81,7 +84,16 @@ def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
         arch = amd_arch(blob.peek(offset, min(size, 2**24))) or "gfx"
     elif abi >= 8:  # CUDA 12.8 moved the arch to the second byte
         arch = f"sm_{flags >> 8 & 0xFF}"
+        arch += _suffix_in_notes(blob, offset, sections, arch)
     else:
         # Before sm_90, the bit that marks the `a` suffix meant something else.
         arch = f"sm_{flags & 0xFF}{'a' if flags & 0x800 and flags & 0xFF >= 90 else ''}"
-    return Container(offset, size, [Image(arch, offset, size, size, offset, size)])
+    return Container(offset, size, [Image(arch, offset, size, size, offset, size)], loose=True)
+
+
+def _suffix_in_notes(blob: Blob, offset: int, sections: list[Any], arch: str) -> str:
+    """The header no longer has the `a` or `f`, but a note has the options that ptxas was given."""
+    notes = [(at, size) for kind, at, size in sections if kind == _NOTE][:4]
+    text = b"".join(blob.peek(offset + at, min(size, 4096)) for at, size in notes)
+    match = re.search(rb"-arch[ =]%b([af])\b" % arch.encode(), text)
+    return match[1].decode() if match else ""

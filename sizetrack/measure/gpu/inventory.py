@@ -19,6 +19,7 @@ from sizetrack.measure.gpu.kernels import read_image
 from sizetrack.measure.layout import Layout, Region
 from sizetrack.measure.report import (
     OWN,
+    RELOCATABLE_SECTION,
     UNKNOWN,
     UNNAMED_UNIT,
     Cell,
@@ -31,7 +32,6 @@ from sizetrack.measure.signatures import Signatures
 from sizetrack.text import clean, natural_key
 
 _BATCH_BYTES = 16 * 2**20
-_RELOCATABLE_SECTION = "__nv_rel"  # PE cuts the name short
 _NONE: Ints = np.empty(0, np.int64)
 
 
@@ -44,6 +44,7 @@ class Inventory:
     toolkits: list[str] = field(default_factory=list)
     codecs: list[str] = field(default_factory=list)
     warnings: list[str] = field(default_factory=list)
+    images: list[OpenedImage] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -85,18 +86,18 @@ def take_inventory(
         if not bundle.library and all(each.error for each in content):
             component = UNKNOWN
         unit = _unit_of(container, content, layout, kernel_names)
-        rows += [
-            OpenedImage(image, index, component, unit, next(downloads), e.kernels, e.sizes, e.debug)
-            for image, e in zip(container.images, content, strict=True)
-        ]
+        how = RELOCATABLE_SECTION in regions[sections[index] - 1].name, container.loose
+        for image, each in zip(container.images, content, strict=True):
+            found = each.kernels, each.sizes, each.debug
+            rows.append(OpenedImage(image, index, component, unit, next(downloads), *found, *how))
     kernels, held = tabulate(rows, kernel_names, families)
-    relocatable = [_RELOCATABLE_SECTION in regions[section - 1].name for section in sections]
     errors = [each.error for each in opened if each.error]
     return Inventory(
+        images=rows,
         cells=_cells(rows),
         units=_units(rows),
         kernels=kernels,
-        fatbins=_fatbins(rows, held, relocatable),
+        fatbins=_fatbins(rows, held),
         toolkits=sorted({each.toolkit for each in opened} - {""}, key=natural_key),
         codecs=sorted({image.codec for image in images}),
         warnings=[f"the kernels of {len(errors):,} GPU images cannot be listed ({errors[0]})"]
@@ -193,15 +194,15 @@ def _units(rows: list[OpenedImage]) -> list[Unit]:
     return sorted(units, key=lambda unit: (-unit.bytes, unit.name))
 
 
-def _fatbins(
-    rows: list[OpenedImage], held: dict[int, list[int]], relocatable: list[bool]
-) -> list[Fatbin]:
+def _fatbins(rows: list[OpenedImage], held: dict[int, list[int]]) -> list[Fatbin]:
     fatbins: dict[int, Fatbin] = {}
     for row in rows:
         index, image = row.container, row.image
         if index not in fatbins:
             kernels = held.get(index, [])
-            fatbins[index] = Fatbin(row.unit, row.component, [], kernels, relocatable[index])
+            fatbins[index] = Fatbin(
+                row.unit, row.component, [], kernels, row.relocatable, row.loose
+            )
         code = int(row.sizes.sum())
         fatbins[index].images.append(
             StoredImage(

@@ -22,6 +22,8 @@ class OpenedImage:
     kernels: Ints
     sizes: Ints
     debug: int
+    relocatable: bool
+    loose: bool
 
 
 def tabulate(
@@ -56,7 +58,11 @@ def tabulate(
 
     # A copy is spare if another on the same arch has the same name and the same size:
     # two static kernels can share a name without sharing their code.
+    # Relocatable code repeats what was linked from it, and the program picks among loose images.
+    linked = [not (each.relocatable or each.loose) for each in opened]
+    counted = np.array(linked if any(linked) else [not each.loose for each in opened])[image]
     order = np.lexsort((code, cell))
+    order = order[counted[order]]
     spare = np.zeros(len(code), bool)
     spare[order[1:]] = (np.diff(cell[order]) == 0) & (np.diff(code[order]) == 0)
     copies = np.zeros(len(keys), np.int64)

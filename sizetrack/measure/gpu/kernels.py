@@ -99,9 +99,27 @@ def _read_cubin(
     return kernels, b"".join(data[at : at + 256] for at in notes)
 
 
+def without_debug(data: bytes, image: Image) -> bytes:
+    """An expanded image with its debug information cut out. It is only good for weighing."""
+    if image.arch.startswith("compute_"):
+        code = data.partition(_PTX_FILE_TABLE)[0]
+        return _PTX_LINE_NUMBER.sub(b"", code)
+    _, _, _, *table = _HEADER.unpack_from(data)
+    kept, done = [], 0
+    for at, size in sorted(_debug_sections(data, *_section_table(data, *table)).items()):
+        kept.append(data[done:at])
+        done = max(done, at + size)
+    return b"".join(kept) + data[done:]
+
+
 def _debug_bytes(data: bytes, sections: tables.Table, names_at: int) -> int:
+    return min(sum(_debug_sections(data, sections, names_at).values()), len(data))
+
+
+def _debug_sections(data: bytes, sections: tables.Table, names_at: int) -> dict[int, int]:
+    """Sizes by offset: from sm_100 on, two sections can name the same bytes."""
+
     def debug_among(rows: tables.Table) -> dict[int, int]:
-        """By offset: from sm_100 on, two sections can name the same bytes."""
         found = rows[["name", "offset", "size"]][:_MOST_UNMAPPED_SECTIONS].tolist()
         return {at: size for name, at, size in found if _DEBUG_SECTION.match(data, names_at + name)}
 
@@ -110,7 +128,7 @@ def _debug_bytes(data: bytes, sections: tables.Table, names_at: int) -> int:
     debug = debug_among(sections[unmapped & (kinds == tables.SHT_PROGBITS)])
     if debug:
         debug |= debug_among(sections[(kinds == _SHT_REL) | (kinds == _SHT_RELA)])
-    return min(sum(debug.values()), len(data))
+    return debug
 
 
 def _read_ptx(data: bytes) -> Contents:

@@ -58,7 +58,7 @@ def _read_bare_image(blob: Blob, found: Found) -> None:
         found.warnings.append(str(error))
     else:
         image = Image(arch, 0, blob.size, blob.size, 0, blob.size)
-        found.containers.append(Container(0, blob.size, [image]))
+        found.containers.append(Container(0, blob.size, [image], loose=True))
 
 
 def _walk_section(blob: Blob, region: Region, found: Found) -> None:

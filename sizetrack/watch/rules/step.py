@@ -110,7 +110,11 @@ def _unexplained(rule: Settings, look: Look, before: int, after: int) -> int:
     expected = before - sum(event.after - event.before for event in back)
     if change < 0:
         return min(after - expected, 0)
-    return max(after - min(expected, max((e.before for e in back), default=before)), 0)
+    expected = min(expected, max((event.before for event in back), default=before))
+    if rule.is_step(expected, max(after, expected)):
+        return change
+    # Clearly more than a drop took away is growth, whatever part of it is a return.
+    return change if after - expected > (expected - before) * _SAME_HEIGHT else 0
 
 
 KIND = StepRule()

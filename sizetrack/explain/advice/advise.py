@@ -1,0 +1,101 @@
+"""The advice on one build, as one document."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from sizetrack.archs import parse_archs
+from sizetrack.errors import SizetrackError
+from sizetrack.explain.advice.options import Anatomy, Remedy
+from sizetrack.explain.advice.plan import Plan, make_plan
+from sizetrack.explain.advice.remedies import REMEDIES
+from sizetrack.explain.advice.remedies.host import will_not_help
+from sizetrack.explain.advice.what_if import WhatIf, what_if
+from sizetrack.explain.gpus.coverage import Support
+from sizetrack.explain.gpus.modules import lists_fatbins
+from sizetrack.limits import Headroom, Limit, all_headroom, parse_limit, quantities
+from sizetrack.measure.report import Report
+from sizetrack.quantities import Measure
+
+_WORTH_DOING = 0.001
+_TRIED = ("compress_fatbins", "compress_for_size", "offload_compress", "drop_gpu_debug_info")
+
+
+class Advice(Struct, frozen=True):
+    filename: str
+    download_bytes: int
+    installed_bytes: int
+    advice: list[Remedy]
+    will_not_help: list[Remedy]
+    headroom: list[Headroom]
+    what_if: WhatIf | None
+    notes: list[str]
+    coverage: list[Support] = []  # newest GPU first
+    plan: Plan | None = None
+
+
+def advise(
+    report: Report,
+    drop_archs: Iterable[str] = (),
+    *,
+    size: Measure | None = None,
+    target: str | Limit | None = None,
+    binary: str = "",
+    keep_archs: Iterable[str] = (),
+) -> Advice:
+    """Remedies ranked by the bytes saved in one size; by default, in whichever saves more.
+
+    `target` asks for a plan. It is a download size, unless it is a named limit, or `size` or
+    `binary` says otherwise. The plan spares the GPUs of `keep_archs`.
+    """
+    dropped = set(parse_archs(drop_archs, report.gpu_archs))
+    kept = parse_archs(keep_archs, report.gpu_archs)
+    limit = read_target(target, size, binary) if isinstance(target, str) else target
+    if limit is None and (binary or kept):
+        raise SizetrackError("A binary and archs to keep are for a plan: give a target too.")
+    build = Anatomy(report)
+    options = [option for find in REMEDIES for option in find(build)]
+    floor = report.installed_bytes * _WORTH_DOING
+    remedies = [option.remedy for option in options if _worth(option.remedy, size) > floor]
+    remedies.sort(key=lambda remedy: (-_worth(remedy, size), remedy.kind, remedy.subject))
+    return Advice(
+        filename=report.filename,
+        download_bytes=report.download_bytes,
+        installed_bytes=report.installed_bytes,
+        advice=remedies,
+        will_not_help=list(will_not_help(build)),
+        headroom=all_headroom(quantities(report)),
+        what_if=what_if(build, dropped) if dropped else None,
+        notes=_notes(report, remedies),
+        coverage=build.coverage.table,
+        plan=make_plan(build, options, limit, binary, kept) if limit else None,
+    )
+
+
+def read_target(text: str, size: Measure | None, binary: str) -> Limit:
+    if binary and size != "download":
+        return parse_limit(text, "binary")
+    return parse_limit(text, size)
+
+
+def _worth(remedy: Remedy, size: Measure | None) -> int:
+    saved = {"installed": remedy.installed_saving, "download": remedy.download_saving}
+    return saved[size] if size else max(saved.values())
+
+
+def _notes(report: Report, remedies: list[Remedy]) -> list[str]:
+    notes = []
+    if len(remedies) > 1:
+        notes.append("Savings overlap, so do not add them up.")
+    if any(remedy.estimate and remedy.kind in _TRIED for remedy in remedies):
+        notes.append(
+            "A saved report gives only estimates of compression. "
+            "Run sizetrack advise on the file itself to have them measured."
+        )
+    if report.solid:
+        notes.append("Download savings inside a solid archive are coarse.")
+    if not report.has_detail:
+        notes.append("This build's detail is no longer kept, so some remedies cannot be listed.")
+    if report.gpu_archs and not all(map(lists_fatbins, report.binaries)):
+        notes.append("This report lists no fatbins, so GPUs are judged for whole binaries.")
+    return notes

@@ -1,0 +1,156 @@
+"""GPU code as the driver sees it: for each fatbin, it picks one image."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Literal
+
+from sizetrack.archs import Arch
+from sizetrack.measure.report import TRACE_SHARE, Binary, Fatbin, Report
+
+# An image with less of the code than this is a stub: its kernels' bodies were compiled out.
+_STUB_SHARE = 0.05
+# Without lists of fatbins, code for a few GPUs cannot be told from stubs unless it is this little.
+_COARSE_STUB_SHARE = 0.01
+_PTX_TO_NATIVE = 0.3  # about how much machine code a byte of PTX makes
+_NAMES_AN_ARCH = re.compile(r"(?<![a-z])(sm_?[0-9]{2,3}|gfx[0-9])")
+
+Gpu = int | str  # NVIDIA's compute capability, or AMD's arch
+Way = Literal["native", "ptx", "stub", "none"]
+
+
+@dataclass(frozen=True)
+class Choice:
+    """An image that the driver can pick."""
+
+    arch: Arch
+    is_stub: bool = False
+    relocatable: bool = False
+
+    def runs_on(self, gpu: Gpu) -> bool:
+        return self.arch.runs_on(gpu) if isinstance(gpu, int) else self.arch.name == gpu
+
+
+@dataclass(frozen=True)
+class Module:
+    """Fatbins of one binary and component that offer the same choices."""
+
+    path: str
+    component: str
+    choices: frozenset[Choice]
+    code: int  # bytes of kernels on the fullest arch
+    units: tuple[str, ...]  # one for each fatbin
+    hand_picked: bool = False  # the program, not the driver, chooses it for a GPU
+
+    def pick(self, gpu: Gpu) -> Choice | None:
+        """Native code before PTX, and the highest of either."""
+        usable = [choice for choice in self.choices if choice.runs_on(gpu)]
+        return max(
+            usable, key=lambda c: (not c.arch.is_ptx, c.arch.number, c.arch.suffix), default=None
+        )
+
+    def way_on(self, gpu: Gpu) -> Way:
+        if (choice := self.pick(gpu)) is None:
+            return "none"
+        if choice.is_stub:
+            return "stub"
+        return "ptx" if choice.arch.is_ptx else "native"
+
+    def is_meant_for(self, gpu: Gpu) -> bool:
+        """Not if it was written for newer GPUs, for specific ones, or for another vendor's."""
+        real = self._real
+        if self.hand_picked or not any(bool(arch.kind) == isinstance(gpu, int) for arch in real):
+            return False
+        if not isinstance(gpu, int):
+            return len(real) > 1
+        newest = max(arch.number for arch in real)
+        stops_by_itself = any(c.is_stub and c.arch.number > newest for c in self.choices)
+        is_specific = stops_by_itself or all(arch.suffix for arch in real)
+        return gpu >= min(arch.number for arch in real) and not is_specific
+
+    def without(self, is_gone: "IsGone") -> "Module":
+        return replace(self, choices=frozenset(c for c in self.choices if not is_gone(self, c)))
+
+    @cached_property
+    def _real(self) -> list[Arch]:
+        return [choice.arch for choice in self.choices if not choice.is_stub]
+
+
+IsGone = Callable[[Module, Choice], bool]
+
+
+def modules_of(report: Report) -> list[Module]:
+    """Without the traces of helper kernels that profilers and runtimes leave in a binary."""
+    modules = [module for binary in report.binaries for module in _modules_in(binary)]
+    code: dict[tuple[str, str], int] = defaultdict(int)
+    by_component: dict[str, int] = defaultdict(int)
+    for module in modules:
+        code[module.path, module.component] += module.code
+        by_component[module.component] += module.code
+    return [
+        module
+        for module in modules
+        if module.hand_picked
+        or code[module.path, module.component] >= by_component[module.component] * TRACE_SHARE
+    ]
+
+
+def lists_fatbins(binary: Binary) -> bool:
+    return binary.detail is not None and binary.detail.fatbins is not None
+
+
+def _modules_in(binary: Binary) -> Iterator[Module]:
+    by_name = _NAMES_AN_ARCH.search(binary.path) is not None
+    if binary.detail is None or binary.detail.fatbins is None:
+        yield from _from_cells(binary, by_name)
+        return
+    fatbins = [fatbin for fatbin in binary.detail.fatbins if fatbin.kernels]
+    linked = {fatbin.component for fatbin in fatbins if not fatbin.relocatable}
+    # For a GPU that the linked image lacks, the runtime links the relocatable PTX.
+    spare_ptx: dict[str, frozenset[Choice]] = {}
+    alike = defaultdict(list)
+    for fatbin in fatbins:
+        if fatbin.relocatable and fatbin.component in linked:
+            ptx = (Arch.of(image.arch) for image in fatbin.images)
+            found = frozenset(Choice(arch, relocatable=True) for arch in ptx if arch.is_ptx)
+            spare_ptx[fatbin.component] = spare_ptx.get(fatbin.component, found) & found
+        else:
+            alike[fatbin.component, _choices(fatbin), fatbin.loose].append(fatbin)
+    for (component, choices, loose), members in alike.items():
+        if choices:
+            choices |= spare_ptx.get(component, frozenset())
+            units = tuple(fatbin.unit for fatbin in members)
+            code = sum(map(_code_of, members))
+            yield Module(binary.path, component, choices, code, units, loose or by_name)
+
+
+def _choices(fatbin: Fatbin) -> frozenset[Choice]:
+    images = [(Arch.of(i.arch), i.kernel_bytes) for i in fatbin.images if i.arch[:3] != "lto"]
+    fullest: dict[bool, int] = defaultdict(int)
+    for arch, size in images:
+        fullest[arch.is_ptx] = max(fullest[arch.is_ptx], size)
+    return frozenset(
+        Choice(arch, size < fullest[arch.is_ptx] * _STUB_SHARE) for arch, size in images
+    )
+
+
+def _code_of(fatbin: Fatbin) -> int:
+    native = [i.kernel_bytes for i in fatbin.images if not Arch.of(i.arch).is_ptx]
+    if any(native):
+        return max(native)
+    return max(round(max(i.kernel_bytes for i in fatbin.images) * _PTX_TO_NATIVE), 1)
+
+
+def _from_cells(binary: Binary, hand_picked: bool) -> Iterator[Module]:
+    """All of a component's code stands in for one fatbin."""
+    sizes: dict[str, dict[str, int]] = defaultdict(dict)
+    for cell in binary.cells:
+        if cell.role == "gpu" and not cell.arch.startswith("lto"):
+            sizes[cell.component][cell.arch] = cell.expanded_bytes
+    for component, archs in sizes.items():
+        most = max(archs.values())
+        real = (name for name, size in archs.items() if size >= most * _COARSE_STUB_SHARE)
+        choices = frozenset(Choice(Arch.of(name)) for name in real)
+        yield Module(binary.path, component, choices, most, (binary.name,), hand_picked)

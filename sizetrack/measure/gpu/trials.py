@@ -1,0 +1,190 @@
+"""Really compress a sample of a binary's images as other flags would, and scale up the result.
+
+Images are drawn in proportion to their stored size, so the mean of their ratios is that of all.
+"""
+
+import zlib
+from bisect import bisect_right
+from collections import Counter, defaultdict
+from collections.abc import Callable, Sequence
+from concurrent.futures import Executor
+from dataclasses import dataclass
+from functools import partial
+from itertools import accumulate
+from typing import Any
+
+import lz4.block
+import zstandard
+
+from sizetrack.errors import MalformedError
+from sizetrack.measure.blob import Blob
+from sizetrack.measure.gpu.images import Container
+from sizetrack.measure.gpu.kernel_table import OpenedImage
+from sizetrack.measure.gpu.kernels import expand, without_debug
+from sizetrack.measure.report import Trial
+
+# For a whole build; a binary gets its share of each.
+_DRAWS, _EXACT_BYTES = 96, 12 * 2**20
+_FEWEST_DRAWS = 3
+# Level 19 does 2 MB a second. Of a larger image it gets a slice, and level 9 gets the whole.
+_SLICE_BYTES = 2**19
+_MOST_BYTES = 2**26  # of one image
+# What an entry's header and padding take in the archive.
+_HEADER_DOWNLOAD = 24
+_DEFLATE_SLICES, _DEFLATE_BYTES = 64, 2**17
+
+Ratios = dict[Any, tuple[float, float]]  # by change: installed and download, after to before
+
+
+@dataclass(frozen=True)
+class Sampling:
+    blob: Blob
+    share: float  # this binary's, of the build
+    pool: Executor
+
+
+def try_images(
+    sampling: Sampling, images: Sequence[OpenedImage], containers: Sequence[Container]
+) -> list[Trial]:
+    """`images` are those that the project's flags control."""
+    by_codec = defaultdict(list)
+    for each in images:
+        if each.image.codec in _CODECS and each.image.arch.startswith(("sm_", "compute_", "gfx")):
+            by_codec[each.image.codec].append(each)
+    trials = []
+    for codec, alike in by_codec.items():
+        cuda = [each for each in alike if not each.image.arch.startswith("gfx")]
+        if cuda:
+            trials += _scale_up(sampling, codec, cuda, partial(_compressed, sampling.blob))
+        elif codec == "none":
+            trials += _scale_up(
+                sampling, codec, alike, partial(_bundled, sampling.blob, containers)
+            )
+        with_debug = [each for each in alike if each.debug and each.image.contents is None]
+        if with_debug:
+            trials += _scale_up(sampling, codec, with_debug, partial(_stripped, sampling.blob))
+    return trials
+
+
+def try_deflate(blob: Blob) -> Trial:
+    step = max(blob.size // _DEFLATE_SLICES, _DEFLATE_BYTES)
+    slices = [blob.peek(offset, _DEFLATE_BYTES) for offset in range(0, blob.size, step)]
+    ratio = sum(map(_deflated, slices)) / max(sum(map(len, slices)), 1)
+    return Trial("deflate", "", blob.size, round(blob.size * ratio))
+
+
+def _scale_up(
+    sampling: Sampling,
+    codec: str,
+    images: Sequence[OpenedImage],
+    change: Callable[[OpenedImage, bool], Ratios],
+) -> list[Trial]:
+    """`change` gives download bytes against stored ones, except that `no_debug` gives a factor."""
+    exact = sum(each.image.expanded for each in images) <= _EXACT_BYTES * sampling.share
+    if exact:
+        weights = {index: each.image.size for index, each in enumerate(images)}
+    else:
+        weights = _draw(images, max(round(_DRAWS * sampling.share), _FEWEST_DRAWS))
+
+    def attempt(index: int) -> Ratios:
+        try:
+            return change(images[index], exact)
+        except MalformedError:
+            return {}
+
+    results = list(zip(weights.values(), sampling.pool.map(attempt, weights), strict=True))
+    stored = sum(each.image.size for each in images)
+    trials = []
+    for name in {name: None for _, ratios in results for name in ratios}:
+        rows = [(weight, *ratios[name]) for weight, ratios in results if name in ratios]
+        whole = sum(weight for weight, _, _ in rows)
+        size = sum(weight * ratio for weight, ratio, _ in rows) / whole
+        download = sum(weight * ratio for weight, _, ratio in rows) / whole
+        base = sum(each.download for each in images) if name == "no_debug" else stored
+        trials.append(Trial(name, codec, round(stored * size), round(base * download)))
+    return trials
+
+
+def _draw(images: Sequence[OpenedImage], count: int) -> dict[int, int]:
+    """At even steps through the bytes, in order of how well they pack: that spreads the sample."""
+
+    def packing(index: int) -> float:
+        return images[index].download / max(images[index].image.expanded, 1)
+
+    order = sorted(range(len(images)), key=packing)
+    ends = list(accumulate(images[index].image.size for index in order))
+    steps = (ends[-1] * (2 * draw + 1) // (2 * count) for draw in range(count))
+    return Counter(order[bisect_right(ends, step)] for step in steps)
+
+
+def _compressed(blob: Blob, opened: OpenedImage, exact: bool) -> Ratios:
+    """nvcc 13 uses zstd at level 5, or at 19 for size. Earlier ones use LZ4's level 2."""
+    image = opened.image
+    data = _expanded(blob, opened)
+    scale = image.expanded / len(data)
+    header = image.size - (image.length + 7) // 8 * 8
+
+    def ratios(size: float, download: float) -> tuple[float, float]:
+        return (size * scale + header + 4) / image.size, (
+            download * scale + _HEADER_DOWNLOAD
+        ) / image.size
+
+    smallest = len(_zstd(data, 19)) if exact or len(data) <= _SLICE_BYTES else _level_19(data)
+    found = {"zstd_size": ratios(smallest, smallest)}
+    if image.codec == "none":
+        quick, fast = _lz4(data), len(_zstd(data, 5))
+        found |= {"lz4": ratios(len(quick), _deflated(quick)), "zstd": ratios(fast, fast)}
+    return found
+
+
+def _level_19(data: bytes) -> float:
+    """Level 9 with level 19's window, corrected by how the two compare on pieces of the image."""
+    step = len(data) // 4
+    pieces = [data[at : at + _SLICE_BYTES // 4] for at in range(step // 2, len(data), step)]
+    sample = b"".join(pieces)
+    settings = zstandard.ZstdCompressionParameters.from_level(9, window_log=23, enable_ldm=True)
+    stand_in = zstandard.ZstdCompressor(compression_params=settings).compress
+    return len(stand_in(data)) * len(_zstd(sample, 19)) / len(stand_in(sample))
+
+
+def _bundled(blob: Blob, containers: Sequence[Container], opened: OpenedImage, _: bool) -> Ratios:
+    """clang compresses a whole bundle as one, with zstd at level 3 and long matches."""
+    bundle = containers[opened.container]
+    data = blob.peek(bundle.offset, min(bundle.size, _MOST_BYTES))
+    settings = zstandard.ZstdCompressionParameters.from_level(3, window_log=27, enable_ldm=True)
+    packed = len(zstandard.ZstdCompressor(compression_params=settings).compress(data))
+    ratio = packed * (bundle.size / len(data)) / sum(image.size for image in bundle.images)
+    return {"bundle": (ratio, ratio)}
+
+
+def _stripped(blob: Blob, opened: OpenedImage, _: bool) -> Ratios:
+    image = opened.image
+    whole = expand(blob.read(image.payload, image.length), image)
+    before, after = (_CODECS[image.codec](data) for data in (whole, without_debug(whole, image)))
+    return {"no_debug": (len(after) / len(before), _deflated(after) / _deflated(before))}
+
+
+def _expanded(blob: Blob, opened: OpenedImage) -> bytes:
+    image = opened.image
+    if data := expand(blob.read(image.payload, image.length), image)[:_MOST_BYTES]:
+        return data
+    raise MalformedError("an image is empty")
+
+
+def _zstd(data: bytes, level: int) -> bytes:
+    return zstandard.ZstdCompressor(level).compress(data)
+
+
+def _lz4(data: bytes) -> bytes:
+    return bytes(lz4.block.compress(data, "high_compression", compression=2, store_size=False))
+
+
+def _deflated(data: bytes) -> int:
+    return len(zlib.compress(data, wbits=-15))
+
+
+_CODECS: dict[str, Callable[[bytes], bytes]] = {
+    "none": bytes,
+    "lz4": _lz4,
+    "zstd": partial(_zstd, level=5),
+}
