@@ -1,4 +1,4 @@
-"""Whether savings hold: `python -m benchmarks.advice`.
+"""Whether savings hold: `KERNELS=32 python -m benchmarks.advice`.
 
 Small libraries are really rebuilt. In real wheels every image of the project's own is compressed
 as nvcc would, and the saving compared with the sample's and with a saved report's estimate.

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from django.db.models import Q
 
 from ingest.intake import polling
-from ingest.judging import causes, health, waiting
+from ingest.judging import causes, health, plans, waiting
 from ingest.judging.announce import announce
 from ingest.judging.history import enabled_rules
 from ingest.judging.retiring import retire_stopped
@@ -55,6 +55,7 @@ def judge_and_announce(project: Project) -> None:
     has_news = project.incidents.filter(news_at__isnull=False).exists()
     if has_news and not waiting.is_worth_waiting(project):
         causes.explain_news(project)
+        plans.plan_news(project)
         announce(project)
 
 

@@ -20,6 +20,7 @@ from frontend.api.lists import BuildFilter
 from frontend.api.records import BuildSerializer
 from frontend.api.schema import document, list_of, page_of
 from frontend.api.series import PAGING
+from frontend.queries.advice import advice_on
 from frontend.queries.contents import Item, list_items, readable
 from frontend.queries.reports import BUILD_REFERENCE, comparison_of, find_build, measured, report_of
 from frontend.queries.treemap import Node, treemap
@@ -30,7 +31,7 @@ from ingest.pipeline import catch_up
 from ingest.storage.store import delete_build
 from ingest.work.leases import requeue
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.advice.advise import Advice, advise
+from sizetrack.explain.advice.advise import Advice
 from sizetrack.explain.comparison import Comparison
 from sizetrack.explain.markdown import to_markdown
 from sizetrack.measure.report import Report
@@ -120,11 +121,7 @@ class Builds(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Build]):
     @action(["GET"], True, throttle_classes=[Costly])
     def advice(self, request: Request, pk: str) -> Response:
         """The document of `sizetrack advise --json`."""
-        report, query = report_of(self.get_object()), parameters.AdviceQuery.read(request)
-        try:
-            return Response(advise(report, query["drop_arch"], size=query["size"]))
-        except SizetrackError as error:
-            raise ValidationError({"drop_arch": str(error)}) from None
+        return Response(advice_on(self.get_object(), parameters.AdviceQuery.read(request)))
 
     @extend_schema(parameters=[_REFERENCE], responses={200: list_of(Node)})
     @action(["GET"], True, throttle_classes=[Costly])

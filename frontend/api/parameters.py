@@ -89,6 +89,11 @@ class CompareQuery(Query):
 class AdviceQuery(Query):
     size = serializers.ChoiceField(MEASURES, default=None, help_text="What remedies are ranked by.")
     drop_arch = _many("Archs to leave out in `what_if`.")
+    target = _text(
+        "A size or named limit to plan for. Default: a ceiling that the build is over.", 40
+    )
+    binary = _text("The target is for the binary with this name or glob.")
+    keep_arch = _many("Archs whose GPUs the plan must spare.")
 
 
 class ItemsQuery(Query):

@@ -126,6 +126,7 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
     announcements = AnnouncementSerializer(many=True)
     reason = serializers.ChoiceField(list(REASONS), help_text="Why it is in that state.")
     reason_text = serializers.CharField()
+    plan = serializers.ListField(child=serializers.CharField(), help_text="For a ceiling.")
 
     class Meta:
         model = Incident
@@ -133,7 +134,7 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
             *("id", "project", "kind", "title", "state", "historic", "day", "rule", "rule_text"),
             *("variants", "spared", "last_good", "first_bad", "summary", "causes", "hits"),
             *("opened_at", "recovered_at", "accepted_at", "accepted_by", "accepted_reason"),
-            *("reason", "reason_text", "announcements"),
+            *("reason", "reason_text", "announcements", "plan"),
         ]
 
     @cached_property

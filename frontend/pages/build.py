@@ -10,11 +10,15 @@ from django.http import Http404, HttpRequest, HttpResponse
 from frontend.api.parameters import AdviceQuery, ItemsQuery
 from frontend.colours import colour_of
 from frontend.pages.base import Column, Link, Table, page, show
-from frontend.queries.contents import LISTS, list_items, readable
+from frontend.queries.advice import advice_on
+from frontend.queries.contents import list_items, readable
 from frontend.queries.reports import find_build, report_of
+from ingest.judging.plans import tightest_ceiling
 from ingest.models import Build
 from ingest.storage import retention
-from sizetrack.explain.advice.advise import advise
+from sizetrack.archs import in_order
+from sizetrack.explain.gpus.coverage import Coverage, by_generation
+from sizetrack.limits import LIMITS
 from sizetrack.measure.paths import short_name
 from sizetrack.measure.report import Binary, Report, sum_archs, sum_components, sum_sizes
 
@@ -41,8 +45,10 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
     if found.state != Build.State.MEASURED:
         return show(request, "build_pending", {"build": found})
     report = report_of(found)
-    content = _list if tab in LISTS else _advice if tab else _overview
-    name, context, tables = content(request, report)
+    if tab == "advice":
+        name, context, tables = _advice(request, found, report)
+    else:
+        name, context, tables = (_list if tab else _overview)(request, report)
     context |= {
         "build": found,
         "report": report,
@@ -50,6 +56,7 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
         "tabs": _TABS,
         "previous": found.series.latest if found.candidate else found.neighbour(),
         "next": None if found.candidate else found.neighbour(later=True),
+        "coverage": [] if tab else by_generation(Coverage.of(report).table),
         "policy": "" if found.has_detail else retention.policy(),
     }
     return show(request, name, context, tables)
@@ -125,8 +132,9 @@ def _matrix(binaries: list[Binary]) -> Table:
     )
 
 
-def _advice(request: HttpRequest, report: Report) -> Content:
-    advice = advise(report, AdviceQuery.read(request)["drop_arch"])
+def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
+    query = AdviceQuery.read(request)
+    advice, (ceiling, _) = advice_on(build, query), tightest_ceiling(build)
     archs = sum_archs(
         cell for binary in report.binaries for cell in binary.cells if cell.role == "gpu"
     )
@@ -141,7 +149,15 @@ def _advice(request: HttpRequest, report: Report) -> Content:
         "catch",
     )
     rows = [[getattr(remedy, field) for field in fields] for remedy in advice.advice]
-    context = {"advice": advice, "archs": archs, "outcome": advice.what_if or advice}
+    context = {
+        "advice": advice,
+        "archs": archs,
+        "outcome": advice.what_if or advice,
+        "query": query,
+        "ceiling": ceiling,
+        "limits": LIMITS.values(),
+        "keepable": in_order({each.arch for each in advice.coverage} & archs.keys()),
+    }
     return (
         "build_advice",
         context,

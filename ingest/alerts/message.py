@@ -39,6 +39,7 @@ class Message(Struct, frozen=True):
     note: str = ""
     headroom: list[str] = []
     commits_url: str = ""
+    plan: list[str] = []  # to get under a ceiling: a summary, and then the first steps
 
 
 def sample_message(project: Project) -> Message:

@@ -93,6 +93,10 @@ def _sections(message: Message) -> list[str]:
     sections = []
     if message.causes:
         sections.append("\n".join(["Why", *(f"• {cause[:700]}" for cause in message.causes)]))
+    if message.plan:
+        summary, *steps = (line[:700] for line in message.plan)
+        numbered = (f"{rank}. {step}" for rank, step in enumerate(steps, start=1))
+        sections.append("\n".join(["What would shrink it", summary, *numbered]))
     if message.note:
         sections.append(message.note)
     if others := message.incidents[1:]:

@@ -73,6 +73,9 @@ def compose(project: Project, bulletins: list[Bulletin]) -> Message:
         event="recovered" if is_recovery else "opened",
         project=project.name,
         title=first.title,
+        plan=next(
+            (b.incident.plan for b in bulletins if b.topic == "open" and b.incident.plan), []
+        ),
         incidents=[_mention(bulletin.incident) for bulletin in bulletins],
         variants=sorted({event.series.variant for event in first.events}, key=natural_key),
         spared=spared_variants([incident])[incident.pk] if first.topic == "open" else [],

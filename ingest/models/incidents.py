@@ -46,6 +46,7 @@ class Incident(models.Model):
     explained = models.CharField(max_length=50, blank=True)  # the two builds that were compared
     summary = models.TextField(blank=True)
     causes = models.JSONField(default=list)
+    plan = models.JSONField(default=list)  # for a ceiling: a summary, and then the first steps
 
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)
     reason = models.CharField(max_length=20, blank=True)  # see sizetrack.watch.life.REASONS

@@ -6,7 +6,7 @@ from sizetrack.cli.checking import FileVerdict
 from sizetrack.cli.comparison_view import show_causes
 from sizetrack.cli.report_view import show_coverage
 from sizetrack.cli.terminal import Terminal
-from sizetrack.explain.advice.advise import Advice
+from sizetrack.explain.advice.advise import OVERLAP, Advice
 from sizetrack.explain.advice.markdown import describe_saving
 from sizetrack.explain.advice.options import Remedy
 from sizetrack.explain.advice.plan import Plan, PlanStep
@@ -29,6 +29,8 @@ def show_advice(advice: Advice) -> None:
         _headroom(out, advice.what_if.headroom)
     if advice.plan:
         _plan(out, advice.plan)
+        for note in (note for note in advice.notes if note != OVERLAP):
+            out.say(note, "dim")
     if advice.what_if or advice.plan:
         return
     _remedies(out, advice.advice)

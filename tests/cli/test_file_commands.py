@@ -148,3 +148,11 @@ def test_file_commands_load_neither_django_nor_celery_and_write_nothing(run, tmp
         subprocess.run([sys.executable, "-c", script], env=env, capture_output=True).returncode == 0
     )
     assert not (tmp_path / "home").exists()
+
+
+def test_advise_and_check_write_a_plan_as_markdown(run):
+    text = run("advise new.whl --target 40kB --keep-arch Ampere --markdown").out
+    assert ("1. **" in text, "Drop sm_80" in text, "Drop sm_70" in text) == (True, False, True)
+    text = run("check new.whl --max-download 20kB --require-arch sm_70 --markdown", 1).out
+    assert text.startswith("### Size check failed: new.whl\n\n- **Fails:** The download size is")
+    assert ("Drop sm_70" in text, "Drop sm_75" in text) == (False, True)

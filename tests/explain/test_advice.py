@@ -1,12 +1,15 @@
 import zipfile
 
 import pytest
+import zstandard
+from msgspec import structs
 
 from sizetrack import advise
 from sizetrack.archs import parse_arch, parse_archs
 from sizetrack.errors import SizetrackError
 from tests.builders.archives import measure, report, wheel
-from tests.builders.gpu import Unit, library, mangled
+from tests.builders.elf import elf
+from tests.builders.gpu import Unit, code, cubin, fatbin, library, mangled, offload_bundle
 
 OURS = Unit("ops", {mangled("demo::add"): 50_000}, ("sm_37", "sm_60", "sm_70", "sm_75"))
 CUDNN = Unit("conv", {mangled("cudnn::conv"): 90_000}, ("sm_35", "sm_60", "sm_61", "sm_70"))
@@ -151,3 +154,70 @@ def test_each_limit_is_held_against_its_own_size():
 )
 def test_archs_are_read_as_people_type_them(typed, arch):
     assert parse_arch(typed) == arch
+
+
+def test_bundled_files_are_left_out_and_never_get_compiler_flags():
+    driver = library(Unit("memset", {"k": 90_000}, ("sm_70", "sm_80", "compute_80")))
+    advice = advise(report({"demo.libs/libcuda-43c1b388.so.570.1": driver})).advice
+    assert [(remedy.kind, remedy.subject) for remedy in advice] == [
+        ("unlink_library", "CUDA driver")
+    ]
+
+
+def test_the_copy_that_has_the_soname_stays():
+    foo = library(host={"foo": 90_000})
+    copies = report({f"demo/libfoo.so{v}": foo for v in ("", ".17", ".17.1.0")})
+    facts = structs.replace(copies.binaries[0].facts, soname="libfoo.so.17")
+    named = [structs.replace(binary, facts=facts) for binary in copies.binaries]
+    found = remedies(structs.replace(copies, binaries=named))
+    assert "repeats demo/libfoo.so.17, which stays" in found["remove_duplicates", ""].text
+
+
+def test_files_that_no_installation_uses_are_left_out_by_type():
+    sizes = {
+        "demo/fast.c": ("drop_generated_sources", 50_000),
+        "demo/tests/data.npy": ("drop_tests", 60_000),
+    }
+    extension = library(host={"f": 9000})
+    files = {path: code(path, size) for path, (_, size) in sizes.items()}
+    files |= {f"demo/fast.cpython-{n}-x86_64-linux-gnu.so": extension + bytes(n) for n in (37, 38)}
+    found = remedies(report(files, filename="demo-1.0-cp38-cp38-linux_x86_64.whl"))
+    expected = dict(sizes.values()) | {"drop_other_pythons": len(extension) + 37}
+    assert {kind: found[kind, ""].installed_saving for kind in expected} == expected
+
+
+def test_siblings_are_one_finding_and_no_kernel_of_theirs_is_called_a_copy():
+    builds = {f"libx_cuda{n}.so": library(OURS, host={"f": n}) for n in (118, 121, 124, 128)}
+    found = remedies(report(builds))
+    spare = len(builds["libx_cuda121.so"]) + len(builds["libx_cuda124.so"])
+    assert found["fewer_siblings", "libx"].installed_saving == spare
+    assert ("instantiate_once", "") not in found
+
+
+def test_relocatable_code_is_a_finding_of_its_own():
+    images = fatbin(OURS.image("sm_70"))
+    found = remedies(report({"a.so": elf({".nv_fatbin": images, "__nv_relfatbin": images})}))
+    assert found["drop_relocatable_code", ""].installed_saving == len(images)
+    assert ("instantiate_once", "") not in found
+
+
+@pytest.mark.parametrize("codec", ["none", "lz4"])
+def test_compression_is_measured_on_the_file_and_estimated_from_a_saved_report(codec):
+    data = wheel({"a.so": library(Unit("ops", {"k": 900_000}, codec=codec))})
+    saved, tried = advise(measure(data)), advise(measure(data, trials=True))
+    found = [
+        next(r for r in each.advice if r.kind == "compress_for_size") for each in (saved, tried)
+    ]
+    assert [remedy.estimate for remedy in found] == [True, False]
+    assert ["only estimates" in " ".join(each.notes) for each in (saved, tried)] == [True, False]
+    real = len(zstandard.compress(cubin({"k": 900_000}, "sm_70"), 19))
+    stored = measure(data).binaries[0].archs["sm_70"].bytes
+    assert found[1].installed_saving == pytest.approx(stored - real, rel=0.01)
+
+
+def test_rocm_code_is_offered_compressed_bundles():
+    bundle = offload_bundle({"gfx90a": bytes(90_000), "gfx942": bytes(90_000)})
+    remedy = remedies(measure(wheel({"a.so": elf({".hip_fatbin": bundle})}), trials=True))[
+        "offload_compress", ""
+    ]
+    assert (remedy.estimate, remedy.installed_saving) == (False, pytest.approx(180_000, rel=0.01))

@@ -1,5 +1,6 @@
 """Ordinary histories that can fool an alert, each with the outcome that people need."""
 
+import html
 import re
 from datetime import timedelta
 from itertools import product
@@ -20,7 +21,7 @@ from ingest.pipeline import catch_up, settle
 from ingest.storage.store import delete_build
 from sizetrack.errors import SizetrackError
 from tests.builders.archives import demo_wheel
-from tests.builders.gpu import library
+from tests.builders.gpu import Unit, library
 from tests.builders.names import nightly, release
 from tests.support.history import add_rule, push, sync, tracked
 from tests.support.story import Story
@@ -463,3 +464,25 @@ def test_a_return_with_clearly_more_than_was_dropped_is_a_step(story):
     for version, size in (("1.0", 30_000), ("1.1", 0), ("1.2", 36_000)):
         story.release(version, files={"data.bin": size})
     assert (story.incidents[1], story.may_ship("1.2")) == (("step", "open"), False)
+
+
+def test_an_alert_for_a_ceiling_carries_the_first_steps_of_the_plan_that_its_page_has(story, slack):
+    add_rule(story.project, "ceiling", limit="60kB")
+    story.night(0)
+    build = story.night(1, archs=("sm_60", "sm_70", "sm_75"))
+    deliver_due()
+    plan = APIClient().get(f"/api/v1/builds/{build.pk}/advice/").json()["plan"]
+    assert (plan["target_bytes"], plan["reached"]) == (60_000, True)
+    assert f"1. {plan['steps'][0]['text']} Saves" in html.unescape(slack.texts[0])
+    assert plan["text"] in APIClient().get(f"/builds/{build.pk}/?tab=advice").text
+
+
+def test_an_arch_is_lost_when_half_the_files_lack_it_or_only_a_vendor_has_it(story):
+    def files(*archs):
+        units = (Unit(f"u{n}", {f"k{n}": 9000}, each) for n, each in enumerate(archs))
+        vendor = library(Unit("probe", {"p": 9000}, ("sm_80", "sm_90")))
+        return {"demo/libdemo.so": library(*units), "demo/libcupti.so.12": vendor}
+
+    for night, archs in enumerate([[("sm_80", "sm_90")] * 2, [("sm_80", "sm_90"), ("sm_80",)], []]):
+        push(story.project, nightly(night), extra=files(*archs))
+    assert [title[6:16] for title in story.titles] == ["lost sm_90", "lost sm_80"]

@@ -12,6 +12,9 @@ needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not in
 needs_gcc = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
 
 KERNELS = """
+#ifndef KERNELS
+#define KERNELS 8
+#endif
 namespace {name} {{
 template <int N> __global__ void kernel(float* data, int size) {{
   float value = data[threadIdx.x];
@@ -23,7 +26,7 @@ template <int N> void launch(float* data) {{
   kernel<N><<<1, 32>>>(data, N);
   if constexpr (N > 1) launch<N - 1>(data);
 }}
-void run(float* data) {{ launch<8>(data); }}
+void run(float* data) {{ launch<KERNELS>(data); }}
 }}
 """
 CUDA_SOURCES = {

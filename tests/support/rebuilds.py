@@ -1,5 +1,6 @@
 """Remedies that nvcc and g++ can carry out: each as a build before, and the same one after."""
 
+import os
 import zipfile
 from dataclasses import dataclass
 
@@ -19,7 +20,9 @@ from tests.support.compilers import (
     run,
 )
 
-ARCHS = (SM_80, SM_90)
+# Sizes move in pages of 4 KiB, so the smaller savings show only with more kernels.
+MORE = (f"-DKERNELS={os.environ['KERNELS']}",) if "KERNELS" in os.environ else ()
+ARCHS = (SM_80, SM_90, *MORE)
 PTX = "-gencode=arch=compute_90,code=compute_90"
 
 
@@ -91,7 +94,7 @@ class Rebuild:
 
 _PLAIN, _LZ4, _ZSTD = (cuda(*ARCHS, *flags) for flags in (PLAIN, LZ4, ZSTD))
 REBUILDS = [
-    Rebuild("Drop sm_90", "drop_arch", _PLAIN, cuda(SM_80, *PLAIN), "sm_90"),
+    Rebuild("Drop sm_90", "drop_arch", _PLAIN, cuda(SM_80, *MORE, *PLAIN), "sm_90"),
     Rebuild("Drop PTX", "drop_ptx", cuda(*ARCHS, PTX, *PLAIN), _PLAIN),
     Rebuild("`-compress-all`", "compress_fatbins", _PLAIN, cuda(*ARCHS, "-Xfatbin=-compress-all")),
     Rebuild("Plain to size mode", "compress_for_size", _PLAIN, _ZSTD),

@@ -17,6 +17,8 @@ from sizetrack.limits import Headroom, Limit, all_headroom, parse_limit, quantit
 from sizetrack.measure.report import Report
 from sizetrack.quantities import Measure
 
+OVERLAP = "Savings overlap, so do not add them up."
+
 _WORTH_DOING = 0.001
 _TRIED = ("compress_fatbins", "compress_for_size", "offload_compress", "drop_gpu_debug_info")
 
@@ -86,7 +88,7 @@ def _worth(remedy: Remedy, size: Measure | None) -> int:
 def _notes(report: Report, remedies: list[Remedy]) -> list[str]:
     notes = []
     if len(remedies) > 1:
-        notes.append("Savings overlap, so do not add them up.")
+        notes.append(OVERLAP)
     if any(remedy.estimate and remedy.kind in _TRIED for remedy in remedies):
         notes.append(
             "A saved report gives only estimates of compression. "

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sizetrack.explain.advice.advise import Advice
+from sizetrack.explain.advice.advise import OVERLAP, Advice
 from sizetrack.explain.advice.options import Remedy
 from sizetrack.explain.advice.plan import Plan, PlanStep
 from sizetrack.explain.gpus.coverage import by_generation
@@ -23,7 +23,8 @@ def advice_to_markdown(advice: Advice) -> str:
     if advice.coverage and not (advice.what_if or advice.plan):
         lines += ["", "| GPUs | How the project's code runs |", "|---|---|"]
         lines += [f"| {escape(n)} | {escape(s.text)} |" for n, s in by_generation(advice.coverage)]
-    return "\n".join([*lines, "", escape(" ".join(advice.notes))]).rstrip() + "\n"
+    notes = [note for note in advice.notes if note != OVERLAP or not advice.plan]
+    return "\n".join([*lines, "", escape(" ".join(notes))]).rstrip() + "\n"
 
 
 def plan_lines(plan: Plan) -> list[str]:

@@ -13,7 +13,7 @@ from sizetrack.explain.advice.outcome import Shrunk
 from sizetrack.explain.advice.portions import together
 from sizetrack.explain.gpus.coverage import is_served, name_gpu
 from sizetrack.explain.gpus.losses import Loss, describe_losses, losses
-from sizetrack.explain.gpus.modules import Choice, IsGone, Module
+from sizetrack.explain.gpus.modules import IsGone, Module, Offer
 from sizetrack.limits import Limit
 from sizetrack.measure.paths import stable_path
 from sizetrack.measure.report import Binary
@@ -137,7 +137,7 @@ def _hurts(build: Anatomy, options: Sequence[Option], kept: set[str]) -> bool:
     if options[-1].is_gone is None:
         return False
     is_gone = _gone_by(options)
-    if any(c.arch.name in kept and is_gone(m, c) for m in build.coverage.own for c in m.choices):
+    if any(c.arch.name in kept and is_gone(m, c) for m in build.coverage.own for c in m.offers):
         return True
     gpus = {name_gpu(arch.number or arch.name)[0] for arch in map(Arch.of, kept) if not arch.is_ptx}
     return any(
@@ -147,8 +147,8 @@ def _hurts(build: Anatomy, options: Sequence[Option], kept: set[str]) -> bool:
 
 
 def _gone_by(options: Sequence[Option]) -> IsGone:
-    def is_gone(module: Module, choice: Choice) -> bool:
-        return any(option.is_gone and option.is_gone(module, choice) for option in options)
+    def is_gone(module: Module, offer: Offer) -> bool:
+        return any(option.is_gone and option.is_gone(module, offer) for option in options)
 
     return is_gone
 
@@ -172,7 +172,7 @@ def _to_keep(build: Anatomy, archs: Sequence[str]) -> set[str]:
     if archs or not modules:
         return set(archs)
     main = max(modules, key=lambda module: module.code)
-    real = [choice.arch for choice in main.choices if not choice.is_stub]
+    real = [offer.arch for offer in main.offers if not offer.is_stub]
     return {
         max(real, key=lambda arch: (not arch.is_ptx, arch.number, len(arch.name), arch.name)).name
     }

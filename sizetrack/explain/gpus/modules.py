@@ -22,7 +22,7 @@ Way = Literal["native", "ptx", "stub", "none"]
 
 
 @dataclass(frozen=True)
-class Choice:
+class Offer:
     """An image that the driver can pick."""
 
     arch: Arch
@@ -35,28 +35,36 @@ class Choice:
 
 @dataclass(frozen=True)
 class Module:
-    """Fatbins of one binary and component that offer the same choices."""
+    """Fatbins of one binary and component that offer the same offers."""
 
     path: str
     component: str
-    choices: frozenset[Choice]
+    offers: frozenset[Offer]
     code: int  # bytes of kernels on the fullest arch
     units: tuple[str, ...]  # one for each fatbin
-    hand_picked: bool = False  # the program, not the driver, chooses it for a GPU
+    hand_picked: bool = False  # the program uses it on certain GPUs only
+    # If it begins later than other code does, the GPUs at which any other code begins.
+    successors: frozenset[int] = frozenset()
 
-    def pick(self, gpu: Gpu) -> Choice | None:
+    @cached_property
+    def span(self) -> tuple[int, int]:
+        """The oldest and the newest GPU that it has real code for."""
+        numbers = [arch.number for arch in self._real] or [0]
+        return min(numbers), max(numbers)
+
+    def pick(self, gpu: Gpu) -> Offer | None:
         """Native code before PTX, and the highest of either."""
-        usable = [choice for choice in self.choices if choice.runs_on(gpu)]
+        usable = [offer for offer in self.offers if offer.runs_on(gpu)]
         return max(
             usable, key=lambda c: (not c.arch.is_ptx, c.arch.number, c.arch.suffix), default=None
         )
 
     def way_on(self, gpu: Gpu) -> Way:
-        if (choice := self.pick(gpu)) is None:
+        if (offer := self.pick(gpu)) is None:
             return "none"
-        if choice.is_stub:
+        if offer.is_stub:
             return "stub"
-        return "ptx" if choice.arch.is_ptx else "native"
+        return "ptx" if offer.arch.is_ptx else "native"
 
     def is_meant_for(self, gpu: Gpu) -> bool:
         """Not if it was written for newer GPUs, for specific ones, or for another vendor's."""
@@ -65,20 +73,24 @@ class Module:
             return False
         if not isinstance(gpu, int):
             return len(real) > 1
-        newest = max(arch.number for arch in real)
-        stops_by_itself = any(c.is_stub and c.arch.number > newest for c in self.choices)
+        oldest, newest = self.span
+        stops_by_itself = any(c.is_stub and c.arch.number > newest for c in self.offers)
         is_specific = stops_by_itself or all(arch.suffix for arch in real)
-        return gpu >= min(arch.number for arch in real) and not is_specific
+        # Late to begin, and followed by other code: kernels are chosen by generation. A file that
+        # merely stops early has neither sign.
+        last = max((arch.number for arch in real if arch.number < gpu), default=gpu)
+        is_replaced = any(last < start <= gpu for start in self.successors)
+        return gpu >= oldest and not (is_specific or is_replaced)
 
     def without(self, is_gone: "IsGone") -> "Module":
-        return replace(self, choices=frozenset(c for c in self.choices if not is_gone(self, c)))
+        return replace(self, offers=frozenset(c for c in self.offers if not is_gone(self, c)))
 
     @cached_property
     def _real(self) -> list[Arch]:
-        return [choice.arch for choice in self.choices if not choice.is_stub]
+        return [offer.arch for offer in self.offers if not offer.is_stub]
 
 
-IsGone = Callable[[Module, Choice], bool]
+IsGone = Callable[[Module, Offer], bool]
 
 
 def modules_of(report: Report) -> list[Module]:
@@ -89,11 +101,21 @@ def modules_of(report: Report) -> list[Module]:
     for module in modules:
         code[module.path, module.component] += module.code
         by_component[module.component] += module.code
-    return [
+    main = [
         module
         for module in modules
         if module.hand_picked
         or code[module.path, module.component] >= by_component[module.component] * TRACE_SHARE
+    ]
+    starts = defaultdict(set)
+    for module in main:
+        if not module.hand_picked:
+            starts[module.component].add(module.span[0])
+    return [
+        replace(module, successors=frozenset(starts[module.component]))
+        if module.span[0] > min(starts[module.component], default=0)
+        else module
+        for module in main
     ]
 
 
@@ -109,30 +131,30 @@ def _modules_in(binary: Binary) -> Iterator[Module]:
     fatbins = [fatbin for fatbin in binary.detail.fatbins if fatbin.kernels]
     linked = {fatbin.component for fatbin in fatbins if not fatbin.relocatable}
     # For a GPU that the linked image lacks, the runtime links the relocatable PTX.
-    spare_ptx: dict[str, frozenset[Choice]] = {}
+    spare_ptx: dict[str, frozenset[Offer]] = {}
     alike = defaultdict(list)
     for fatbin in fatbins:
         if fatbin.relocatable and fatbin.component in linked:
             ptx = (Arch.of(image.arch) for image in fatbin.images)
-            found = frozenset(Choice(arch, relocatable=True) for arch in ptx if arch.is_ptx)
+            found = frozenset(Offer(arch, relocatable=True) for arch in ptx if arch.is_ptx)
             spare_ptx[fatbin.component] = spare_ptx.get(fatbin.component, found) & found
         else:
-            alike[fatbin.component, _choices(fatbin), fatbin.loose].append(fatbin)
-    for (component, choices, loose), members in alike.items():
-        if choices:
-            choices |= spare_ptx.get(component, frozenset())
+            alike[fatbin.component, _offers(fatbin), fatbin.loose].append(fatbin)
+    for (component, offers, loose), members in alike.items():
+        if offers:
+            offers |= spare_ptx.get(component, frozenset())
             units = tuple(fatbin.unit for fatbin in members)
             code = sum(map(_code_of, members))
-            yield Module(binary.path, component, choices, code, units, loose or by_name)
+            yield Module(binary.path, component, offers, code, units, loose or by_name)
 
 
-def _choices(fatbin: Fatbin) -> frozenset[Choice]:
+def _offers(fatbin: Fatbin) -> frozenset[Offer]:
     images = [(Arch.of(i.arch), i.kernel_bytes) for i in fatbin.images if i.arch[:3] != "lto"]
     fullest: dict[bool, int] = defaultdict(int)
     for arch, size in images:
         fullest[arch.is_ptx] = max(fullest[arch.is_ptx], size)
     return frozenset(
-        Choice(arch, size < fullest[arch.is_ptx] * _STUB_SHARE) for arch, size in images
+        Offer(arch, size < fullest[arch.is_ptx] * _STUB_SHARE) for arch, size in images
     )
 
 
@@ -152,5 +174,5 @@ def _from_cells(binary: Binary, hand_picked: bool) -> Iterator[Module]:
     for component, archs in sizes.items():
         most = max(archs.values())
         real = (name for name, size in archs.items() if size >= most * _COARSE_STUB_SHARE)
-        choices = frozenset(Choice(Arch.of(name)) for name in real)
-        yield Module(binary.path, component, choices, most, (binary.name,), hand_picked)
+        offers = frozenset(Offer(Arch.of(name)) for name in real)
+        yield Module(binary.path, component, offers, most, (binary.name,), hand_picked)

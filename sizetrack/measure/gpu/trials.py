@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from itertools import accumulate
 from typing import Any
@@ -24,13 +24,14 @@ from sizetrack.measure.gpu.kernels import expand, without_debug
 from sizetrack.measure.report import Trial
 
 # For a whole build; a binary gets its share of each.
-_DRAWS, _EXACT_BYTES = 96, 12 * 2**20
+_DRAWS, _EXACT_BYTES = 80, 12 * 2**20
 _FEWEST_DRAWS = 3
-# Level 19 does 2 MB a second. Of a larger image it gets a slice, and level 9 gets the whole.
-_SLICE_BYTES = 2**19
+# Level 19 does 2 MB a second, so of a large image it gets only slices.
+_SLICES, _SLICE_BYTES, _STAND_IN_LEVEL = 2, 3 * 2**16, 3
 _MOST_BYTES = 2**26  # of one image
 # What an entry's header and padding take in the archive.
 _HEADER_DOWNLOAD = 24
+_MEAN_PADDING = 4  # payloads are padded to 8 bytes
 _DEFLATE_SLICES, _DEFLATE_BYTES = 64, 2**17
 
 Ratios = dict[Any, tuple[float, float]]  # by change: installed and download, after to before
@@ -52,7 +53,9 @@ def try_images(
         if each.image.codec in _CODECS and each.image.arch.startswith(("sm_", "compute_", "gfx")):
             by_codec[each.image.codec].append(each)
     trials = []
+    whole = sampling.share / max(sum(each.image.size for each in images), 1)
     for codec, alike in by_codec.items():
+        sampling = replace(sampling, share=whole * sum(each.image.size for each in alike))
         cuda = [each for each in alike if not each.image.arch.startswith("gfx")]
         if cuda:
             trials += _scale_up(sampling, codec, cuda, partial(_compressed, sampling.blob))
@@ -125,26 +128,38 @@ def _compressed(blob: Blob, opened: OpenedImage, exact: bool) -> Ratios:
     header = image.size - (image.length + 7) // 8 * 8
 
     def ratios(size: float, download: float) -> tuple[float, float]:
-        return (size * scale + header + 4) / image.size, (
-            download * scale + _HEADER_DOWNLOAD
-        ) / image.size
+        stored, packed = size * scale + header + _MEAN_PADDING, download * scale + _HEADER_DOWNLOAD
+        return stored / image.size, packed / image.size
 
-    smallest = len(_zstd(data, 19)) if exact or len(data) <= _SLICE_BYTES else _level_19(data)
+    sample = data if exact else _slices_of(data)
+    smallest = _zstd_size(data, sample, 19)
     found = {"zstd_size": ratios(smallest, smallest)}
     if image.codec == "none":
-        quick, fast = _lz4(data), len(_zstd(data, 5))
-        found |= {"lz4": ratios(len(quick), _deflated(quick)), "zstd": ratios(fast, fast)}
+        quick, whole = _lz4(sample), len(data) / len(sample)
+        found["lz4"] = ratios(len(quick) * whole, _deflated(quick) * whole)
+        fast = _zstd_size(data, sample, 5)
+        found["zstd"] = ratios(fast, fast)
     return found
 
 
-def _level_19(data: bytes) -> float:
-    """Level 9 with level 19's window, corrected by how the two compare on pieces of the image."""
-    step = len(data) // 4
-    pieces = [data[at : at + _SLICE_BYTES // 4] for at in range(step // 2, len(data), step)]
-    sample = b"".join(pieces)
-    settings = zstandard.ZstdCompressionParameters.from_level(9, window_log=23, enable_ldm=True)
+def _slices_of(data: bytes) -> bytes:
+    if len(data) <= _SLICES * _SLICE_BYTES:
+        return data
+    step = len(data) // _SLICES
+    starts = range((step - _SLICE_BYTES) // 2, len(data), step)
+    return b"".join(data[start : start + _SLICE_BYTES] for start in starts)
+
+
+def _zstd_size(data: bytes, sample: bytes, level: int) -> float:
+    """A quick level with this one's window gets the whole, and the sample says how they compare."""
+    if sample is data:
+        return len(_zstd(data, level))
+    window = zstandard.ZstdCompressionParameters.from_level(level).window_log
+    settings = zstandard.ZstdCompressionParameters.from_level(
+        _STAND_IN_LEVEL, window_log=window, enable_ldm=True
+    )
     stand_in = zstandard.ZstdCompressor(compression_params=settings).compress
-    return len(stand_in(data)) * len(_zstd(sample, 19)) / len(stand_in(sample))
+    return len(stand_in(data)) * len(_zstd(sample, level)) / len(stand_in(sample))
 
 
 def _bundled(blob: Blob, containers: Sequence[Container], opened: OpenedImage, _: bool) -> Ratios:

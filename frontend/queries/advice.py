@@ -1,0 +1,37 @@
+"""Advice on a stored build, with a plan that starts from its project's own ceiling."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from rest_framework.exceptions import ValidationError
+
+from frontend.queries.reports import report_of
+from ingest.judging.plans import tightest_ceiling
+from ingest.models import Build
+from sizetrack.archs import parse_archs
+from sizetrack.errors import SizetrackError
+from sizetrack.explain.advice.advise import Advice, advise, read_target
+
+
+def advice_on(build: Build, query: Mapping[str, Any]) -> Advice:
+    """`query` is an `AdviceQuery`. An error names the field that is at fault."""
+    report, binary, field = report_of(build), query["binary"], "target"
+    try:
+        target = read_target(query["target"], query["size"], binary) if query["target"] else None
+        if target is None:
+            ceiling, is_over = tightest_ceiling(build)
+            if ceiling and (is_over or query["keep_arch"] or binary):
+                target, binary = ceiling.limit, binary or ceiling.gauge.binary
+        field = "keep_arch"
+        parse_archs(query["keep_arch"])
+        field = "drop_arch" if query["drop_arch"] or not target else "target"
+        return advise(
+            report,
+            query["drop_arch"],
+            size=query["size"],
+            target=target,
+            binary=binary,
+            keep_archs=query["keep_arch"],
+        )
+    except SizetrackError as error:
+        raise ValidationError({field: str(error)}) from None
