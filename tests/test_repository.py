@@ -114,7 +114,7 @@ def test_every_command_is_offered_and_documented():
     ("page", "names"),
     [
         ("explaining.md", Kind.__args__),
-        ("explaining.md", LIMITS),
+        ("advice.md", LIMITS),
         ("alerts.md", RULE_KINDS),
         ("alerts.md", REASONS.keys() - {""}),
         ("sources.md", PRESETS),

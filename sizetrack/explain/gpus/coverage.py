@@ -59,7 +59,7 @@ class Coverage:
     @cached_property
     def gpus(self) -> list[Gpu]:
         """Newest first. Tegra's are named only when the build targets them."""
-        archs = {choice.arch for module in self.own or self.modules for choice in module.choices}
+        archs = {offer.arch for module in self.own or self.modules for offer in module.offers}
         cuda = {arch.number for arch in archs if arch.kind}
         if cuda:
             cuda |= GPUS.keys() - TEGRA
@@ -74,7 +74,7 @@ class Coverage:
     @cached_property
     def archs(self) -> frozenset[str]:
         """Those that it has real code for, unless that GPU can run only part of it."""
-        real = {c.arch for module in self.own for c in module.choices if not c.is_stub}
+        real = {o.arch for module in self.own for o in module.offers if not o.is_stub}
         return frozenset(
             arch.name
             for arch in real
@@ -99,7 +99,7 @@ class Coverage:
         if support.runs == "partly":
             return False, f"Only part of its code runs on {arch.with_gpus}. {support.text}"
         has = list_archs(self.archs) or "no GPU code"
-        if any(choice.arch == arch for module in self.own for choice in module.choices):
+        if any(offer.arch == arch for module in self.own for offer in module.offers):
             return False, f"It has only stubs for {name}, and real code for {has}."
         if name in self.report.gpu_archs and not self._has_own(name):
             others = "Only linked-in or bundled libraries have"

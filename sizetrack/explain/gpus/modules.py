@@ -35,7 +35,7 @@ class Offer:
 
 @dataclass(frozen=True)
 class Module:
-    """Fatbins of one binary and component that offer the same offers."""
+    """Fatbins of one binary and component that offer the same archs."""
 
     path: str
     component: str

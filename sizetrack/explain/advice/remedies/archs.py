@@ -149,8 +149,8 @@ def _is_harmless(build: Anatomy, is_gone: IsGone) -> bool:
 
 def _from_linked(build: Anatomy, archs: set[str]) -> IsGone:
     paths = {portion.file.path for portion in build.images}
-    return lambda module, choice: choice.arch.name in archs and module.path in paths
+    return lambda module, offer: offer.arch.name in archs and module.path in paths
 
 
 def _from_library(name: str, archs: set[str]) -> IsGone:
-    return lambda module, choice: choice.arch.name in archs and module.component == name
+    return lambda module, offer: offer.arch.name in archs and module.component == name
