@@ -1,5 +1,6 @@
-"""Pages and charts over 20,000 generated builds: `python -m benchmarks.dashboard [--postgres]`."""
+"""Pages over 200 series of 1,000 nights: `python -m benchmarks.dashboard [--postgres]`."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -23,6 +24,7 @@ PATHS = [
     *("/", "/incidents/", "/incidents/1/", "/activity/", "/builds/latest-1/"),
     *("/projects/generated/", "/projects/generated/?python=all", "/projects/generated/variants/"),
     "/compare/?old=latest-1&new=latest-7",
+    *("/projects/generated/variants/?python=all", "/metrics"),
     *(CHART, f"{CHART}?python=all", f"{CHART}?stack=arch", f"{CHART}?stack=binary"),
     *(f"{CHART}?binary=generated/lib/libpart3.so{more}" for more in ("", "&python=all")),
     *("/api/v1/series/", "/api/v1/builds/", "/api/v1/series/1/history/?by=arch"),
@@ -76,7 +78,7 @@ def main(stack):
 
     from benchmarks.generate import generate
 
-    generate(1000)
+    generate(1000, series=int(os.environ.get("SERIES", 200)))
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have, over the years
     site.serve()

@@ -15,7 +15,7 @@ from ingest.storage.placing import name_of, place, refresh_series
 from sizetrack.measure.report import BuildFacts
 from tests.builders.archives import demo_wheel, measure
 
-VARIANTS = ["cu118", "cu126", "cu128", "cu130"]
+VARIANTS = ["cu118", "cu126", "cu128", "cu130", *(f"rocm{4 + n // 9}.{n % 9}" for n in range(36))]
 PYTHONS = ["cp310", "cp311", "cp312", "cp313", "cp314"]
 # As many names in each breakdown as a torch wheel has.
 NAMES = {

@@ -18,6 +18,7 @@ from frontend.queries.series import measured_series
 from ingest.intake.polling import pollable
 from ingest.models import Build, Delivery, Incident, Project
 from ingest.models.builds import SERIES_KEY
+from ingest.storage.room import disk_trouble
 
 
 @require_safe
@@ -25,6 +26,9 @@ def healthz(request: HttpRequest) -> HttpResponse:
     checks = {"database": _check(Project.objects.exists), "broker": "not used"}
     if settings.CELERY_BROKER_URL:
         checks["broker"] = _check(_ping_broker)
+    checks["disk"] = "ok"
+    if trouble := disk_trouble():
+        checks |= {"disk": "down", "reason": trouble}
     healthy = "down" not in checks.values()
     return JsonResponse(
         {"status": "ok" if healthy else "down", **checks}, status=200 if healthy else 503
@@ -34,6 +38,11 @@ def healthz(request: HttpRequest) -> HttpResponse:
 @require_safe
 def metrics(request: HttpRequest) -> HttpResponse:
     return HttpResponse(generate_latest(_Gauges()), content_type=CONTENT_TYPE_LATEST)
+
+
+def disk_notice(request: HttpRequest) -> dict[str, str]:
+    """For the top of every page."""
+    return {"disk_trouble": disk_trouble()}
 
 
 def _check(probe: Callable[[], object]) -> str:

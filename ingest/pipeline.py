@@ -16,6 +16,7 @@ from ingest.judging.retiring import retire_stopped
 from ingest.judging.reviewing import review_series
 from ingest.models import Incident, Project, Series
 from ingest.models.builds import FROM_THE_START
+from ingest.storage.rearranging import rearrange
 from ingest.work import leases, scratch
 from ingest.work.measurer import Measurer
 from ingest.work.process import Watcher, process
@@ -94,3 +95,12 @@ def catch_up(project: Project) -> None:
 def rules_changed(project: Project) -> None:
     """History is judged again by the new rules; what they find there is not announced."""
     project.series.update(review_from=FROM_THE_START)
+
+
+def rearrange_all() -> None:
+    """After an upgrade, which may read names differently."""
+    for project in Project.objects.order_by("id"):
+        with project.locked():
+            rearrange(project)
+        if project.series.filter(rearranged=True).exists():
+            judge(project)

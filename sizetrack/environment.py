@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -93,6 +94,7 @@ def database(home: Path) -> dict[str, Any]:
             ) from None
     options = config.setdefault("OPTIONS", {})
     if config["ENGINE"].endswith("sqlite3"):
+        _keep_private(config["NAME"])
         # In the default mode, a transaction that reads and then writes fails at once if busy.
         options |= {
             "transaction_mode": "IMMEDIATE",
@@ -102,3 +104,13 @@ def database(home: Path) -> dict[str, Any]:
     else:
         options.setdefault("connect_timeout", 10)
     return config
+
+
+def _keep_private(database: str | Path) -> None:
+    """It holds secrets. SQLite gives the files that it makes beside it the same mode."""
+    if str(database) not in ("", ":memory:"):
+        with suppress(OSError):  # opening it will say what is wrong
+            if not Path(database).exists():
+                Path(database).touch(mode=0o600)
+            for suffix in ("", "-wal", "-shm"):
+                os.chmod(f"{database}{suffix}", 0o600)

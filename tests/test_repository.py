@@ -27,7 +27,7 @@ LAYERS = [
     *LIBRARY,
     *("sizetrack.cli", "sizetrack.celery", "ingest.models", "ingest.migrations", "ingest.storage"),
     *("ingest.intake", "ingest.work", "ingest.alerts", "ingest.judging", "ingest.pipeline"),
-    *("ingest.runners", "ingest.management", "frontend"),
+    *("ingest.runners", "ingest.apps", "ingest.management", "frontend"),
 ]
 
 

@@ -9,6 +9,7 @@ from rest_framework import serializers
 from ingest.intake.listing.conda import channel_location
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Source, Token
+from ingest.models.projects import Channel
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_size
 
@@ -82,7 +83,7 @@ class SourceSerializer(_Cleaned):
 
     class Meta:
         model = Source
-        read_only_fields = ["polled_at", "error", "matched"]
+        read_only_fields = ["polled_at", "error", "warning", "matched"]
         fields = [
             "id",
             "project",
@@ -93,6 +94,9 @@ class SourceSerializer(_Cleaned):
             "match",
             "last",
             "since",
+            "channel",
+            "releases_only",
+            "skips_retired",
             "enabled",
             *read_only_fields,
         ]
@@ -122,6 +126,8 @@ class TrackSerializer(serializers.Serializer[Any]):
     match = serializers.CharField(default="", allow_blank=True)
     last = serializers.IntegerField(default=None, allow_null=True, min_value=1, max_value=100_000)
     since = serializers.DateField(default=None, allow_null=True)
+    channel = serializers.ChoiceField(Channel.values, default="", allow_blank=True)
+    releases_only = serializers.BooleanField(default=False)
     repository = serializers.CharField(default="", allow_blank=True)
 
 

@@ -1,10 +1,8 @@
 """Sources, and adding them as `sizetrack track` does."""
 
-from typing import Any
+from typing import Any, cast
 
-from django.utils import timezone
 from drf_spectacular.utils import extend_schema
-from msgspec import Struct
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -14,25 +12,13 @@ from frontend.api.lists import SourceFilter
 from frontend.api.projects import METHODS
 from frontend.api.schema import document
 from frontend.api.serializers import SourceSerializer, TrackSerializer
-from ingest.intake import polling, selection
-from ingest.intake.tracking import plan_sources, track
+from ingest.intake.previewing import Preview, preview
+from ingest.intake.tracking import edit_source, plan_sources, track
 from ingest.models import Source
 from ingest.pipeline import catch_up
 from ingest.storage.store import delete_source
 
 ID = "[0-9]{1,18}"
-
-
-class PreviewFile(Struct, frozen=True):
-    filename: str
-    variant: str
-    bytes: int | None
-
-
-class Preview(Struct, frozen=True):
-    text: str
-    files: list[PreviewFile]
-    errors: list[str]
 
 
 class Sources(viewsets.ModelViewSet[Source]):
@@ -45,10 +31,9 @@ class Sources(viewsets.ModelViewSet[Source]):
     http_method_names = METHODS
 
     def perform_update(self, serializer: serializers.BaseSerializer[Source]) -> None:
-        """What wider filters bring in is history, as on a first sync."""
-        refiltered = serializer.initial_data.keys() & {"location", "packages", "match"}
-        afresh = {"listed_at": None} if refiltered else {}
-        catch_up(serializer.save(due_at=timezone.now(), **afresh).project)
+        source = cast(Source, serializer.instance)
+        edit_source(source, serializer.validated_data)
+        catch_up(source.project)
 
     def perform_destroy(self, instance: Source) -> None:
         delete_source(instance)
@@ -68,11 +53,7 @@ class Sources(viewsets.ModelViewSet[Source]):
     @action(["POST"], False)
     def preview(self, request: Request) -> Response:
         """What `track` would download first. Nothing is saved or downloaded."""
-        found, errors = polling.preview(plan_sources(**_options(request)[2]))
-        files = [
-            PreviewFile(file.entry.filename, file.name.variant, file.entry.size) for file in found
-        ]
-        return Response(Preview(selection.describe([file.bytes for file in files]), files, errors))
+        return Response(preview(plan_sources(**_options(request)[2])))
 
 
 def _options(request: Request) -> tuple[str, str, dict[str, Any]]:

@@ -81,6 +81,7 @@ def page(costly: bool = False) -> Callable[[View], View]:
             except SizetrackError as error:
                 return error_response(request, 400, str(error))
 
+        guarded.throttle_classes = [Costly] if costly else []  # type: ignore[attr-defined]
         return guarded
 
     return decorate

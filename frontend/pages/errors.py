@@ -7,6 +7,7 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 from frontend.api.errors import Problem, json_error
+from ingest.storage.room import disk_trouble
 from sizetrack.text import clean
 
 
@@ -49,4 +50,6 @@ def not_found(request: HttpRequest, exception: Exception) -> HttpResponse:
 
 
 def server_error(request: HttpRequest) -> HttpResponse:
+    if trouble := disk_trouble():
+        return error_response(request, 507, trouble)
     return error_response(request, 500, "sizetrack failed here. The server's log has the reason.")

@@ -37,7 +37,7 @@ def overview(request: HttpRequest) -> HttpResponse:
         "incidents": news[:_MOST_INCIDENTS],
         "open_incidents": news.count(),
         "sources": Source.objects.filter(enabled=True)
-        .exclude(error="")
+        .exclude(error="", warning="")
         .select_related("project")[:3],
         "unpolled": pollable().filter(polled_at=None).exists(),
         "failed_builds": Build.objects.filter(state=Build.State.FAILED).count(),

@@ -10,6 +10,7 @@ from frontend.queries.series import measured_series
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Token
 from ingest.storage import retention
+from ingest.storage.store import lost_with
 from sizetrack.limits import LIMITS
 from sizetrack.watch.rules import RULE_KINDS
 
@@ -34,7 +35,8 @@ def project_settings(request: HttpRequest, name: str) -> HttpResponse:
     project = find_project(name)
     context = {
         "project": project,
-        "sources": project.sources.order_by("id"),
+        "sources": [(source, lost_with(source)) for source in project.sources.order_by("id")],
+        "lost": lost_with(project),
         "rules": [(rule, RULE_KINDS[rule.kind].settings) for rule in project.rules.order_by("id")],
         "blank_rules": [(Rule(kind=k.name, **k.settings), k.settings) for k in RULE_KINDS.values()],
         "all_series": measured_series().filter(project=project).order_by("id"),

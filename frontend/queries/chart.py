@@ -5,12 +5,13 @@ from dataclasses import dataclass, fields
 from datetime import date, timedelta
 from typing import Any, Literal
 
-from django.db.models import CharField
+from django.db.models import CharField, QuerySet
 from django.db.models.fields.json import KeyTextTransform, KeyTransform
 from django.db.models.functions import Cast
 from msgspec import Struct
 
 from frontend.colours import colour_of
+from frontend.queries.sampling import sample_of
 from frontend.queries.selection import Selection
 from frontend.queries.series import between, breakdowns_of, standings
 from ingest.models import Breakdown, Build, Hit, Series
@@ -85,6 +86,7 @@ class Chart(Struct, frozen=True):
     layers: list[Layer]
     jumps: list[Jump]
     limits: list[ChartLimit]
+    sampled: bool  # there were too many points: only some are here, with both sides of every jump
 
 
 def stacked_series(selection: Selection, view: View) -> list[Series]:
@@ -98,6 +100,10 @@ def chart(selection: Selection, view: View) -> Chart:
     shown = stacked_series(selection, view)
     nightly = selection.value("channel") == Series.Channel.NIGHTLY
     builds = between(Build.objects.history().filter(series__in=shown), view.since, view.until)
+    jumped = _jumped(shown)
+    sample = sample_of(builds, shown, jumped, is_bounded=bool(view.since or view.until))
+    if sample is not None:
+        builds = between(Build.objects.history().filter(pk__in=sample), view.since, view.until)
     lines = {
         s.pk: Line(s.pk, selection.label(s), s.variant, colour_of(s.variant), [], [], [])
         for s in shown
@@ -109,7 +115,7 @@ def chart(selection: Selection, view: View) -> Chart:
             line.x.append(x)
             line.y.append(int(y))
     drawn = [line for line in lines.values() if line.builds]
-    if nightly and not view.until:
+    if nightly and not view.until and sample is None:
         for line in drawn:
             line.forecast = _forecast(line)
     stacked = view.stack != "total" and not view.binary and drawn
@@ -119,8 +125,9 @@ def chart(selection: Selection, view: View) -> Chart:
         versions=[] if nightly else sorted({x for line in drawn for x in line.x}, key=version_key),
         lines=drawn,
         layers=_layers(builds, drawn[0], view) if stacked else [],
-        jumps=_jumps(drawn, view),
+        jumps=_jumps(drawn, jumped, view),
         limits=_limits(shown, view),
+        sampled=sample is not None,
     )
 
 
@@ -173,19 +180,20 @@ def _layers(builds: BuildQuerySet, line: Line, view: View) -> list[Layer]:
     return layers
 
 
-def _jumps(lines: list[Line], view: View) -> list[Jump]:
+def _jumped(shown: list[Series]) -> QuerySet[Hit]:
+    return Hit.objects.filter(series__in=shown, incident__kind__in=JUMP_KINDS).exclude(bad=None)
+
+
+def _jumps(lines: list[Line], hits: QuerySet[Hit], view: View) -> list[Jump]:
     places = {
         line.series: (line, {build: i for i, build in enumerate(line.builds)}) for line in lines
     }
-    hits = (
-        Hit.objects.filter(series__in=places, incident__kind__in=JUMP_KINDS)
-        .exclude(bad=None)
-        .order_by("id")
-    )
     causes: dict[tuple[int, int], str] = {}
-    for series, build, cause, recovery, version in hits.values_list(
+    for series, build, cause, recovery, version in hits.order_by("id").values_list(
         "series", "bad", "cause", "recovered_by", "bad__version"
     ):
+        if series not in places:
+            continue
         text = cause.get(view.size, "")
         causes[series, build] = f"In the whole build: {text}" if view.binary and text else text
         causes.setdefault((series, recovery), f"It recovered from the jump in {version}.")

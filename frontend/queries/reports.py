@@ -7,6 +7,7 @@ from functools import lru_cache
 from django.db.models import F
 from django.http import Http404
 
+from frontend.queries.turns import alone
 from ingest.judging.causes import compare_builds
 from ingest.models import Build
 from ingest.storage.blobs import load_report
@@ -46,13 +47,15 @@ def measured(build: Build) -> Build:
 
 
 def report_of(build: Build) -> Report:
-    return _report(_revision(build))
+    with alone(build.pk):
+        return _report(_revision(build))
 
 
 def comparison_of(
     old: Build, new: Build, binary: str = "", size: Measure | None = None
 ) -> Comparison:
-    return _comparison(_revision(old), _revision(new), binary, size)
+    with alone((old.pk, new.pk)):
+        return _comparison(_revision(old), _revision(new), binary, size)
 
 
 def _revision(build: Build) -> Revision:

@@ -39,9 +39,17 @@ class SideBySide(Struct, frozen=True):
     steps: list[VariantStep]
 
 
+def _floor(selection: Selection) -> str:
+    """The position from which one long series alone has enough versions to choose from."""
+    longest = max(selection.series, key=lambda s: (len(s.recent), s.track.latest), default=None)
+    positions = Build.objects.history().filter(series=longest).reverse()
+    return positions.values_list("position", flat=True)[_MOST_VERSIONS:].first() or ""
+
+
 def side_by_side(selection: Selection, version: str, size: Measure) -> SideBySide:
     history = Build.objects.history().filter(series__in=selection.series)
-    newest = history.values("version").annotate(last=Max("position")).order_by("-last")
+    recent = history.filter(position__gte=_floor(selection))
+    newest = recent.values("version").annotate(last=Max("position")).order_by("-last")
     versions = [row["version"] for row in newest[:_MOST_VERSIONS]]
     version = version or next(iter(versions), "")
     by_series = {

@@ -8,7 +8,8 @@ from typing import Literal
 import requests
 import urllib3
 
-from sizetrack.net.client import failure_reason, trusted_certificates
+from sizetrack.net.client import failure_reason
+from sizetrack.net.trust import trusting_session
 from sizetrack.text import clean, shorten
 
 _TIMEOUT_SECONDS = 20
@@ -44,15 +45,17 @@ class Reply:
 def post(url: str, body: bytes, headers: Mapping[str, str]) -> Reply:
     """Follows no redirect: Slack's ends on a web page that answers 200."""
     try:
-        with requests.post(
-            url,
-            body,
-            headers={"Content-Type": "application/json", **headers},
-            allow_redirects=False,
-            stream=True,
-            timeout=_TIMEOUT_SECONDS,
-            verify=trusted_certificates(),
-        ) as response:
+        with (
+            trusting_session() as session,
+            session.post(
+                url,
+                body,
+                headers={"Content-Type": "application/json", **headers},
+                allow_redirects=False,
+                stream=True,
+                timeout=_TIMEOUT_SECONDS,
+            ) as response,
+        ):
             text = next(response.iter_content(1024), b"")
     except (requests.RequestException, urllib3.exceptions.HTTPError, ValueError) as error:
         return Reply(0, failure_reason(error))

@@ -24,7 +24,7 @@ def find_overwritten(source: Source, files: list[Listed]) -> Overwritten:
         if known is None or entry.yanked:
             continue
         restamped = known.stamp != entry.stamp
-        reuses_its_name = file.name.channel == "nightly" and not file.name.built
+        reuses_its_name = file.name.may_be_overwritten
         can_ask = not entry.hashes and source.kind != Source.Kind.FOLDER
         if can_ask and (known.remote or entry.path in given_up) and (restamped or reuses_its_name):
             changed |= _ask(source, file, known, restamped)

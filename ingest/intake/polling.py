@@ -1,7 +1,8 @@
 """List a project's sources, and queue what is new."""
 
 import logging
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
 from datetime import datetime, timedelta
 
 from django.conf import settings
@@ -12,7 +13,12 @@ from ingest.intake import selection
 from ingest.intake.listing import Listed, SourceFiles, find_files
 from ingest.intake.overwrites import find_overwritten
 from ingest.intake.queueing import queue_new
+from ingest.intake.relocating import follow_moves
 from ingest.models import Build, Project, Source
+from ingest.storage.naming import FileKey, arranged_names
+from ingest.storage.rearranging import move_builds
+from sizetrack.sources.filenames import Name
+from sizetrack.sources.published import Published
 from sizetrack.sources.variants import UNLABELLED
 
 log = logging.getLogger(__name__)
@@ -43,18 +49,24 @@ def poll(project: Project, force: bool = False) -> Poll:
     sources = [
         s for s in pollable().filter(project=project).order_by("id") if _claim(s, now) or force
     ]
-    variants = set(project.series.values_list("variant", flat=True)) - {UNLABELLED}
+    series = project.series.filter(retired_at=None)
     listed = []
-    for source in sources:
-        found = find_files(source, variants)
-        variants |= {file.name.variant for file in found.files} - {UNLABELLED}
+    for source, found in list_sources(sources, set(series.values_list("variant", flat=True)), now):
+        follow_moves(source, found)
         listed.append((source, found, find_overwritten(source, found.files)))
+    names = {}
+    if any(overwritten or not found.is_unchanged for _, found, overwritten in listed):
+        polled = project.sources.exclude(kind=Source.Kind.PUSH)
+        names = arranged_names(polled, published([each[:2] for each in listed], now))
     queued = []
     with project.locked():
+        move_builds(project, names)
         for source, found, overwritten in listed:
             if fresh := Source.objects.filter(pk=source.pk).first():  # it may have been deleted
-                queued += queue_new(fresh, found.files, overwritten, now)
-                _record(fresh, found, now)
+                found = with_names(source, found, names)
+                lines = selection.lines_of(found.files, now)
+                queued += queue_new(fresh, found, lines, overwritten, now)
+                _record(fresh, found, selection.doubt_about_order(lines), now)
     errors = [found.error for _, found, _ in listed if found.error]
     for error in errors:
         log.warning("%s: %s", project.name, error)
@@ -64,19 +76,32 @@ def poll(project: Project, force: bool = False) -> Poll:
     return Poll(queued, errors)
 
 
-def preview(sources: list[Source]) -> tuple[list[Listed], list[str]]:
-    """What a first poll of unsaved sources would download, and what went wrong."""
-    variants: set[str] = set()
-    files, errors = [], []
+def list_sources(
+    sources: list[Source], variants: set[str], now: datetime
+) -> Iterator[tuple[Source, SourceFiles]]:
+    """Later sources may have a page for each variant that earlier ones list."""
     for source in sources:
-        found = find_files(source, variants)
-        variants |= {file.name.variant for file in found.files} - {UNLABELLED}
-        files += [
-            choice.file for choice in selection.choose(source, found.files, {}, timezone.now())
-        ]
-        if found.error:
-            errors.append(found.error)
-    return files, errors
+        found = find_files(source, variants - {UNLABELLED})
+        if source is not sources[-1] and not found.is_unchanged:
+            lines = selection.current_lines(source, selection.lines_of(found.files, now))
+            variants = variants | {line[0][1].name.variant for line in lines}
+        yield source, found
+
+
+def published(listed: list[tuple[Source, SourceFiles]], now: datetime) -> dict[FileKey, Published]:
+    files = {}
+    for source, found in listed:
+        for file in found.files:
+            entry = file.entry
+            arrived = entry.uploaded or now
+            sha256 = entry.hashes.get("sha256", "")
+            files[source.pk, entry.path] = Published(file.name, source.pk, sha256, arrived)
+    return files
+
+
+def with_names(source: Source, found: SourceFiles, names: Mapping[FileKey, Name]) -> SourceFiles:
+    files = [Listed(f.entry, names.get((source.pk, f.entry.path), f.name)) for f in found.files]
+    return replace(found, files=files)
 
 
 def _claim(source: Source, now: datetime) -> bool:
@@ -85,7 +110,7 @@ def _claim(source: Source, now: datetime) -> bool:
     return bool(Source.objects.filter(pk=source.pk, due_at__lte=now).update(due_at=later))
 
 
-def _record(source: Source, found: SourceFiles, now: datetime) -> None:
+def _record(source: Source, found: SourceFiles, doubt: str, now: datetime) -> None:
     pause = settings.POLL_SECONDS
     if found.failed:
         pause = min(pause, 2 * settings.RETRY_SECONDS)
@@ -95,5 +120,11 @@ def _record(source: Source, found: SourceFiles, now: datetime) -> None:
         listed_at=now if found.files or not found.failed else source.listed_at,
         error=found.error,
         failures=source.failures + 1 if found.failed else 0,
-        matched=len(found.files),
     )
+    if not found.is_unchanged:
+        if not (found.files or found.error):
+            doubt = "It lists no build for any of the project's variants."
+        changes = {"matched": len(found.files), "warning": doubt, "digest": found.digest}
+        Source.objects.filter(pk=source.pk).update(**changes)
+        if doubt and doubt != source.warning:
+            log.warning("%s: %s", source.label, doubt)

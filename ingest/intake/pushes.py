@@ -12,6 +12,7 @@ from ingest.intake.listing.entries import stored_path
 from ingest.models import Build, Project, Source
 from ingest.storage import blobs
 from ingest.storage.placing import assign, name_of
+from ingest.storage.rearranging import join_nearest_flavour, rearrange_pushes
 from ingest.storage.store import save_report
 from sizetrack.measure.report import BuildFacts, Report
 from sizetrack.text import clean
@@ -28,6 +29,7 @@ def push_report(
         if build.state != Build.State.MEASURED or build.analyser != report.analyser:
             assign(build, name_of(build.filename, report.facts, variant))
             save_report(build, report, parts)
+            _arrange(build)
     return build, created
 
 
@@ -50,11 +52,19 @@ def upload_file(
                 )
                 assign(build, name_of(build.filename, BuildFacts(), variant))
                 build.save()
+                _arrange(build)
                 created = True
     finally:
         if not created:
             default_storage.delete(stored_as)
     return build
+
+
+def _arrange(build: Build) -> None:
+    if not build.candidate:
+        rearrange_pushes(build)
+    else:
+        join_nearest_flavour(build)
 
 
 def _build_for(

@@ -1,12 +1,12 @@
 """Bring the tables up to date with one listing of a source. Call with the project locked."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from functools import cache
 
 from ingest.intake import selection
-from ingest.intake.listing import Listed
+from ingest.intake.listing import Listed, SourceFiles
 from ingest.intake.overwrites import Overwritten
-from ingest.intake.selection import Choice
+from ingest.intake.selection import Choice, Line
 from ingest.models import Build, SeenFile, Series, Source
 from ingest.storage.placing import place
 
@@ -14,13 +14,18 @@ _BATCH = 500
 
 
 def queue_new(
-    source: Source, files: list[Listed], overwritten: Overwritten, now: datetime
+    source: Source, found: SourceFiles, lines: list[Line], overwritten: Overwritten, now: datetime
 ) -> list[Build]:
-    seen = {each.path: each for each in source.seen.all()}
-    chosen = selection.choose(source, files, seen, now)
-    again = _remember(
-        source, files, seen, {choice.file.entry.path for choice in chosen}, overwritten
-    )
+    files = found.files
+    known = source.seen.filter(taken=True) if found.is_unchanged else source.seen.all()
+    seen = {each.path: each for each in known}
+    chosen = []
+    if not found.is_unchanged:
+        chosen = selection.choose(source, lines, {p: each.taken for p, each in seen.items()}, now)
+    taken = {choice.file.entry.path for choice in chosen}
+    if found.is_unchanged:
+        files = [file for file in files if file.entry.path in seen]
+    again = _remember(source, files, seen, taken, overwritten)
     _follow_listing(source, files)
     elsewhere = _taken_by_siblings(source) if chosen else set()
 
@@ -39,7 +44,7 @@ def queue_new(
             published_hashes=dict(entry.hashes),
             published_bytes=entry.size,
             uploaded_at=entry.uploaded,
-            seen_at=now,
+            seen_at=now - timedelta(seconds=choice.behind),
             backfill=choice.backfill,
             due_at=now,
         )
@@ -52,7 +57,12 @@ def queue_new(
         unmeasured = source.builds.filter(path=build.path, sha256="", lease="")
         build.pk = unmeasured.values_list("pk", flat=True).last()
         build.save()
-    new = [build_for(choice) for choice in chosen if choice.file.entry.path not in elsewhere]
+    new = [
+        build_for(choice)
+        for choice in chosen
+        if (entry := choice.file.entry).path not in elsewhere
+        and f"{entry.filename} {entry.hashes.get('sha256')}" not in elsewhere
+    ]
     return replacements + Build.objects.bulk_create(new, batch_size=_BATCH)
 
 
@@ -83,13 +93,12 @@ def _remember(
 
 
 def _taken_by_siblings(source: Source) -> set[str]:
-    """Two sources of a project may match the same file at the same place; it is one build."""
-    siblings = Source.objects.filter(project=source.project_id, location=source.location).exclude(
-        pk=source.pk
-    )
-    return set(
-        SeenFile.objects.filter(source__in=siblings, taken=True).values_list("path", flat=True)
-    )
+    """Paths, and names with hashes. A file that two sources list is one build."""
+    others = source.project.sources.exclude(pk=source.pk).exclude(kind=Source.Kind.PUSH)
+    siblings = others.filter(location=source.location)
+    paths = SeenFile.objects.filter(source__in=siblings, taken=True).values_list("path", flat=True)
+    stored = Build.objects.filter(source__in=others).values_list("filename", "sha256")
+    return {*paths, *map(" ".join, stored)}
 
 
 def _follow_listing(source: Source, files: list[Listed]) -> None:

@@ -4,45 +4,94 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
 from ingest.intake.listing import Listed
-from ingest.models import SeenFile, Source
+from ingest.models import Source
 from sizetrack.sizes import format_size
-from sizetrack.sources.order import position
+from sizetrack.sources.filenames import Name
+from sizetrack.sources.order import branch_of, is_final
 from sizetrack.text import count_of
+from sizetrack.watch.retirement import BEHIND_DAYS
 
 DEFAULT_LAST = 10
+
+Line = list[tuple[str, Listed]]  # one series' files with their positions, newest first
 
 
 @dataclass(frozen=True)
 class Choice:
     file: Listed
     backfill: bool
+    behind: int = 0  # how many files that nothing else orders are listed after it
+
+
+def lines_of(files: list[Listed], now: datetime) -> list[Line]:
+    """Of files with one position, the one that is listed last is taken for the newest."""
+    by_series = defaultdict(list)
+    for file in reversed(files):
+        if not file.entry.yanked:
+            position = file.name.position(file.entry.uploaded or now)
+            by_series[tuple(file.name.series_key.values())].append((position, file))
+    lines = reversed(by_series.values())
+    return [sorted(line, key=lambda pair: pair[0], reverse=True) for line in lines]
 
 
 def choose(
-    source: Source, files: list[Listed], seen: Mapping[str, SeenFile], now: datetime
+    source: Source, lines: list[Line], taken: Mapping[str, bool], now: datetime
 ) -> list[Choice]:
-    """The files not yet taken that should be, newest first."""
+    """The files not yet taken that should be, newest first. `taken` has all that were seen."""
     last = source.last or (None if source.since else DEFAULT_LAST)
-    by_series = defaultdict(list)
-    for file in sorted(files, key=lambda file: _position(file, now), reverse=True):
-        if not file.entry.yanked:
-            by_series[tuple(file.name.series_key.values())].append(file)
+    current = {id(line) for line in current_lines(source, lines)}
     ranked = []
-    for series in by_series.values():
+    for line in lines:
         # However long nobody looked, what came after a file that was taken is news.
-        taken = [i for i, file in enumerate(series) if (s := seen.get(file.entry.path)) and s.taken]
-        for rank, file in enumerate(series):
-            known = seen.get(file.entry.path)
-            day = file.name.built or (file.entry.uploaded or now).date()
-            in_bounds = (last is None or rank < last) and not (source.since and day < source.since)
-            continues = not known and bool(taken) and rank < taken[-1]
-            if (in_bounds or continues) and not (known and known.taken):
+        floor = min((at for at, file in line if taken.get(file.entry.path)), default=None)
+        behind = 0
+        for rank, (position, file) in enumerate(line):
+            behind = behind + 1 if rank and position == line[rank - 1][0] else 0
+            is_unseen = file.entry.path not in taken
+            in_bounds = id(line) in current and (last is None or rank < last)
+            if in_bounds and source.since:
+                in_bounds = (file.name.built or (file.entry.uploaded or now).date()) >= source.since
+            continues = is_unseen and floor is not None and position >= floor
+            if (in_bounds or continues) and not taken.get(file.entry.path):
                 # Of a series that appears later, only the newest build is news.
-                is_news = continues or (not known and rank == 0 and source.listed_at is not None)
-                ranked.append((rank, Choice(file, backfill=not is_news)))
+                is_news = continues or (is_unseen and rank == 0 and source.listed_at is not None)
+                ranked.append((rank, Choice(file, not is_news, behind)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]
+
+
+def current_lines(source: Source, lines: list[Line]) -> list[Line]:
+    """Without those that the package has left behind, if the source skips them."""
+    if not source.skips_retired:
+        return lines
+    newest: dict[tuple[str, str], Name] = {}
+    for line in sorted(lines, key=lambda line: line[0][0]):
+        name = line[0][1].name
+        # A release candidate for one variant does not retire the others.
+        if name.channel == "nightly" or is_final(name.version):
+            newest[name.package, name.channel] = name
+
+    def is_retired(name: Name) -> bool:
+        leader = newest.get((name.package, name.channel), name)
+        if name.built and leader.built:
+            return (leader.built - name.built).days >= BEHIND_DAYS
+        return branch_of(name.version) < branch_of(leader.version)
+
+    return [line for line in lines if not is_retired(line[0][1].name)]
+
+
+def doubt_about_order(lines: list[Line]) -> str:
+    for line in lines:
+        for (position, file), (next_position, other) in pairwise(line[:100]):
+            if position == next_position and file.name.channel == "nightly":
+                return (
+                    f"The order of files such as {file.entry.filename} and {other.entry.filename} "
+                    "cannot be told from their names or upload times. Of those that were there at "
+                    "first, the last listed are taken; every file that appears later is taken too."
+                )
+    return ""
 
 
 def describe(sizes: list[int | None]) -> str:
@@ -53,8 +102,3 @@ def describe(sizes: list[int | None]) -> str:
         return f"{text} (the index gives no sizes)" if sizes else text
     total = format_size(sum(known))
     return f"{text}, at least {total}" if len(known) < len(sizes) else f"{text}, {total}"
-
-
-def _position(file: Listed, now: datetime) -> str:
-    name = file.name
-    return position(name.channel, name.version, name.number, file.entry.uploaded or now)

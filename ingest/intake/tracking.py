@@ -1,5 +1,6 @@
 """Create projects and sources."""
 
+from collections.abc import Mapping
 from datetime import date
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -9,12 +10,14 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.utils import timezone
 
+from ingest.intake.listing import FILTERS
 from ingest.intake.listing.conda import channel_location
 from ingest.intake.listing.presets import PRESETS, Preset
 from ingest.models import Project, Rule, Source
 from ingest.models.projects import invalid_field
 from sizetrack.net.addresses import is_url, redact
 from sizetrack.net.pip_config import pip_setting
+from sizetrack.sources.variants import from_folders
 from sizetrack.text import join_words
 from sizetrack.watch.rules import RULE_KINDS
 
@@ -46,6 +49,8 @@ def plan_sources(
     match: str = "",
     last: int | None = None,
     since: date | None = None,
+    channel: str = "",
+    releases_only: bool = False,
     allow_folder: bool = False,
 ) -> list[Source]:
     """Checked but unsaved sources for the options of `track`."""
@@ -59,7 +64,7 @@ def plan_sources(
     if preset:
         if preset not in PRESETS:
             raise ValidationError({"preset": f"The presets are {join_words(PRESETS, most=20)}."})
-        sources = _from_preset(PRESETS[preset], index, names)
+        sources = _from_preset(PRESETS[preset], index, names, match)
         match, last = (
             match or PRESETS[preset].match,
             last or (None if since else PRESETS[preset].last),
@@ -76,6 +81,8 @@ def plan_sources(
         sources = [Source(kind=kind, location=links or index.rstrip("/"), packages=names)]
     for source in sources:
         source.match, source.last, source.since = match, last, since
+        source.channel, source.releases_only = channel, releases_only
+        source.skips_retired = bool(preset) and not since
         source.full_clean(exclude=["project"])
     return sources
 
@@ -101,6 +108,9 @@ def track(name: str, sources: list[Source], repository: str = "", preset: str = 
                 known.location, known.enabled = source.location, True
                 if source.last or source.since:
                     known.last, known.since = source.last, source.since
+                    known.skips_retired = source.skips_retired
+                if source.channel or source.releases_only:
+                    known.channel, known.releases_only = source.channel, source.releases_only
                 source = known
         source.project, source.due_at = project, timezone.now()
         source.save()
@@ -108,7 +118,26 @@ def track(name: str, sources: list[Source], repository: str = "", preset: str = 
     return saved
 
 
-def _from_preset(preset: Preset, index: str, packages: list[str]) -> list[Source]:
+def edit_source(source: Source, changes: Mapping[str, object]) -> None:
+    """What wider filters bring in is history, as on a first sync. Builds stay."""
+    if any(getattr(source, name) != changes[name] for name in FILTERS if name in changes):
+        source.listed_at = None
+    if changes.get("since"):
+        source.skips_retired = False
+    for name, value in changes.items():
+        setattr(source, name, value)
+    source.due_at = timezone.now()
+    source.full_clean()
+    source.save()
+
+
+def location_for(source: Source, text: str) -> str:
+    if source.kind == Source.Kind.FOLDER:
+        return _folder(text)
+    return channel_location(text) if source.kind == Source.Kind.CONDA else text
+
+
+def _from_preset(preset: Preset, index: str, packages: list[str], match: str) -> list[Source]:
     if preset.extra_index and not index:
         configured = f"{pip_setting('index-url')} {pip_setting('extra-index-url')}".split()
         index = next((url for url in configured if preset.extra_index in url), "")
@@ -123,8 +152,12 @@ def _from_preset(preset: Preset, index: str, packages: list[str]) -> list[Source
     sources = [
         Source(kind=Source.Kind.INDEX, location=index, packages=packages or [*preset.packages])
     ]
-    if preset.links and not packages and is_url(index):
-        sources.append(Source(kind=Source.Kind.LINKS, location=urljoin(f"{index}/", preset.links)))
+    # A glob that was written for wheels would match none of the archives.
+    wants_archives = not match or any(word in match for word in ("libtorch", ".zip"))
+    if preset.links and not packages and is_url(index) and wants_archives:
+        above, _, last = index.rpartition("/")
+        root = above if from_folders([last]) else index
+        sources.append(Source(kind=Source.Kind.LINKS, location=urljoin(f"{root}/", preset.links)))
     return sources
 
 

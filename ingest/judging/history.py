@@ -5,11 +5,13 @@ from functools import cache, lru_cache
 
 from django.db.models import Q
 
-from ingest.models import Build, Rule, Series
+from ingest.models import Build, Rule, Series, Source
 from ingest.models.builds import BuildQuerySet
 from ingest.storage.blobs import binary_sizes, load_outline, outline_key
 from sizetrack.quantities import QUANTITY_NAMES
+from sizetrack.sources.filenames import parse_name
 from sizetrack.sources.order import moment_of
+from sizetrack.sources.variants import UNLABELLED
 from sizetrack.watch.branches import Release, find_overtaken
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Gauge, Mark, Point
@@ -81,14 +83,26 @@ def forerunner_of(series: Series) -> Build | None:
     if not series.first_position:
         return None
     first = moment_of(series.first_position)
-    line = ("project", "package", "channel", "variant", "format")
+    line = ("project", "package", "channel", "format")
     alike = Series.objects.filter(**{name: getattr(series, name) for name in line})
     alike = alike.filter(Q(os=series.os, cpu=series.cpu) | Q(os="any")).exclude(pk=series.pk)
-    began_before = list(alike.filter(first_position__lt=first).select_related("latest"))
+    earlier = list(alike.filter(first_position__lt=first).select_related("latest"))
+    began_before = [each for each in earlier if each.variant == series.variant]
+    if not began_before and _is_unlabelled(series):
+        began_before = [each for each in earlier if _is_unlabelled(each)]
     if Build.objects.filter(series__in=began_before, position__gte=first, candidate=False).exists():
         return None
     lasts = [each.latest for each in began_before if each.latest]
     return max(lasts, key=lambda build: build.mark, default=None)
+
+
+def _is_unlabelled(series: Series) -> bool:
+    """What an index serves by default is one history, whichever CUDA it is built with."""
+    latest = series.latest
+    if latest is None or latest.flavour or latest.source.kind == Source.Kind.PUSH:
+        return False
+    name = parse_name(latest.path)
+    return name is not None and name.variant == UNLABELLED
 
 
 def gauges_of(rules: Iterable[Settings]) -> list[Gauge]:

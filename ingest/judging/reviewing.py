@@ -1,12 +1,13 @@
 """Judge one series from where it changed, and store what the rules find."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 
 from django.utils import timezone
 
 from ingest.judging import history, hits
 from ingest.judging.retiring import set_retired
-from ingest.judging.saving import News, save_events
+from ingest.judging.saving import News, quietly, save_events
 from ingest.models import Build, Rule, Series
 from ingest.models.builds import FROM_THE_START, SERIES_KEY
 from sizetrack.sources.variants import UNLABELLED
@@ -23,8 +24,8 @@ def review_series(series_id: int, rules: list[Rule]) -> None:
     start = row.select_for_update(no_key=True).values_list("review_from", flat=True).get()
     if start is None:
         return
-    row.update(review_from=None)
     series = row.select_related("latest").get()
+    row.update(review_from=None, rearranged=False)
     news = _take_news(series, start)
     settings = history.rules_for(series, rules)
 
@@ -45,7 +46,8 @@ def review_series(series_id: int, rules: list[Rule]) -> None:
     events += review_gaps(present_of(series), settings, gaps)
     # A build that came in below all others gives the next a predecessor, but no new size.
     oldest = None if past or not points else points[0].mark.id
-    save_events(series, stored, events, News(news, oldest, rules))
+    with quietly(series, news) if series.rearranged else nullcontext():
+        save_events(series, stored, events, News(news, oldest, rules))
 
 
 def present_of(series: Series) -> Present:

@@ -1,6 +1,10 @@
 """Store what a review found in one series, and decide which of it is news."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+
+from django.db.models import Q
 
 from ingest.judging.hits import StoredEvent, columns_of, save_event
 from ingest.judging.incidents import file_event, refresh
@@ -53,6 +57,22 @@ def save_events(series: Series, stored: list[StoredEvent], events: list[Event], 
             if is_news:
                 _make_news(incident_id)
             refresh(incident_id, is_news)
+
+
+@contextmanager
+def quietly(series: Series, news: set[int]) -> Iterator[None]:
+    """Around saving a series whose builds have moved: only what `news` brings may be told."""
+    mine = Incident.objects.filter(pk__in=series.hits.values("incident"))
+    due_before = set(mine.filter(news_at__isnull=False).values_list("pk", flat=True))
+    yield
+    for incident_id in sorted(mine.values_list("pk", flat=True)):
+        refresh(incident_id)
+    with_news = series.hits.filter(Q(bad__in=news) | Q(recovered_by__in=news)).values("incident")
+    stirred = mine.filter(news_at__isnull=False).exclude(pk__in=due_before)
+    stirred = stirred.exclude(pk__in=with_news)
+    stirred.filter(told="").update(historic=True)
+    stirred.exclude(told="").filter(state=Incident.State.OPEN).update(told="open")
+    stirred.update(news_at=None)
 
 
 def _update(stored: StoredEvent, event: Event, news: News) -> bool:

@@ -18,16 +18,16 @@ def series_to_review(project: Project) -> list[int]:
     if not changed:
         return []
     queued = Build.objects.due().filter(source__project=project, candidate=False)
-    key = ("series__package", "series__python", "series__variant", "backfill")
+    key = ("series__package", "series__python", "series__variant", "flavour", "backfill")
     pending = set(queued.exclude(state="measured").values_list(*key).distinct())
     ready = []
     for series in changed:
         # An unlabelled build may turn out to belong to any variant.
         is_history = {
             backfill
-            for package, python, variant, backfill in pending
+            for package, python, variant, flavour, backfill in pending
             if (package, python) == (series.package, series.python)
-            and variant in (series.variant, UNLABELLED)
+            and variant in (series.variant, UNLABELLED, flavour)
         }
         # History is fetched newest first, so news need not wait for more of it than a baseline.
         news = series.builds.filter(judged=False, backfill=False, due_at=None)

@@ -12,7 +12,7 @@ from django.core.management import BaseCommand, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from ingest.models import Project
+from ingest.models import Project, Source
 from sizetrack.errors import SizetrackError
 from sizetrack.text import clean, join_words
 
@@ -74,6 +74,12 @@ def find_project(name: str) -> Project:
     known = join_words(Project.objects.order_by("name").values_list("name", flat=True))
     hint = f"the projects are {known}" if known else "add one with `sizetrack track`"
     raise SizetrackError(f"There is no project {name}; {hint}.")
+
+
+def find_source(project: Project, pk: int) -> Source:
+    if source := project.sources.filter(pk=pk).first():
+        return source
+    raise SizetrackError(f"{project.name} has no source {pk}.")
 
 
 def iso_date(text: str) -> date:

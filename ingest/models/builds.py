@@ -5,7 +5,7 @@ from datetime import date
 from django.db import models
 from django.utils import timezone
 
-from ingest.models.projects import Project, Source
+from ingest.models.projects import Channel, Project, Source
 from sizetrack.quantities import Quantity
 from sizetrack.sources.order import moment_of
 from sizetrack.watch.points import Mark, Track
@@ -16,9 +16,7 @@ FROM_THE_START, FROM_THE_END = "", "9"
 
 
 class Series(models.Model):
-    class Channel(models.TextChoices):
-        NIGHTLY = "nightly"
-        RELEASE = "release"
+    Channel = Channel
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="series")
     package = models.CharField(max_length=100)
@@ -36,6 +34,7 @@ class Series(models.Model):
     # The position from which the rules must see it again. Empty is the start, and null nowhere.
     review_from = models.CharField(max_length=160, null=True)  # noqa: DJ001
     retired_at = models.DateTimeField(null=True)
+    rearranged = models.BooleanField(default=False)  # builds moved in or out since its last review
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", *SERIES_KEY], name="one_series")]
@@ -96,6 +95,8 @@ class Build(models.Model):
     published_bytes = models.BigIntegerField(null=True)
     version = models.CharField(max_length=100)
     position = models.CharField(max_length=160)  # see sizetrack.sources.order
+    flavour = models.CharField(max_length=60, blank=True)  # see sizetrack.sources.filenames.Name
+    follows = models.DateField(null=True)  # likewise
     overtaken_by = models.CharField(max_length=160, blank=True)  # see sizetrack.watch.points.Mark
     day: "models.DateField[date, date]" = models.DateField()  # built, else uploaded, else seen
     uploaded_at = models.DateTimeField(null=True)

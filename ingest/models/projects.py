@@ -65,6 +65,11 @@ class Project(models.Model):
         return {k: url for k, url in (("slack", slack), ("webhook", self.webhook_url)) if url}
 
 
+class Channel(models.TextChoices):
+    NIGHTLY = "nightly"
+    RELEASE = "release"
+
+
 class Source(models.Model):
     class Kind(models.TextChoices):
         INDEX = "index"
@@ -83,6 +88,9 @@ class Source(models.Model):
         null=True, blank=True, validators=[MinValueValidator(1), MaxValueValidator(100_000)]
     )
     since = models.DateField(null=True, blank=True)
+    channel = models.CharField(max_length=10, choices=Channel, blank=True)  # empty: by each name
+    releases_only = models.BooleanField(default=False)
+    skips_retired = models.BooleanField(default=False)  # no history of variants that have ended
     enabled = models.BooleanField(default=True)
 
     due_at = models.DateTimeField(default=timezone.now)
@@ -91,6 +99,8 @@ class Source(models.Model):
     error = models.TextField(blank=True)
     failures = models.PositiveIntegerField(default=0)  # in a row
     matched = models.PositiveIntegerField(default=0)
+    warning = models.TextField(blank=True)
+    digest = models.CharField(max_length=64, blank=True)  # of the last listing and these settings
 
     @property
     def address(self) -> str:
@@ -109,6 +119,8 @@ class Source(models.Model):
                 host_of(self.location)
         if self.kind in (self.Kind.INDEX, self.Kind.CONDA) and not self.packages:
             raise ValidationError({"packages": "Name at least one package."})
+        if self.releases_only and self.channel == Channel.NIGHTLY:
+            raise ValidationError({"channel": "A source of releases only holds no nightlies."})
         for package in self.packages:
             if len(package) > 100 or not re.fullmatch(NAME_PATTERN, package):
                 raise ValidationError({"packages": f"{package[:100]!r} is not a package name."})

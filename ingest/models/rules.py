@@ -76,7 +76,9 @@ class Rule(models.Model):
         self.size = self.size or self.Size.DOWNLOAD
 
     def covers(self, variant: str) -> bool:
-        return not self.variants or any(fnmatchcase(variant, glob) for glob in self.variants)
+        """`cpu` covers its flavours, such as `cpu-mkl`."""
+        names = (variant, variant.partition("-")[0])
+        return not self.variants or any(fnmatchcase(n, g) for g in self.variants for n in names)
 
     @property
     def settings(self) -> Settings:

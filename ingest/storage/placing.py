@@ -11,7 +11,7 @@ from sizetrack.measure.paths import stable_name
 from sizetrack.measure.report import BuildFacts
 from sizetrack.sources import variants
 from sizetrack.sources.filenames import Name, parse_name
-from sizetrack.sources.order import is_final, position
+from sizetrack.sources.order import is_final
 from sizetrack.text import clean
 
 RECENT_POINTS = 30
@@ -29,6 +29,16 @@ def name_of(path: str, facts: BuildFacts, variant: str = "") -> Name:
     if not variant and name.variant == variants.UNLABELLED:
         variant = variants.from_facts(facts)
     return replace(name, variant=variant or name.variant)
+
+
+def complete(build: Build, facts: BuildFacts) -> None:
+    """Place a build that was queued by its name, now that its own files can give its variant."""
+    given = variants.without_flavour(build.series.variant, build.flavour)
+    name = name_of(build.path, facts, "" if given == variants.UNLABELLED else given)
+    if parse_name(build.path):
+        name = replace(name, flavour=build.flavour, follows=build.follows)
+        name = replace(name, listed_as=build.series.channel)
+    assign(build, name)
 
 
 def assign(build: Build, name: Name) -> None:
@@ -51,8 +61,8 @@ def _is_about_to_ship(name: Name, filename: str) -> bool:
 
 def place(build: Build, name: Name) -> None:
     uploaded = build.uploaded_at or build.seen_at
-    build.version = name.version
-    build.position = position(name.channel, name.version, name.number, uploaded)
+    build.version, build.flavour, build.follows = name.version, name.flavour, name.follows
+    build.position = name.position(uploaded)
     build.day = name.built or uploaded.date()
 
 

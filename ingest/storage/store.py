@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import Min
 from django.utils import timezone
 
-from ingest.models import Breakdown, Build, Project, Source
+from ingest.models import Breakdown, Build, Hit, Incident, Project, Source
 from ingest.storage import blobs
 from ingest.storage.breakdowns import breakdowns
 from ingest.storage.placing import refresh_series
@@ -13,7 +13,7 @@ from sizetrack.archs import in_order
 from sizetrack.explain.gpus.coverage import archs_to_watch
 from sizetrack.limits import quantities
 from sizetrack.measure.report import Report
-from sizetrack.text import clean
+from sizetrack.text import clean, count_of, join_words
 
 
 def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
@@ -62,9 +62,41 @@ def delete_source(source: Source) -> None:
         firsts = list(published.values_list("series").annotate(Min("position")).order_by())
         for build in source.builds.exclude(url="") if source.kind == Source.Kind.PUSH else ():
             drop_upload(build)
+        _hand_over(source)
         source.delete()
         for series_id, position in firsts:
             refresh_series(series_id, position)
+
+
+def _hand_over(source: Source) -> None:
+    """Other sources passed over the files that this one had. They take them on their next poll."""
+    filenames = set(source.builds.values_list("filename", flat=True))
+    for other in source.project.sources.exclude(pk=source.pk).exclude(kind=Source.Kind.PUSH):
+        unbuilt = other.seen.filter(taken=True).exclude(path__in=other.builds.values("path"))
+        for file in unbuilt:
+            if file.path.rpartition("/")[2] in filenames:
+                other.seen.filter(pk=file.pk).update(taken=False)
+                Source.objects.filter(pk=other.pk).update(digest="", due_at=timezone.now())
+
+
+def lost_with(owner: Project | Source) -> str:
+    """What deleting it takes along, in words."""
+    if isinstance(owner, Project):
+        builds, incidents = Build.objects.filter(source__project=owner), owner.incidents.all()
+    else:
+        builds, hits = owner.builds.all(), Hit.objects.filter(bad__source=owner)
+        incidents = Incident.objects.filter(pk__in=hits.values("incident"))
+    accepted = count_of(incidents.filter(accepted_at__isnull=False).count(), "acceptance")
+    built = f"{count_of(builds.count(), 'build')} with their reports"
+    about = count_of(incidents.count(), "incident")
+    if isinstance(owner, Source):
+        return f"{built}, and the evidence for {about} and {accepted}"
+    others = [
+        count_of(owner.sources.count(), "source"),
+        count_of(owner.rules.count(), "rule"),
+        count_of(owner.token_set.count(), "token"),
+    ]
+    return join_words([built, about, accepted, *others])
 
 
 @transaction.atomic

@@ -8,6 +8,7 @@ import base64
 import gzip
 import json
 import os
+import re
 import zlib
 from collections.abc import Iterator
 from itertools import groupby, islice
@@ -23,14 +24,18 @@ from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
 from sizetrack.errors import SizetrackError
+from sizetrack.net.addresses import is_url, redact
 
 FORMAT = 1
 
 _BATCH = 50
+_SECRET_MODELS = ("auth.user", "ingest.token", "ingest.repodata")
+_SECRET_FIELDS = ("slack_webhook", "webhook_url", "webhook_secret")
+_CONDA_TOKEN = re.compile(r"(?<=/t/)[^/]+(?=/)")
 
 
-def export_all(path: Path) -> int:
-    """Returns the number of rows. The file holds secrets, so only its owner may read it."""
+def export_all(path: Path, secrets: bool = True) -> int:
+    """Returns the number of rows. Only the file's owner may read it."""
     ((_, migration),) = MigrationLoader(connection).graph.leaf_nodes("ingest")
     draft = path.with_name(f"{path.name}.partial")
     rows = 0
@@ -44,8 +49,11 @@ def export_all(path: Path) -> int:
                 connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
             _write(file, {"sizetrack_export": FORMAT, "migration": migration})
             for model in _models(current_apps):
+                label = model._meta.label_lower
+                if not secrets and label in _SECRET_MODELS:
+                    continue
                 for row in model._default_manager.order_by("pk").values().iterator(_BATCH):
-                    _write(file, [model._meta.label_lower, row])
+                    _write(file, [label, row if secrets else _without_secrets(row)])
                     rows += 1
             _write(file, {"rows": rows})
         os.replace(draft, path)
@@ -107,6 +115,17 @@ def _load(lines: Iterator[Any], apps: Any) -> int:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)
     return loaded
+
+
+def _without_secrets(row: dict[str, Any]) -> dict[str, Any]:
+    for name, value in row.items():
+        if name in _SECRET_FIELDS:
+            row[name] = ""
+        elif name in ("location", "url") and is_url(value):
+            row[name] = redact(value)
+        elif name == "path":
+            row[name] = _CONDA_TOKEN.sub("***", value)
+    return row
 
 
 def _models(apps: Any) -> list[type[Model]]:

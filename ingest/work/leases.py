@@ -55,6 +55,16 @@ class Lease:
         """Give the build back untried."""
         self.held.update(**_unclaimed(Build.State.QUEUED), attempts=F("attempts") - 1)
 
+    def postpone(self, message: str) -> None:
+        """The machine is at fault and not the build, so the try does not count."""
+        due_at = timezone.now() + timedelta(seconds=settings.RETRY_SECONDS)
+        self.held.update(
+            **_unclaimed(Build.State.FAILED),
+            error=message,
+            due_at=due_at,
+            attempts=F("attempts") - 1,
+        )
+
     def fail(self, message: str, retry: bool) -> None:
         attempts = self.build.attempts
         delay = timedelta(seconds=settings.RETRY_SECONDS * attempts**2)

@@ -5,11 +5,14 @@ from collections.abc import Callable
 from pathlib import Path
 
 from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Q
 
 from ingest.models import Build, Source
 from ingest.models.builds import FROM_THE_END
 from ingest.storage import blobs
-from ingest.storage.placing import assign, name_of, request_review
+from ingest.storage.placing import complete, request_review
+from ingest.storage.rearranging import rearrange
+from ingest.storage.room import says_no_room
 from ingest.storage.store import delete_build, drop_upload, save_report
 from ingest.work import leases, scratch
 from ingest.work.fetch import fetch
@@ -19,11 +22,13 @@ from sizetrack.errors import FetchError, RetryableError, SizetrackError, Unreada
 from sizetrack.measure.report import Report
 from sizetrack.net.download import check_hash
 from sizetrack.sizes import format_size
-from sizetrack.sources.variants import UNLABELLED
 from sizetrack.text import clean
 
 # Told of the build, the stage and its share done. It may raise to stop the work.
 Watcher = Callable[[Build, str, float], None]
+
+# Others may have changed these while the build was in hand.
+_KEPT = ("yanked", "judged", "overtaken_by", "series", "position", "flavour", "follows", "path")
 
 log = logging.getLogger(__name__)
 
@@ -50,11 +55,19 @@ def process(lease: Lease, measurer: Measurer, watch: Watcher) -> bool:
         _store(lease, found)
     except LeaseLostError:
         return True
-    except (OperationalError, InterfaceError):
+    except (OperationalError, InterfaceError) as error:
+        if says_no_room(str(error)):
+            if folder:
+                scratch.remove(folder)
+            lease.postpone(f"The database has no room for {build.filename}.")
+            return False
         raise  # the lease runs out, and the build is taken again
     except Exception as error:
         message, retry = _explain(error, build)
-        lease.fail(message, retry)
+        if says_no_room(message):
+            lease.postpone(message)
+        else:
+            lease.fail(message, retry)
         log.warning("%s", message)
         resumable = (
             isinstance(error, FetchError)
@@ -103,6 +116,26 @@ def _store(lease: Lease, report: Report) -> None:
     if not build.sha256 and others.last_hash_at(build.path) == report.sha256:
         delete_build(build)  # the listing changed, but the bytes did not
         return
+    project = build.source.project
+    namesakes = Build.objects.filter(
+        series__in=project.series.filter(package=build.series.package),
+        version=build.version,
+        filename=build.filename,
+    ).exclude(Q(source=build.source) | Q(source__kind=Source.Kind.PUSH) | Q(sha256=""))
+    is_new_listing = not build.sha256 and build.source.kind != Source.Kind.PUSH
+    elsewhere = set(namesakes.values_list("sha256", "series")) if is_new_listing else set()
+    if report.sha256 in {sha256 for sha256, _ in elsewhere}:
+        delete_build(build)  # a mirror of a file that another source gave
+        return
+    _save(lease, report)
+    if build.series_id in {series for _, series in elsewhere}:
+        with project.locked():
+            rearrange(project)
+
+
+def _save(lease: Lease, report: Report) -> None:
+    build = lease.build
+    others = build.source.builds.exclude(pk=build.pk)
     parts = blobs.split(report)
     with transaction.atomic():
         if not lease.held.update(progress=1):  # also locks the row until the report is in
@@ -110,12 +143,10 @@ def _store(lease: Lease, report: Report) -> None:
         # Bytes that come back after others are a new build, and the old one gives up its path.
         for earlier in others.filter(path=build.path, sha256=report.sha256):
             others.filter(pk=earlier.pk).update(path=f"[{earlier.pk}]/{earlier.path}"[:600])
+        build.refresh_from_db(fields=_KEPT)
         listed_in = build.series
-        kept = lease.held.values_list("yanked", "judged", "overtaken_by")
-        build.yanked, build.judged, build.overtaken_by = kept.get()
         if build.state != Build.State.MEASURED:
-            given = "" if listed_in.variant == UNLABELLED else listed_in.variant
-            assign(build, name_of(build.path, report.facts, given))
+            complete(build, report.facts)
         drop_upload(build)
         save_report(build, report, parts)
         if build.series != listed_in:  # a failure that waits there may be over now

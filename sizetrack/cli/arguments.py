@@ -8,6 +8,7 @@ SERVICE_COMMANDS = {
     "track": "add a source of builds to a project",
     "sync": "list, measure and alert now, in the foreground",
     "project": "list, change or delete projects and their sources",
+    "source": "show or edit a source",
     "rule": "list, add, change, replay or remove a project's rules",
     "series": "list a project's series, and retire or restore one",
     "notify": "set and test where a project's alerts go",

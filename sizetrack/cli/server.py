@@ -10,7 +10,8 @@ import requests
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.report import Report
 from sizetrack.net.addresses import host_of, redact
-from sizetrack.net.client import translated_errors, trusted_certificates
+from sizetrack.net.client import translated_errors
+from sizetrack.net.trust import trusting_session
 
 _TIMEOUT_SECONDS = 300
 
@@ -49,13 +50,12 @@ class Server:
             return request
 
         url = self._url + route
-        with translated_errors(url):
-            response = requests.request(
+        with translated_errors(url), trusting_session() as session:
+            response = session.request(
                 method,
                 url,
                 auth=sign,
                 allow_redirects=False,
-                verify=trusted_certificates(),
                 timeout=_TIMEOUT_SECONDS,
                 **arguments,
             )

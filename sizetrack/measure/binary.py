@@ -9,6 +9,7 @@ from msgspec import structs
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
+from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.bundled import bundle_of
 from sizetrack.measure.curve import Curve
 from sizetrack.measure.formats import read_layout
@@ -51,6 +52,7 @@ def measure_binary(
     curve: Curve,
     signatures: Signatures,
     pool: Executor,
+    allowance: Allowance,
     trial_share: float = 0,
 ) -> tuple[Binary, list[str]]:
     """The binary and its warnings. Damage never loses bytes: they become `[unknown]`.
@@ -63,8 +65,10 @@ def measure_binary(
         layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
     regions = tile(layout.regions, blob.size)
     bundle = bundle_of(file.path, layout.facts.soname, signatures)
-    found = scan(blob, regions)
-    gpu = take_inventory(blob, found.containers, regions, layout, curve, bundle, signatures, pool)
+    found = scan(blob, regions, allowance)
+    gpu = take_inventory(
+        blob, found.containers, regions, layout, curve, bundle, signatures, pool, allowance
+    )
 
     spans = _spans_by_role(regions, found.containers)
     linked_in = {cell.component for cell in gpu.cells}
@@ -92,7 +96,11 @@ def measure_binary(
 
     trials = []
     if trial_share:
-        own = [each for each in gpu.images if each.component == bundle.owner and not each.loose]
+        own = [
+            each
+            for each in gpu.images
+            if each.component == bundle.owner and not (each.loose or each.unread)
+        ]
         if not bundle.known:
             trials += try_images(Sampling(blob, trial_share, pool), own, found.containers)
         if file.stored and file.bytes:

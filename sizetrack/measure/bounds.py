@@ -10,6 +10,25 @@ MAX_PATH_LENGTH = 4096
 MAX_IMAGE_BYTES = 2**30
 MAX_TABLE_BYTES = 2**30
 MAX_SYMBOL_LENGTH = 16_000
+MAX_OPENED_IMAGE_BYTES = 2**28  # a larger one is counted, but its kernels are not listed
+MAX_KERNELS_IN_IMAGE = 200_000
+# A build's GPU images are expanded up to this many times its download size, and this much more.
+EXPANSION_RATIO, EXPANSION_BASE = 400, 2**28
+TOO_EXPANSIVE = "it would expand past the limit for a file of this size"
+
+
+class Allowance:
+    """The bytes of GPU images that one binary may still expand."""
+
+    def __init__(self, download_bytes: int, archive_bytes: int) -> None:
+        share = min(download_bytes / max(archive_bytes, 1), 1)
+        self._left = download_bytes * EXPANSION_RATIO + share * EXPANSION_BASE
+
+    def take(self, size: int) -> bool:
+        if size > self._left:
+            return False
+        self._left -= size
+        return True
 
 
 def check_member(path: str, members: int, installed_bytes: int) -> None:

@@ -66,7 +66,7 @@ def _measure(
     threads = min(_usable_cores(), _MOST_THREADS)
     # Members wait for their images, so the two kinds of work cannot share a pool.
     with ThreadPoolExecutor(threads) as images, ThreadPoolExecutor(threads + 1) as members:
-        collector = Collector(signatures, images, progress, blob.size if trials else 0)
+        collector = Collector(signatures, images, progress, blob.size, trials)
         try:
             infos = _zip_directory(file) if blob.peek(0, 2) == b"PK" else None
             sha256 = images.submit(_sha256, blob, collector)

@@ -12,6 +12,7 @@ from isal import isal_zlib
 
 from sizetrack.measure import build_facts
 from sizetrack.measure.blob import Blob, SharedFile
+from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.formats import HEAD_BYTES, identify
 from sizetrack.measure.report import Binary, File
 from sizetrack.measure.signatures import Signatures
@@ -41,10 +42,14 @@ def file_digest(crc: int, size: int) -> str:
 
 class Collector:
     def __init__(
-        self, signatures: Signatures, image_pool: Executor, progress: Progress, tried_bytes: int = 0
+        self,
+        signatures: Signatures,
+        image_pool: Executor,
+        progress: Progress,
+        archive_bytes: int,
+        trials: bool = False,
     ) -> None:
-        """`tried_bytes` is the size of the archive if compression is to be tried, or else 0."""
-        self._tried_bytes = tried_bytes
+        self._archive_bytes, self._trials = archive_bytes, trials
         self.binaries: list[Binary] = []
         self.files: list[File] = []
         self.texts: dict[str, bytes] = {}
@@ -105,9 +110,9 @@ class Collector:
         from sizetrack.measure.binary import measure_binary
         from sizetrack.measure.curve import Curve
 
-        share = min(file.download_bytes / self._tried_bytes, 1) if self._tried_bytes else 0
-        binary, warnings = measure_binary(
-            file, format_name, blob, Curve(*marks), self._signatures, self._image_pool, share
-        )
+        share = min(file.download_bytes / self._archive_bytes, 1) if self._trials else 0
+        allowance = Allowance(file.download_bytes, self._archive_bytes)
+        work = self._signatures, self._image_pool, allowance, share
+        binary, warnings = measure_binary(file, format_name, blob, Curve(*marks), *work)
         self.binaries.append(binary)
         self.warnings.extend(warnings)

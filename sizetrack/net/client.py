@@ -1,6 +1,5 @@
 """Requests on behalf of one source: its credentials, pip's settings, and guarded redirects."""
 
-import socket
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
@@ -9,7 +8,6 @@ from urllib.parse import unquote_to_bytes, urljoin, urlsplit
 
 import requests
 import urllib3
-from requests.adapters import HTTPAdapter
 from requests.auth import HTTPBasicAuth
 
 from sizetrack.environment import number
@@ -17,6 +15,7 @@ from sizetrack.errors import FetchError
 from sizetrack.net import addresses
 from sizetrack.net.addresses import host_of, redact, without_credentials
 from sizetrack.net.pip_config import pip_setting
+from sizetrack.net.trust import TrustingAdapter
 
 _MOST_REDIRECTS = 10
 _CONNECT_SECONDS = 15
@@ -31,7 +30,7 @@ class _PrivatePeerError(Exception):
     pass
 
 
-class _PublicOnly(HTTPAdapter):
+class _PublicOnly(TrustingAdapter):
     """Checks the connected peer, since a name can resolve differently the second time."""
 
     def init_poolmanager(self, *args: Any, **kwargs: Any) -> None:
@@ -43,14 +42,13 @@ class _PublicOnly(HTTPAdapter):
 
 
 def _checked(connection: Any) -> type:
-    def connect(self: Any) -> socket.socket:
-        opened: socket.socket = connection._new_conn(self)
-        if addresses.is_private_address(opened.getpeername()[0]):
-            opened.close()
+    def connect(self: Any) -> None:
+        connection.connect(self)
+        if addresses.is_private_address(self.sock.getpeername()[0]):
+            self.close()
             raise _PrivatePeerError
-        return opened
 
-    return type(connection.__name__, (connection,), {"_new_conn": connect})
+    return type(connection.__name__, (connection,), {"connect": connect})
 
 
 class _Session(requests.Session):
@@ -67,9 +65,9 @@ class Client:
         self._allow_private = allow_private
         self._session = _Session()
         self._session.headers["User-Agent"] = "sizetrack"
-        if not self._may_go_private:
-            for scheme in ("http://", "https://"):
-                self._session.mount(scheme, _PublicOnly())
+        adapter = TrustingAdapter() if self._may_go_private else _PublicOnly()
+        for scheme in ("http://", "https://"):
+            self._session.mount(scheme, adapter)
 
     def __enter__(self) -> "Client":
         return self
@@ -79,10 +77,10 @@ class Client:
 
     @contextmanager
     def get(
-        self, url: str, headers: Mapping[str, str] | None = None
+        self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET"
     ) -> Iterator[requests.Response]:
         """The streamed answer after redirects. Errors name `url` only: targets may be signed."""
-        with translated_errors(url), self._follow(url, headers or {}) as response:
+        with translated_errors(url), self._follow(method, url, headers or {}) as response:
             if (status := response.status_code) >= 400:
                 hint = {401: " (it needs credentials)", 403: " (missing, or not allowed)"}
                 raise FetchError(
@@ -94,7 +92,7 @@ class Client:
     def _may_go_private(self) -> bool:
         return self._allow_private or addresses.is_private_host(self._origin_host)
 
-    def _follow(self, url: str, headers: Mapping[str, str]) -> requests.Response:
+    def _follow(self, method: str, url: str, headers: Mapping[str, str]) -> requests.Response:
         target = url
         for _ in range(_MOST_REDIRECTS):
             if not addresses.is_url(target):
@@ -104,7 +102,8 @@ class Client:
             host = host_of(target)
             if not self._may_go_private and addresses.is_private_host(host):
                 raise _PrivatePeerError
-            response = self._session.get(
+            send = self._session.head if method == "HEAD" else self._session.get
+            response = send(
                 without_credentials(target),
                 headers=headers,
                 auth=self._credentials(target),
@@ -140,16 +139,11 @@ def pip_options(url: str) -> dict[str, Any]:
     proxy = pip_setting("proxy")
     stall = number("SIZETRACK_STALL_SECONDS", 60)
     return {
-        "verify": False if trusted else trusted_certificates(),
+        "verify": not trusted,
         "cert": pip_setting("client-cert") or None,
         "proxies": {"http": proxy, "https": proxy} if proxy else {},
         "timeout": (min(_CONNECT_SECONDS, stall), stall),
     }
-
-
-def trusted_certificates() -> str | bool:
-    """A company's own authority, named to pip, signs its other services too."""
-    return pip_setting("cert") or True
 
 
 @contextmanager

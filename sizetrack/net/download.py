@@ -41,6 +41,11 @@ def probe(client: Client, url: str, known: Remote) -> Remote:
         return known if response.status_code == 304 else _remote(response, _length(response))
 
 
+def size_at(client: Client, url: str) -> int | None:
+    with client.get(url, _IDENTITY, method="HEAD") as response:
+        return _length(response)
+
+
 def download(
     client: Client, url: str, target: Path, size: int | None, progress: Progress
 ) -> Remote:

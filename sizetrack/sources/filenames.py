@@ -2,12 +2,14 @@
 
 import re
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
+from functools import lru_cache
 
 from packaging.utils import canonicalize_name
 
-from sizetrack.sources import variants
-from sizetrack.sources.order import date_in, is_development, is_final
+from sizetrack.sources import order, variants
+from sizetrack.sources.labels import Label, read_label
+from sizetrack.text import natural_key
 
 _WHEEL = re.compile(
     r"(?P<name>[^-]+)-(?P<version>[0-9][^-]*)(?:-(?P<build>[0-9][^-]*))?"
@@ -20,6 +22,15 @@ _ARCHIVE = re.compile(
     r"(?P<name>.+?)[-_]v?(?P<version>[0-9]+\.[0-9][0-9A-Za-z.+]*?)(?P<rest>[-_].*?)?"
     r"\.(?P<format>zip|tgz|tar(?:\.(?:gz|xz|zst|bz2))?)"
 )
+_IN_VERSION_FOLDER = re.compile(
+    r"v?(?P<version>[0-9]+\.[0-9][0-9A-Za-z.+]*)/(?P<name>[^/]+?)(?P<rest>)"
+    r"\.(?P<format>zip|tgz|tar(?:\.(?:gz|xz|zst|bz2))?)"
+)
+_CONDA_PYTHON = re.compile(r"py([23])\.?([0-9]{1,2}t?)")
+_CONDA_HASH = re.compile(r"h[0-9a-f]{7}(?![0-9a-f])")
+_LONGEST_VARIANT = 60
+_NO_LABEL = Label()
+_GLIBC_OF = {"1": "_2_5", "2010": "_2_12", "2014": "_2_17"}
 _SYSTEMS = {
     "musllinux": "musllinux",
     "linux": "linux",
@@ -38,7 +49,7 @@ _PROCESSORS = {
 }
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Name:
     package: str
     version: str  # without its local part
@@ -49,31 +60,72 @@ class Name:
     format: str = "file"
     number: int = 0  # the build number, or a wheel's build tag
     from_nightly_folder: bool = False
+    local: Label = _NO_LABEL
+    folders: Label = _NO_LABEL
+    # What else could tell it from a file beside it: tags, and the words of its labels.
+    traits: frozenset[str] = frozenset()
+    conda_hash: str = ""
+
+    # What only the files around it can tell; see `sources.arranging`.
+    listed_as: str = ""  # a channel
+    flavour: str = ""
+    follows: date | None = None
 
     @property
     def built(self) -> date | None:
-        return date_in(self.version)
+        if dated := order.date_in(self.version):
+            return dated
+        if re.search(r"dev0*[1-9]", self.version):  # it counts commits, which says more
+            return None
+        if self.from_nightly_folder or self.listed_as == "nightly":
+            calendar = read_label(self.version).day if order.is_final(self.version) else None
+            return self.local.day or calendar or self.folders.day
+        return self.local.day or (self.folders.day if self._is_development else None)
 
     @property
     def channel(self) -> str:
-        listed_as_nightly = self.from_nightly_folder and not is_final(self.version)
-        return (
-            "nightly"
-            if self.built or is_development(self.version) or listed_as_nightly
-            else "release"
-        )
+        if self.listed_as:
+            return self.listed_as
+        is_unfinished = self.from_nightly_folder and not order.is_final(self.version)
+        counts_commits = self.local.commit and self.local.counter
+        is_nightly = self.built or self._is_development or is_unfinished or counts_commits
+        return "nightly" if is_nightly else "release"
+
+    @property
+    def is_final_release(self) -> bool:
+        return self.channel == "release" and order.is_final(self.version)
+
+    @property
+    def may_be_overwritten(self) -> bool:
+        """Nothing in a nightly's name says which night's it is."""
+        is_pinned = self.built or self.local.commit or self.local.counter is not None
+        return self.channel == "nightly" and not is_pinned
 
     @property
     def series_key(self) -> dict[str, str]:
+        room = _LONGEST_VARIANT - len(self.flavour) - bool(self.flavour)
         return {
             "package": self.package[:100],
             "channel": self.channel,
-            "variant": self.variant[:60],
+            "variant": variants.with_flavour(self.variant[:room], self.flavour),
             "python": self.python[:30],
             "os": self.os[:30],
             "cpu": self.cpu[:30],
             "format": self.format,
         }
+
+    def position(self, uploaded: datetime) -> str:
+        if self.channel == "release":
+            return order.position("release", self.version, self.number, uploaded)
+        counter = self.local.counter
+        if built := self.built:
+            number = self.number or self.local.time or min(counter or 0, 999_999)
+            return order.dated_position(built, self.version, number)
+        return order.undated_position(self.version, uploaded, counter, self.follows)
+
+    @property
+    def _is_development(self) -> bool:
+        return order.is_development(self.version)
 
 
 def parse_name(path: str) -> Name | None:
@@ -81,17 +133,24 @@ def parse_name(path: str) -> Name | None:
     *folders, filename = path.split("/")
     if len(filename) > 255:
         return None
-    label, python = "", "any"
+    label, python, in_conda_build, conda_hash = "", "any", "", ""
     if match := _WHEEL.fullmatch(filename):
         kind, platform, build = "whl", match["platform"], match["build"] or ""
         python, label = _python(match["python"], match["abi"]), match["label"] or ""
+        traits = {_oldest_tag(platform), match["python"], *read_label(build).words}
     elif (match := _CONDA.fullmatch(filename)) and _system(match["build"]) == "any":
         kind, platform = match["format"], folders[-1] if folders else ""
         build = match["build"].rpartition("_")[2]
-        if found := re.search(r"py([23])\.?([0-9]{1,2}t?)", match["build"]):
+        if found := _CONDA_PYTHON.search(match["build"]):
             python = f"cp{found[1]}{found[2]}"
-    elif match := _ARCHIVE.fullmatch(filename):
+        in_conda_build = variants.from_conda_build(match["build"])
+        conda_hash = "".join(_CONDA_HASH.findall(match["build"])[-1:])
+        traits = {*read_label(_CONDA_PYTHON.sub("_", _CONDA_HASH.sub("_", match["build"]))).words}
+    elif match := _ARCHIVE.fullmatch(filename) or _IN_VERSION_FOLDER.fullmatch(
+        "/".join([*folders[-1:], filename])
+    ):
         kind, platform, build = match["format"], f"{match['name']}{match['rest'] or ''}", ""
+        traits = {*read_label(match["rest"] or "").words}
     else:
         return None
     version, _, local = match["version"].partition("+")
@@ -99,21 +158,47 @@ def parse_name(path: str) -> Name | None:
     variant = (
         variants.from_local_version(local)
         or in_package
-        or (variants.from_conda_build(match["build"]) if match.re is _CONDA else "")
+        or in_conda_build
         or variants.from_folders(folders)
+        or variants.from_post_release(package, version)
     )
     number = re.match(r"[0-9]{0,6}", build)
+    in_local, in_folders = _label_of(local), _label_of("/".join(folders))
+    # A dated word is the version of something else, as in `rocm7.10.0a20251124`.
+    traits |= {word for word in in_local.words if not (in_local.day and word.startswith("rocm"))}
     return Name(
         package,
         version[:100],
         "-".join(dict.fromkeys(filter(None, (variant, label)))) or variants.UNLABELLED,
         python,
         _system(platform),
-        _first_match(_PROCESSORS, platform) or (platform if kind == "whl" else "any"),
+        _processor(platform) or (platform if kind == "whl" else "any"),
         kind,
         int(number[0] or 0) if number else 0,
-        any("nightly" in folder for folder in folders),
+        any(says_nightly(folder) for folder in folders),
+        in_local,
+        in_folders,
+        frozenset(traits),
+        conda_hash,
     )
+
+
+def says_nightly(address: str) -> bool:
+    return re.search(r"(?<![a-z])nightl(?:y|ies)(?![0-9a-z])", address.lower()) is not None
+
+
+_label_of = lru_cache(maxsize=1024)(read_label)
+
+
+@lru_cache(maxsize=1024)
+def _oldest_tag(platform: str) -> str:
+    """`manylinux_2_17_x86_64.manylinux2014_x86_64` and both its halves are `manylinux_2_17`."""
+    tags = (
+        re.sub(r"(?<=manylinux)(1|2010|2014)", lambda old: _GLIBC_OF[old[1]], tag)
+        for tag in platform.split(".")
+    )
+    oldest = min(tags, key=natural_key)
+    return re.sub(rf"_({'|'.join(_PROCESSORS)})$", "", oldest)
 
 
 def _python(tag: str, abi: str) -> str:
@@ -123,6 +208,12 @@ def _python(tag: str, abi: str) -> str:
     return abi.removesuffix("m")
 
 
+@lru_cache(maxsize=1024)
+def _processor(platform: str) -> str:
+    return _first_match(_PROCESSORS, platform)
+
+
+@lru_cache(maxsize=1024)
 def _system(platform: str) -> str:
     return _first_match(_SYSTEMS, platform) or "any"
 

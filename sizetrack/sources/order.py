@@ -1,7 +1,7 @@
 """A build's position in its series, as digits that sort the same in every database collation.
 
-Releases sort by version. A nightly sorts by the date in its version; if there is none, by
-version and then by upload time, since one name may be overwritten every night.
+Releases sort by version. A nightly sorts by its date; if it has none, by version and then by its
+counter or its upload time, since one name may be overwritten every night.
 """
 
 import re
@@ -12,15 +12,31 @@ from packaging.version import InvalidVersion, Version
 _DATE = re.compile(r"(?<![0-9])(20[0-9]{2})([01][0-9])([0-3][0-9])(?:[0-9]{2}){0,3}(?![0-9])")
 _PARTS, _WIDTH = 5, 14
 _TIE_DIGITS = 6
+_LONGEST_KEY = 128  # so that a position fits its column
 
 
 def position(channel: str, version: str, number: int, uploaded: datetime) -> str:
-    key = version_key(version)
+    """Of a build of which only the version is known."""
     if channel == "release":
-        return f"0{key}{number:06}"
+        return f"0{version_key(version)}{number:06}"
     if built := date_in(version):
-        return f"2{built:%Y%m%d}{key}{number:06}"
-    return f"1{key}{uploaded.astimezone(UTC):%Y%m%d%H%M%S}"
+        return dated_position(built, version, number)
+    return undated_position(version, uploaded)
+
+
+def dated_position(built: date, version: str, number: int) -> str:
+    return f"2{built:%Y%m%d}{version_key(version)}{number:06}"
+
+
+def undated_position(
+    version: str, uploaded: datetime, counter: int | None = None, follows: date | None = None
+) -> str:
+    """`follows` is the day of the last dated nightly before it. With none it precedes them all."""
+    era = f"2{follows:%Y%m%d}9" if follows else "1"
+    rest = f"{uploaded.astimezone(UTC):%Y%m%d%H%M%S}"
+    if counter is not None:
+        rest = f"9{counter:0{_WIDTH}}{0:0{_TIE_DIGITS}}"
+    return f"{era}{version_key(version)[:_LONGEST_KEY]}{rest}"
 
 
 def moment_of(position: str) -> str:
@@ -76,6 +92,11 @@ def version_key(text: str) -> str:
 def branch_of(version: str) -> tuple[int, ...]:
     """`2.4.1` and `2.4.0rc1` are on the branch (2, 4)."""
     return (*_numbers(version), 0, 0)[:2]
+
+
+def base_of(version: str) -> tuple[int, ...]:
+    """`2.4.1.dev5` and `2.4.1b20240131` lead up to (2, 4, 1). A date is no part of it."""
+    return (*(number for number in _numbers(version) if number < 10**7), 0, 0, 0)[:3]
 
 
 def is_patch(version: str) -> bool:

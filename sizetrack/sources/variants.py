@@ -3,6 +3,7 @@
 import re
 
 from sizetrack.measure.report import BuildFacts
+from sizetrack.sources.labels import read_label
 
 UNLABELLED = "default"
 
@@ -10,9 +11,12 @@ _ACCELERATOR = r"(?:cu(?:da)?[-_]?[0-9]{2,3}(?:x|mkl)?|rocm[-_]?[0-9]+(?:[._-][0
 _IN_PACKAGE = re.compile(rf"-({_ACCELERATOR})(?=-|$)")
 _IN_LOCAL = re.compile(rf"(?:^|\.)({_ACCELERATOR}(?:\.(?:cxx11|(?!git\b)[a-z]{{2,12}}))*)(?=\.|$)")
 _IN_FOLDER = re.compile(rf"{_ACCELERATOR}(?:[-_](?:cxx11|[a-z]+))*")
+_BESIDE_A_VERSION = re.compile(rf"(?:[a-z]+-)?v?[0-9][0-9a-z.]*[-+]({_ACCELERATOR})")
 _IN_CONDA_BUILD = re.compile(
-    r"(?:^|_)(cu(?:da)?[0-9]{2,3}|cuda[0-9]+\.[0-9]+|rocm[0-9.]*[0-9]|cpu)"
+    r"(?:^|_)(cuda[0-9]+\.[0-9]+|cu(?:da)?[0-9]{2,3}|rocm[0-9.]*[0-9]|cpu)"
 )
+_IN_WORD = re.compile(r"(?:^|[0-9])(?:cu(?:da)?[0-9]{2}|rocm[0-9]|cpu|xpu)")
+_ROCM_NIGHTLY = re.compile(r"(rocm(?:sdk)?[0-9]?)[0-9.]*?(?:a|b|rc|dev)?20[0-9]{6}(?![0-9])")
 
 
 def split_package(name: str) -> tuple[str, str]:
@@ -23,14 +27,38 @@ def split_package(name: str) -> tuple[str, str]:
 
 
 def from_local_version(local: str) -> str:
-    """`gaa384b3c0.cu130` is `cu130`; `cpu.cxx11.abi` stays whole."""
-    match = _IN_LOCAL.search(local.lower())
-    return _spell(match[1]) if match else ""
+    """`gaa384b3c0.cu130` is `cu130`; `cpu.cxx11.abi` and `pt28cu128` stay whole."""
+    if nightly := _ROCM_NIGHTLY.match(local.lower()):  # its minor version moves with the date
+        return nightly[1]
+    if match := _IN_LOCAL.search(local.lower()):
+        return _spell(match[1])
+    return next((word for word in read_label(local).words if _IN_WORD.search(word)), "")
+
+
+def from_post_release(package: str, version: str) -> str:
+    """Paddle's GPU builds for CUDA 11.2 are `2.6.0.post112`."""
+    match = re.search(r"\.post(1[0-3][0-9])$", version)
+    return f"cu{match[1]}" if match and package.endswith("-gpu") else ""
 
 
 def from_folders(folders: list[str]) -> str:
-    found = (name for name in reversed(folders[-3:]) if _IN_FOLDER.fullmatch(name.lower()))
-    return _spell(next(found, "").lower())
+    """`cu126`, or the end of `v0.3.4-cu124`."""
+    for folder in map(str.lower, reversed(folders[-3:])):
+        if _IN_FOLDER.fullmatch(folder):
+            return _spell(folder)
+        if match := _BESIDE_A_VERSION.fullmatch(folder):
+            return _spell(match[1])
+    return ""
+
+
+def with_flavour(variant: str, flavour: str) -> str:
+    """`cpu` and `mkl` give `cpu-mkl`."""
+    parts = (part for part in (variant, flavour) if part not in ("", UNLABELLED))
+    return "-".join(parts) or UNLABELLED
+
+
+def without_flavour(variant: str, flavour: str) -> str:
+    return variant.removesuffix(flavour).removesuffix("-") or UNLABELLED
 
 
 def from_conda_build(build: str) -> str:

@@ -7,7 +7,7 @@ from sizetrack.limits import Limit
 from sizetrack.watch.points import Gauge, Mark, Track
 
 # Why an event no longer counts, though nothing came back. Version 1.0.0 left some `unknown`.
-Withdrawal = Literal["", "rule_changed", "deleted", "unknown"]
+Withdrawal = Literal["", "rule_changed", "deleted", "unknown", "rearranged"]
 
 
 @dataclass(frozen=True)

@@ -45,7 +45,7 @@ def review(
         if start and not event.fixed and event.recovered_by and event.recovered_by >= start:
             event.recovered_by = None
 
-    live = [event for event in kept if event.withdrawn != "unknown"]
+    live = [event for event in kept if event.withdrawn not in ("unknown", "rearranged")]
     history, window = list(past), lookback(rules)
     for point in points:
         line = _line_to(point.mark, history, window)
@@ -76,7 +76,7 @@ def reassess(known: Sequence[Event], rules: Sequence[Settings], latest: Point) -
     now = Look(latest, (), rules)
     taken = {(event.rule, event.kind, event.bad) for event in known}
     for event in known:
-        if not event.fixed or event.withdrawn == "deleted":
+        if not event.fixed or event.withdrawn in ("deleted", "rearranged"):
             continue
         kind = kind_of(event)
         own = [rule for rule in rules if rule.id == event.rule]

@@ -51,6 +51,14 @@ def image(arch, kernels, codec="none", debug=0):
     return struct.pack("<H2xIQI8xI8xQ8xQ", *fields) + payload
 
 
+def zstd_image(kind, data, expanded=0):
+    """Of any bytes, whose size its header may misstate. `kind` is 1 for PTX, and 2 for a cubin."""
+    packed = zstandard.ZstdCompressor(write_content_size=False).compress(data)
+    payload = packed + bytes(-len(packed) % 8)
+    fields = (kind, 64, len(payload), len(packed), 70, 0x8000, expanded or len(data))
+    return struct.pack("<H2xIQI8xI8xQ8xQ", *fields) + payload
+
+
 def fatbin(*images):
     return struct.pack("<IHHQ", 0xBA55ED50, 1, 16, sum(map(len, images))) + b"".join(images)
 

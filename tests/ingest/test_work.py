@@ -70,9 +70,9 @@ def test_a_killed_child_costs_one_try_and_the_next_starts_another(project, measu
 
 
 def test_a_build_that_needs_too_much_memory_says_so(index, settings, monkeypatch):
-    settings.MEASURE_MEMORY = 400 * 2**20
+    settings.MEASURE_MEMORY = 250 * 2**20
     entry = bytearray(image("sm_70", {"k": 8_000_000}, "lz4"))
-    entry[56:64] = (900 * 2**20).to_bytes(8, "little")  # its expanded size
+    entry[56:64] = (250 * 2**20).to_bytes(8, "little")  # its expanded size
     index.publish(release("1.0"), elf({".nv_fatbin": fatbin(bytes(entry))}))
     with Measurer() as limited:
         monkeypatch.setattr("ingest.pipeline.Measurer", lambda: nullcontext(limited))

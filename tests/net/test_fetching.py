@@ -77,14 +77,14 @@ def test_pips_proxy_is_used(index, monkeypatch):
 
 def test_pips_files_and_variables_are_read_in_pips_order(tmp_path, monkeypatch):
     (tmp_path / "pip.conf").write_text(
-        "[global]\nindex-url = https://a.invalid\ncert = /ca.pem\n"
+        "[global]\nindex-url = https://a.invalid\n"
         "trusted-host = b.invalid\n[install]\nindex_url = https://b.invalid\n"
     )
     monkeypatch.setenv("PIP_CONFIG_FILE", str(tmp_path / "pip.conf"))
     for name in ("PIP_CERT", "PIP_INDEX_URL", "PIP_TRUSTED_HOST"):
         monkeypatch.delenv(name, raising=False)
     assert pip_setting("index-url") == "https://b.invalid"
-    assert [pip_options(f"https://{host}.invalid")["verify"] for host in "ab"] == ["/ca.pem", False]
+    assert [pip_options(f"https://{host}.invalid")["verify"] for host in "ab"] == [True, False]
     monkeypatch.setenv("PIP_INDEX_URL", "https://c.invalid")
     assert pip_setting("index-url") == "https://c.invalid"
 

@@ -8,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 class Loopback:
     """Subclasses implement `answer(request)`."""
 
+    tls = None  # a server's ssl context
+
     def __enter__(self):
         owner = self
 
@@ -35,6 +37,9 @@ class Loopback:
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.url = f"http://127.0.0.1:{self._server.server_port}"
+        if self.tls:
+            self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)
+            self.url = self.url.replace("http:", "https:")
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
         return self
 

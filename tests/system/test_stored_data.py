@@ -2,6 +2,7 @@
 
 import gzip
 import json
+from collections import Counter
 
 import msgspec
 import pytest
@@ -101,3 +102,20 @@ def test_a_cut_export_imports_nothing_and_a_used_database_is_left_alone(site, tm
     assert "nothing was imported" in site.run("import", tmp_path / "cut.gz", status=2).stderr
     site.run("import", export)
     assert "not empty" in site.run("import", export, status=2).stderr
+
+
+def test_mixed_series_of_version_1_are_parted_on_upgrade_and_nothing_is_sent(tmp_path, slack):
+    """It held two platform tags in one series, and ROCm nightlies as one release."""
+    folder = ROOT / "tests/fixtures/mixed-1.0.0"
+    with Site(tmp_path / "home", SIZETRACK_SLACK_WEBHOOK_URL=slack.webhook) as site:
+        site.run("import", folder / "export.jsonl.gz")
+        site.serve(CELERY_BROKER_URL="memory://")
+        found = Counter(build["variant"] for build in site.api("builds/")["results"])
+        assert found == {"manylinux_2_17": 3, "manylinux_2_28": 3, "rocm7": 3}
+        for source in site.api("sources/")["results"]:
+            site.run("project", "demo", "--pause", source["id"])
+        site.run("sync")
+        incidents = site.api("incidents/")["results"]
+        assert [each["accepted_by"] for each in incidents].count("ada") == 1
+        assert (site.api("incidents/", state="open")["count"], slack.posts) == (0, [])
+        assert site.api("projects/demo/readiness/", version="3")["passed"]

@@ -1,19 +1,14 @@
 import signal
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
-from typing import Any
 
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
-from waitress import create_server
 
 from frontend.pages.accounts import set_up_path
+from frontend.server import listen
 from ingest.intake.demo import add_demo
 from ingest.management.base import ServiceCommand
 from ingest.runners.embedded import Embedded
-from sizetrack.errors import SizetrackError
-
-_THREADS = 8
 
 
 class Command(ServiceCommand):
@@ -25,7 +20,7 @@ class Command(ServiceCommand):
         parser.add_argument("--demo", action="store_true", help="track nine real CuPy wheels")
 
     def run(self, options: Namespace) -> None:
-        server = _listen(options.host, options.port)
+        server = listen(options.host, options.port)
         port = getattr(server, "effective_port", options.port)
         host = "127.0.0.1" if options.host in ("0.0.0.0", "::") else options.host
         settings.BASE_URL = (
@@ -41,29 +36,3 @@ class Command(ServiceCommand):
         signal.signal(signal.SIGTERM, signal.default_int_handler)
         with nullcontext() if settings.CELERY_BROKER_URL else Embedded():
             server.run()  # returns on Ctrl-C
-
-
-def _listen(host: str, port: int) -> Any:
-    behind: dict[str, Any] = {"url_scheme": "https" if settings.BEHIND_TLS else "http"}
-    if settings.TRUSTED_PROXY:
-        behind |= {
-            "trusted_proxy": settings.TRUSTED_PROXY,
-            "trusted_proxy_headers": "x-forwarded-for",
-        }
-    if not 0 <= port < 2**16:
-        raise SizetrackError(f"{port} is not a port.")
-    try:
-        return create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=_THREADS,
-            ident="sizetrack",
-            max_request_body_size=settings.MAX_UPLOAD + 2**20,
-            **behind,
-        )
-    except (OSError, ValueError) as error:
-        reason = getattr(error, "strerror", error)
-        raise SizetrackError(
-            f"Cannot listen on {host} port {port}: {reason}. Try another --port."
-        ) from error

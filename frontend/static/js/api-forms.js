@@ -5,9 +5,12 @@ const HEADERS = { "X-CSRFToken": document.querySelector("meta[name=csrf-token]")
 
 // Each turns an answer into a heading and lines. All of it is shown as text.
 const ANSWERS = {
-  preview: ({ text, files, errors }) => [
-    `This would download ${text}. ${errors.join(" ")}`,
-    files.map((file) => `${file.filename}${file.bytes ? ` (${formatSize(file.bytes)})` : ""}`),
+  preview: ({ text, files, errors, series, warnings }) => [
+    [`This would download ${text}.`, ...warnings, ...errors].join(" "),
+    [
+      ...series.map((each) => `Series ${each.label} (${each.channel}): ${each.files} up to ${each.newest}`),
+      ...files.map((file) => `${file.filename}${file.bytes ? ` (${formatSize(file.bytes)})` : ""}`),
+    ],
   ],
   firings: ({ count, results }) => [
     `It would have fired ${count} time${count === 1 ? "" : "s"}, counting each series.`,
@@ -47,7 +50,15 @@ function send(form, { api, method = "POST", upload }) {
   return fetch(api, { method, headers: { ...HEADERS, "Content-Type": "application/json" }, body });
 }
 
+/** A large first download is confirmed. If the preview fails, the request itself says why. */
+async function isWanted(form, api) {
+  const response = await send(form, { api });
+  const { is_large, text } = response.ok ? await response.json() : {};
+  return !is_large || confirm(`The first sync will download ${text}. Go on?`);
+}
+
 async function submit(form, options) {
+  if (options.ask && !options.show && !(await isWanted(form, options.ask))) return tell(form, ["Nothing was added."]);
   const response = await send(form, options);
   const text = await response.text();
   const answer = text.startsWith("{") ? JSON.parse(text) : {};

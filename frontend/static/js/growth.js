@@ -129,6 +129,7 @@ async function draw(element, chart) {
   const notes = new Map(chart.jumps.map((jump) => [jump.new, note(jump)]));
   const traces = (chart.layers.length ? layerTraces : lineTraces)(chart, unit, notes);
   await Plotly.react(element, [...traces, ...jumpTraces(chart, unit, notes)], layout, CONFIG);
+  document.getElementById("sampled").hidden = !chart.sampled;
   element.removeAllListeners("plotly_click");
   element.on("plotly_click", ({ points }) => open(element, chart, points[0].customdata));
 }

@@ -11,7 +11,7 @@ from urllib.parse import quote, urljoin
 import msgspec
 import zstandard
 
-from ingest.intake.listing.entries import Listing, link_entry
+from ingest.intake.listing.entries import Listing, Parsed, link_entry
 from ingest.intake.listing.pages import client_for, read_body
 from ingest.models import Repodata, Source
 from sizetrack.errors import FetchError, SizetrackError
@@ -62,7 +62,7 @@ def list_conda(source: Source, variants: set[str]) -> Listing:
     )
     # `base_url` may put the files anywhere, but their platform is the subdir's.
     subdir = source.location.rstrip("/").rpartition("/")[2]
-    return Listing([replace(e, path=f"{subdir}/{e.filename}") for e in entries if e])
+    return Listing([Parsed([replace(e, path=f"{subdir}/{e.filename}") for e in entries if e])])
 
 
 def _repodata(client: Client, source: Source) -> Repodata:

@@ -1,17 +1,18 @@
 """What every kind of source lists."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from urllib.parse import unquote, urldefrag, urlsplit
+from typing import Protocol
+from urllib.parse import unquote, urlsplit
 
 from sizetrack.text import clean
 
 _MAX_PATH_BYTES = 600
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class IndexEntry:
     url: str
     path: str  # decoded, and without the host, which can change
@@ -32,9 +33,27 @@ class IndexEntry:
         return f"{self.size or ''} {self.uploaded.isoformat() if self.uploaded else ''}"
 
 
+class Page(Protocol):
+    """It is parsed only when asked, so that a page that has not changed costs little."""
+
+    digest: str  # equal for equal contents; empty if unknown
+
+    def entries(self, filenames: Container[str] | None) -> Iterable[IndexEntry]:
+        """All of them, or at least those with these names."""
+
+
+@dataclass
+class Parsed:
+    found: list[IndexEntry]
+    digest: str = ""
+
+    def entries(self, filenames: Container[str] | None) -> list[IndexEntry]:
+        return self.found
+
+
 @dataclass
 class Listing:
-    entries: list[IndexEntry] = field(default_factory=list)
+    pages: list[Page] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)  # of the pages that failed, if others did not
 
 
@@ -51,7 +70,7 @@ def link_entry(
 ) -> IndexEntry | None:
     """An entry from untrusted values. A bad value is left out; a bad link gives None."""
     try:
-        address, fragment = urldefrag(url.strip())
+        address, _, fragment = url.strip().partition("#")
         parts = urlsplit(address)
     except ValueError:
         return None
@@ -73,6 +92,8 @@ def link_entry(
 
 
 def _time(value: object) -> datetime | None:
+    if not value:
+        return None
     try:
         if isinstance(value, int):  # conda: milliseconds, or seconds in old packages
             moment = datetime.fromtimestamp(value / 1000 if value > 10**11 else value, UTC)

@@ -3,7 +3,7 @@
 from datetime import UTC, datetime
 from pathlib import Path
 
-from ingest.intake.listing.entries import IndexEntry, Listing, stored_path
+from ingest.intake.listing.entries import IndexEntry, Listing, Parsed, stored_path
 from ingest.models import Source
 from sizetrack.errors import FetchError
 from sizetrack.text import clean
@@ -20,4 +20,4 @@ def list_folder(source: Source, variants: set[str]) -> Listing:
             name = stored_path(path.relative_to(root.parent).as_posix())
             modified = datetime.fromtimestamp(max(status.st_mtime, 0), UTC)
             entries.append(IndexEntry(str(path), name, size=status.st_size, uploaded=modified))
-    return Listing(entries)
+    return Listing([Parsed(entries)])

@@ -1,18 +1,16 @@
 """Package indexes (the simple API, in HTML or JSON) and flat pages of links."""
 
-import json
+import io
 import logging
-import re
 from collections.abc import Iterable
-from contextlib import suppress
-from urllib.parse import urljoin, urlsplit
+from urllib.parse import urljoin
 
 import requests
 from django.conf import settings
 from packaging.utils import canonicalize_name
-from pypi_simple import PYPI_SIMPLE_ENDPOINT, RepositoryPage, UnsupportedRepoVersionError
 
-from ingest.intake.listing.entries import IndexEntry, Listing, link_entry
+from ingest.intake.listing.documents import HtmlPage, JsonPage
+from ingest.intake.listing.entries import Listing, Page
 from ingest.models import Source
 from sizetrack.errors import FetchError
 from sizetrack.net.addresses import redact, without_credentials
@@ -28,13 +26,16 @@ _ACCEPT = (
 )
 _MAX_PAGE_BYTES = 2**28
 _NEWEST_MINOR = 4
-_BRACKETED_HOST = re.compile(rb"""//[^/"'\s<>\[\]]{0,255}[\[\]][^"'\s<>]{0,2000}""")
 
 log = logging.getLogger(__name__)
 
 
 def origin_of(source: Source) -> str:
-    return source.location or pip_setting("index-url") or PYPI_SIMPLE_ENDPOINT
+    if known := source.location or pip_setting("index-url"):
+        return known
+    from pypi_simple import PYPI_SIMPLE_ENDPOINT  # pip's default; the import takes 25 MB
+
+    return PYPI_SIMPLE_ENDPOINT
 
 
 def client_for(source: Source) -> Client:
@@ -44,9 +45,7 @@ def client_for(source: Source) -> Client:
 def list_index(source: Source, variants: set[str]) -> Listing:
     with client_for(source) as client:
         base = without_credentials(origin_of(source)).rstrip("/")
-        listing = _gather(client, (f"{base}/{canonicalize_name(p)}/" for p in source.packages))
-    listing.entries = [entry for entry in listing.entries if entry.filename.endswith(".whl")]
-    return listing
+        return _gather(client, (f"{base}/{canonicalize_name(p)}/" for p in source.packages))
 
 
 def list_links(source: Source, variants: set[str]) -> Listing:
@@ -56,33 +55,33 @@ def list_links(source: Source, variants: set[str]) -> Listing:
         if VARIANT in page:
             pages = (page.replace(VARIANT, variant) for variant in sorted(variants))
             return _gather(client, pages, optional=True)
-        entries = _read_page(client, page)
+        top = _read_page(client, page)
         folders = {
             entry.url
-            for entry in entries
+            for entry in top.entries({""})
             if not entry.filename
             and entry.url.startswith(urljoin(page, "."))
             and entry.url != page
             and from_folders(entry.path.split("/")[-2:-1])
         }
         below = _gather(client, sorted(folders), optional=True)
-    return Listing(entries + below.entries, below.errors)
+    return Listing([top, *below.pages], below.errors)
 
 
 def read_body(response: requests.Response, most: int) -> bytes:
-    body = bytearray()
+    body = io.BytesIO()
     for chunk in response.iter_content(2**20):
-        body += chunk
-        if len(body) > most:
+        body.write(chunk)
+        if body.tell() > most:
             raise FetchError(f"{redact(response.url)} is too large to be an index.", retry=False)
-    return bytes(body)
+    return body.getvalue()
 
 
 def _gather(client: Client, pages: Iterable[str], optional: bool = False) -> Listing:
     listing = Listing()
     for page in pages:
         try:
-            listing.entries += _read_page(client, page)
+            listing.pages.append(_read_page(client, page))
         except FetchError as error:
             if not (optional and error.status in (403, 404)):
                 listing.errors.append(str(error))
@@ -91,7 +90,7 @@ def _gather(client: Client, pages: Iterable[str], optional: bool = False) -> Lis
     return listing
 
 
-def _read_page(client: Client, url: str, accept: str = _ACCEPT) -> list[IndexEntry]:
+def _read_page(client: Client, url: str, accept: str = _ACCEPT) -> Page:
     try:
         with client.get(url, {"Accept": accept}) as response:
             body = read_body(response, _MAX_PAGE_BYTES)
@@ -101,57 +100,17 @@ def _read_page(client: Client, url: str, accept: str = _ACCEPT) -> list[IndexEnt
         raise
     is_json = "json" in response.headers.get("Content-Type", "")
     try:
-        version, entries = (_parse_json if is_json else _parse_html)(body, response.url)
-        major, minor = (int(part) for part in version.split(".")[:2])
-    except UnsupportedRepoVersionError as error:
-        version, major, minor = error.declared_version, 2, 0
-    except (ValueError, TypeError, KeyError, AttributeError, RecursionError):
+        page = JsonPage(body, response.url) if is_json else HtmlPage(body, response.url)
+        major, minor = (int(part) for part in page.version.split(".")[:2])
+    except (ValueError, RecursionError):
         raise FetchError(f"{redact(url)} is not a page of a package index.") from None
     if major > 1:
         raise FetchError(
-            f"{redact(url)} uses version {version} of the index API, which is too new.", retry=False
+            f"{redact(url)} uses version {major}.{minor} of the index API, which is too new.",
+            retry=False,
         )
     if minor > _NEWEST_MINOR:
         log.warning(
             "%s uses version 1.%d of the index API; new keys are ignored.", redact(url), minor
         )
-    return [entry for entry in entries if entry]
-
-
-def _parse_html(body: bytes, url: str) -> tuple[str, list[IndexEntry | None]]:
-    # pypi-simple fails the whole page on one link that cannot be parsed, so those go first.
-    page = RepositoryPage.from_html(_BRACKETED_HOST.sub(_keep_if_valid, body), base_url=url)
-    entries = [
-        link_entry(
-            link.url,
-            uploaded=link.attrs.get("data-upload-time"),
-            yanked="data-yanked" in link.attrs,
-        )
-        for link in page.links
-    ]
-    return page.repository_version or "1.0", entries
-
-
-def _keep_if_valid(match: re.Match[bytes]) -> bytes:
-    try:
-        urlsplit(match[0].decode(errors="replace"))
-    except ValueError:
-        return b"//invalid-host.invalid"
-    return match[0]
-
-
-def _parse_json(body: bytes, url: str) -> tuple[str, list[IndexEntry | None]]:
-    page = json.loads(body)
-    entries = []
-    for file in page["files"]:
-        with suppress(ValueError, TypeError, KeyError, AttributeError):
-            entries.append(
-                link_entry(
-                    urljoin(url, file["url"]),
-                    file.get("hashes") or None,
-                    file.get("size"),
-                    file.get("upload-time"),
-                    bool(file.get("yanked")),
-                )
-            )
-    return page.get("meta", {}).get("api-version", "1.0"), entries
+    return page

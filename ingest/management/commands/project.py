@@ -1,9 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from ingest.management.base import ServiceCommand, find_project, row_id
+from ingest.management.base import ServiceCommand, find_project, find_source, row_id
 from ingest.models import Project, Source
 from ingest.pipeline import catch_up
-from ingest.storage.store import delete_project, delete_source
+from ingest.storage.store import delete_project, delete_source, lost_with
 from sizetrack.cli.inputs import read_signatures
 from sizetrack.errors import SizetrackError
 
@@ -46,11 +46,14 @@ class Command(ServiceCommand):
                 status = source.error or f"{source.builds.count():,} builds"
                 status = status if source.enabled else f"paused; {status}"
                 self.say(f"  {source.pk}  {source.label} {source.match}: {status}")
+                if source.warning:
+                    self.say(f"     {source.warning}")
 
     def _change(self, project: Project, options: Namespace) -> None:
         if options.delete:
+            lost = lost_with(project)
             delete_project(project)
-            self.say(f"Deleted {options.name}.")
+            self.say(f"Deleted {options.name}: {lost}.")
             return
         if options.repository is not None:
             project.repository = options.repository
@@ -60,13 +63,10 @@ class Command(ServiceCommand):
         project.save()
         for pk, enabled in ((options.pause, False), (options.resume, True)):
             if pk is not None:
-                Source.objects.filter(pk=_source(project, pk).pk).update(enabled=enabled)
+                Source.objects.filter(pk=find_source(project, pk).pk).update(enabled=enabled)
         if options.delete_source is not None:
-            delete_source(_source(project, options.delete_source))
+            source = find_source(project, options.delete_source)
+            label, lost = source.label, lost_with(source)
+            delete_source(source)
+            self.say(f"Deleted {label}: {lost}.")
         catch_up(project)
-
-
-def _source(project: Project, pk: int) -> Source:
-    if source := project.sources.filter(pk=pk).first():
-        return source
-    raise SizetrackError(f"{project.name} has no source {pk}.")

@@ -1,11 +1,15 @@
+import sys
 from argparse import ArgumentParser, Namespace
 
-from ingest.intake import polling, selection
+from ingest.intake import selection
 from ingest.intake.listing.presets import PRESETS
+from ingest.intake.previewing import Preview, preview
 from ingest.intake.tracking import plan_sources, track
 from ingest.management.base import ServiceCommand, iso_date
+from ingest.models import Series
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import format_size
+from sizetrack.text import count_of
 
 
 class Command(ServiceCommand):
@@ -42,6 +46,13 @@ class Command(ServiceCommand):
             "--since", metavar="DATE", type=iso_date, help="fetch past builds from this day on"
         )
         parser.add_argument(
+            "--channel", choices=Series.Channel.values, default="", help="default: by each name"
+        )
+        parser.add_argument(
+            "--releases-only", action="store_true", help="no nightlies and no pre-releases"
+        )
+        parser.add_argument("--yes", action="store_true", help="do not ask about a large download")
+        parser.add_argument(
             "--repository", metavar="URL", default="", help="for links between commits"
         )
         parser.add_argument(
@@ -58,19 +69,41 @@ class Command(ServiceCommand):
             match=" ".join(options.match),
             last=options.last,
             since=options.since,
+            channel=options.channel,
+            releases_only=options.releases_only,
             allow_folder=True,
         )
         if options.dry_run:
-            files, errors = polling.preview(sources)
-            for file in files:
-                size = format_size(file.entry.size) if file.entry.size else "?"
-                self.say(f"{size:>8}  {file.entry.filename}")
-            self.say(f"Would download {selection.describe([file.entry.size for file in files])}.")
-            if errors:
-                raise SizetrackError(" ".join(errors))
+            self._show(preview(sources))
             return
+        can_ask = bool(sys.stdin and sys.stdin.isatty())
+        if not options.yes and (can_ask or options.preset):
+            self._confirm(preview(sources), can_ask)
         for source in track(options.project, sources, options.repository, options.preset):
             self.say(f"{options.project} tracks {source.label}.")
         self.note(
             f"Measure now with `sizetrack sync {options.project}`, or leave it to the server."
         )
+
+    def _show(self, found: Preview) -> None:
+        for file in found.files:
+            self.say(f"{format_size(file.bytes) if file.bytes else '?':>8}  {file.filename}")
+        self.say(f"{count_of(len(found.series), 'series', 'series')} would result:")
+        for series in found.series:
+            builds = count_of(series.files, "build")
+            self.say(f"  {series.channel:<8} {series.label}: {builds}, up to {series.newest}")
+        for warning in found.warnings:
+            self.say(warning)
+        self.say(f"Would download {found.text}.")
+        if found.errors:
+            raise SizetrackError(" ".join(found.errors))
+
+    def _confirm(self, found: Preview, can_ask: bool) -> None:
+        """A script is told, and not asked."""
+        if not found.is_large:
+            return
+        self.note(f"The first sync will download {found.text}. --match and --last take less.")
+        if can_ask:
+            self.note("Go on? [y/N]")
+            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+                raise SizetrackError("Nothing was added.")

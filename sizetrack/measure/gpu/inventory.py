@@ -10,6 +10,7 @@ import numpy as np
 from sizetrack.errors import MalformedError
 from sizetrack.measure import names
 from sizetrack.measure.blob import Blob
+from sizetrack.measure.bounds import MAX_OPENED_IMAGE_BYTES, TOO_EXPANSIVE, Allowance
 from sizetrack.measure.bundled import Bundle
 from sizetrack.measure.curve import Curve, Ints
 from sizetrack.measure.gpu.attribution import Clues, attribute
@@ -65,11 +66,12 @@ def take_inventory(
     bundle: Bundle,
     signatures: Signatures,
     pool: Executor,
+    allowance: Allowance,
 ) -> Inventory:
     images = [image for container in containers for image in container.images]
     if not images:
         return Inventory()
-    opened, kernel_names = _open_all(blob, images, pool)
+    opened, kernel_names = _open_all(blob, images, pool, allowance)
     families = {index: names.family(name) for index, name in kernel_names.items()}
     remaining = iter(opened)
     contents = [[next(remaining) for _ in container.images] for container in containers]
@@ -89,7 +91,11 @@ def take_inventory(
         how = RELOCATABLE_SECTION in regions[sections[index] - 1].name, container.loose
         for image, each in zip(container.images, content, strict=True):
             found = each.kernels, each.sizes, each.debug
-            rows.append(OpenedImage(image, index, component, unit, next(downloads), *found, *how))
+            rows.append(
+                OpenedImage(
+                    image, index, component, unit, next(downloads), *found, *how, bool(each.error)
+                )
+            )
     kernels, held = tabulate(rows, kernel_names, families)
     errors = [each.error for each in opened if each.error]
     return Inventory(
@@ -107,12 +113,20 @@ def take_inventory(
 
 
 def _open_all(
-    blob: Blob, images: list[Image], pool: Executor
+    blob: Blob, images: list[Image], pool: Executor, allowance: Allowance
 ) -> tuple[list[_Numbered], dict[int, str]]:
     """Expand every image. Kernels become numbers at once: one name recurs on every arch."""
     numbers: dict[bytes, int] = defaultdict(count().__next__)
+    refused = {
+        image.offset
+        for image in images
+        if image.contents is None
+        and (image.expanded > MAX_OPENED_IMAGE_BYTES or not allowance.take(image.expanded))
+    }
 
     def open_one(image: Image) -> _Numbered:
+        if image.offset in refused:
+            return _Numbered(_NONE, _NONE, error=TOO_EXPANSIVE)
         try:
             contents = read_image(blob, image)
         except MalformedError as error:

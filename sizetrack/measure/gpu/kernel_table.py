@@ -24,6 +24,7 @@ class OpenedImage:
     debug: int
     relocatable: bool
     loose: bool
+    unread: bool  # it is damaged, or past a limit
 
 
 def tabulate(

@@ -2,6 +2,8 @@
 
 import re
 import threading
+from collections.abc import Iterable
+from itertools import islice
 from struct import Struct
 
 import lz4.block
@@ -10,7 +12,7 @@ import zstandard
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
-from sizetrack.measure.bounds import MAX_SYMBOL_LENGTH
+from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
 from sizetrack.measure.formats import elf_tables as tables
 from sizetrack.measure.gpu.images import EM_AMDGPU, Contents, Image
 
@@ -18,12 +20,14 @@ from sizetrack.measure.gpu.images import EM_AMDGPU, Contents, Image
 _HEADER = Struct("<8xB9xHI16xQ12xHH")
 _PTX_ENTRY = re.compile(rb"\.entry\s+([\w$]+)")
 _RELEASE = re.compile(rb"release ([0-9]{1,2}\.[0-9]{1,2})")
-_PTX_LINE_NUMBER = re.compile(rb"\t\.loc\t[^\n]*\n")
+_PTX_LINE_NUMBER = re.compile(rb"\t\.loc\t[^\n]*\n?")
 _PTX_FILE_TABLE = b"\t.file\t"
 # `.debug_frame` is there without any flag.
 _DEBUG_SECTION = re.compile(rb"(\.nv\.merc)?(\.rela?)?\.(nv_)?debug_(?!frame)")
 _SHT_RELA, _SHT_NOTE, _SHT_REL = 4, 7, 9
 _MOST_UNMAPPED_SECTIONS = 4096
+_MOST_LINE_NUMBERS = 4_000_000
+_LEAST_KERNEL_BYTES = 96  # on average; an empty kernel takes about as much
 _MAX_LZ4_RATIO = 255
 _decoders = threading.local()
 
@@ -89,10 +93,8 @@ def _read_cubin(
     kinds = sections["type"]
     code = sections[(sections["flags"] & tables.SHF_EXECINSTR > 0) & (kinds == tables.SHT_PROGBITS)]
     first = names_at + len(".text.")
-    kernels = [
-        (c_string(data, first + name, MAX_SYMBOL_LENGTH), size)
-        for name, size in zip(code["name"].tolist(), code["size"].tolist(), strict=True)
-    ]
+    _check_count(len(code), data)
+    kernels = _named(zip(code["name"].tolist(), code["size"].tolist(), strict=True), data, first)
     if sum(size for _, size in kernels) > len(data):
         raise MalformedError("a cubin's kernels are larger than the cubin")
     notes = sections["offset"][kinds == _SHT_NOTE][:2].tolist()
@@ -133,7 +135,8 @@ def _debug_sections(data: bytes, sections: tables.Table, names_at: int) -> dict[
 
 def _read_ptx(data: bytes) -> Contents:
     """A kernel's text runs to the next kernel."""
-    entries = list(_PTX_ENTRY.finditer(data))
+    entries = list(islice(_PTX_ENTRY.finditer(data), MAX_KERNELS_IN_IMAGE + 1))
+    _check_count(len(entries), data)
     ends = [*(entry.start() for entry in entries[1:]), len(data)]
     kernels = [
         (entry[1][:MAX_SYMBOL_LENGTH], end - entry.start())
@@ -147,7 +150,7 @@ def _ptx_debug_bytes(data: bytes) -> int:
     tables_at = data.find(_PTX_FILE_TABLE)
     if tables_at < 0:
         return 0
-    lines = _PTX_LINE_NUMBER.finditer(data, 0, tables_at)
+    lines = islice(_PTX_LINE_NUMBER.finditer(data, 0, tables_at), _MOST_LINE_NUMBERS)
     return sum(line.end() - line.start() for line in lines) + len(data) - tables_at
 
 
@@ -158,10 +161,25 @@ def _read_code_object(data: bytes) -> list[tuple[bytes, int]]:
         return []
     rows, strings = elf.symbols(index)
     rows = rows[(rows["info"] & 0xF == tables.STT_FUNC) & (rows["size"] <= len(data))]
-    return [
-        (c_string(strings, name, MAX_SYMBOL_LENGTH), size)
-        for name, size in zip(rows["name"].tolist(), rows["size"].tolist(), strict=True)
-    ]
+    _check_count(len(rows), data)
+    return _named(zip(rows["name"].tolist(), rows["size"].tolist(), strict=True), strings, 0)
+
+
+def _check_count(kernels: int, data: bytes) -> None:
+    if kernels > min(MAX_KERNELS_IN_IMAGE, 64 + len(data) // _LEAST_KERNEL_BYTES):
+        raise MalformedError("an image lists more kernels than the limit")
+
+
+def _named(rows: Iterable[tuple[int, int]], strings: bytes, first: int) -> list[tuple[bytes, int]]:
+    """Names may overlap in their table, but not so much that copying them outgrows the image."""
+    kernels, room = [], 4 * len(strings)
+    for at, size in rows:
+        name = c_string(strings, first + at, MAX_SYMBOL_LENGTH)
+        room -= len(name)
+        if room < 0:
+            raise MalformedError("the names of an image's kernels overlap")
+        kernels.append((name, size))
+    return kernels
 
 
 def _release(text: bytes) -> str:

@@ -8,7 +8,7 @@ import zstandard
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import MAX_IMAGE_BYTES
+from sizetrack.measure.bounds import MAX_IMAGE_BYTES, TOO_EXPANSIVE, Allowance
 from sizetrack.measure.gpu.images import Container, Image, amd_arch
 from sizetrack.measure.gpu.kernels import read_image
 
@@ -50,7 +50,7 @@ def read_bundle(blob: Blob, offset: int, end: int) -> Container:
     return Container(offset, position - offset, images)
 
 
-def read_compressed_bundle(blob: Blob, offset: int, end: int) -> Container:
+def read_compressed_bundle(blob: Blob, offset: int, end: int, allowance: Allowance) -> Container:
     """All archs share one stream, so its bytes are divided in proportion to expanded size."""
     version, method = blob.unpack(_VERSION, offset)
     if version not in _COMPRESSED_HEADERS or method not in _CODECS:
@@ -61,6 +61,8 @@ def read_compressed_bundle(blob: Blob, offset: int, end: int) -> Container:
         raise MalformedError(
             f"a bundle would expand to {expanded:,} bytes, over the limit of 1 GiB"
         )
+    if not allowance.take(expanded):
+        raise MalformedError(TOO_EXPANSIVE)
     start = offset + header.size
     inner, stop = _expand(blob, start, end, _CODECS[method], expanded)
     if inner.peek(0, len(MAGIC)) != MAGIC:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
+from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.gpu import cuda, rocm
 from sizetrack.measure.gpu.images import Container, Image, read_device_elf
 from sizetrack.measure.layout import Region
@@ -13,7 +14,6 @@ _ELF_MAGIC = b"\x7fELF\x02\x01"
 _READERS: dict[bytes, Callable[[Blob, int, int], Container]] = {
     cuda.MAGIC: cuda.read_fatbin,
     rocm.MAGIC: rocm.read_bundle,
-    rocm.COMPRESSED_MAGIC: rocm.read_compressed_bundle,
     _ELF_MAGIC: read_device_elf,
 }
 _IN_SECTIONS = (cuda.MAGIC, rocm.MAGIC, rocm.COMPRESSED_MAGIC)
@@ -30,13 +30,13 @@ class Found:
     warnings: list[str] = field(default_factory=list)
 
 
-def scan(blob: Blob, regions: list[Region]) -> Found:
+def scan(blob: Blob, regions: list[Region], allowance: Allowance) -> Found:
     found = Found()
     if regions and all(region.content == "image" for region in regions):
         _read_bare_image(blob, found)
     for region in regions:
         if region.content == "fatbin":
-            _walk_section(blob, region, found)
+            _walk_section(blob, region, found, allowance)
         elif region.content == "data" and region.size >= _MIN_DATA_BYTES:
             _search_data(blob, region, found)
     return found
@@ -61,13 +61,16 @@ def _read_bare_image(blob: Blob, found: Found) -> None:
         found.containers.append(Container(0, blob.size, [image], loose=True))
 
 
-def _walk_section(blob: Blob, region: Region, found: Found) -> None:
+def _walk_section(blob: Blob, region: Region, found: Found, allowance: Allowance) -> None:
     """Containers lie back to back, with zeros between. After damage, go on from the next magic."""
     position = _skip_zeros(blob, region.offset, region.end)
     failures = 0
     while position < region.end:
         try:
-            container = _read_at(blob, position, region.end, _IN_SECTIONS)
+            if blob.peek(position, len(rocm.COMPRESSED_MAGIC)) == rocm.COMPRESSED_MAGIC:
+                container = rocm.read_compressed_bundle(blob, position, region.end, allowance)
+            else:
+                container = _read_at(blob, position, region.end, _IN_SECTIONS)
         except MalformedError as error:
             failures += 1
             hits = blob.search(_IN_SECTIONS, position + 1, region.end)

@@ -1,0 +1,33 @@
+"""Which builds a chart draws when there are too many: both sides of every jump, and some others."""
+
+from django.db.models import F, OuterRef, QuerySet, Subquery
+
+from ingest.models import Build, Hit, Series
+from ingest.models.builds import BuildQuerySet
+
+MOST_POINTS = 20_500
+_SAMPLE = 2_500
+# Ids are scattered by these primes, since series that take turns would defeat "every tenth".
+_FACTOR, _MODULUS = 7919, 10007
+
+
+def sample_of(
+    builds: BuildQuerySet, shown: list[Series], jumps: QuerySet[Hit], is_bounded: bool
+) -> set[int] | None:
+    """None if all can be drawn. The ids may include builds outside `builds`."""
+    # Without bounds on the day, the index of series alone answers.
+    rows = builds.order_by() if is_bounded else Build.objects.filter(series__in=shown)
+    if (count := rows.count()) <= MOST_POINTS:
+        return None
+    scattered = rows.alias(draw=F("id") * _FACTOR % _MODULUS)
+    ids = set(scattered.filter(draw__lt=_MODULUS * _SAMPLE // count).values_list("id", flat=True))
+    first = Build.objects.history().filter(series=OuterRef("pk")).values("id")[:1]
+    ends = Series.objects.filter(pk__in=[series.pk for series in shown])
+    sides = [*ends.values_list(Subquery(first), "latest")]
+    for build in ("bad", "recovered_by"):
+        earlier = Build.objects.history().filter(
+            series=OuterRef("series"), position__lte=OuterRef(f"{build}__position")
+        )
+        before = earlier.exclude(pk=OuterRef(build)).reverse().values("id")[:1]
+        sides += jumps.filter(**{f"{build}__isnull": False}).values_list(Subquery(before), build)
+    return ids | {pk for pair in sides for pk in pair if pk}
