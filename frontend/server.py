@@ -21,6 +21,8 @@ _SWITCH_SECONDS = 0.0002
 class _Parser(HTTPRequestParser):  # type: ignore[misc]
     """Waitress stores a whole body before Django sees the request."""
 
+    chunked: bool
+    content_length: int
     is_refused = False
 
     def parse_header(self, header_plus: bytes) -> None:

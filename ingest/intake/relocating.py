@@ -24,7 +24,7 @@ def follow_moves(source: Source, found: SourceFiles) -> None:
         for old in gone.get(file.entry.filename, [])[-_MOST_NAMESAKES:]
         if _is_the_same(source, file, old, stamps[old])
     ]
-    pairs.sort(key=lambda pair: _likeness(*pair, stamps[pair[1]]), reverse=True)
+    pairs.sort(key=lambda pair: _likeness(pair[0], pair[1], stamps), reverse=True)
     done: set[str] = set()
     with source.project.locked():
         builds = defaultdict(list)
@@ -47,6 +47,6 @@ def _is_the_same(source: Source, file: Listed, old: str, stamp: str) -> bool:
     return source.listed_at is None or not file.name.may_be_overwritten
 
 
-def _likeness(file: Listed, old: str, stamp: str) -> tuple[bool, int]:
+def _likeness(file: Listed, old: str, stamps: dict[str, str]) -> tuple[bool, int]:
     ends = [path.split("/")[::-1] for path in (file.entry.path, old)]
-    return file.entry.stamp == stamp, len(common_start(ends))
+    return file.entry.stamp == stamps[old], len(common_start(ends))
