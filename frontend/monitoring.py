@@ -26,7 +26,6 @@ def healthz(request: HttpRequest) -> HttpResponse:
     checks = {"database": _check(Project.objects.exists), "broker": "not used"}
     if settings.CELERY_BROKER_URL:
         checks["broker"] = _check(_ping_broker)
-    checks["disk"] = "ok"
     if trouble := disk_trouble():
         checks |= {"disk": "down", "reason": trouble}
     healthy = "down" not in checks.values()

@@ -86,8 +86,10 @@ def doubt_about_order(lines: list[Line]) -> str:
     for line in lines:
         for (position, file), (next_position, other) in pairwise(line[:100]):
             if position == next_position and file.name.channel == "nightly":
+                names = [each.entry.filename for each in (file, other)]
+                examples = " and ".join(names) if len(set(names)) > 1 else f"those named {names[0]}"
                 return (
-                    f"The order of files such as {file.entry.filename} and {other.entry.filename} "
+                    f"The order of files such as {examples} "
                     "cannot be told from their names or upload times. Of those that were there at "
                     "first, the last listed are taken; every file that appears later is taken too."
                 )

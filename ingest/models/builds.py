@@ -62,7 +62,9 @@ class Series(models.Model):
 class BuildQuerySet(models.QuerySet["Build"]):
     def history(self) -> "BuildQuerySet":
         """What charts and rules see, oldest first."""
-        return self.filter(state="measured", candidate=False).order_by("position", "id")
+        # Asked for `measured`, SQLite would walk the index of states, which is nearly every row.
+        measured = self.exclude(state__in=["queued", "running", "failed"])
+        return measured.filter(candidate=False).order_by("position", "id")
 
     def leading_to(self, position: str) -> "BuildQuerySet":
         """Without the patches to branches that end before that position."""

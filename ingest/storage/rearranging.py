@@ -21,7 +21,7 @@ from sizetrack.watch.rules import EVENT_KINDS
 
 Key = tuple[str, ...]  # the values of SERIES_KEY
 
-_PLACE = ("position", "day", "flavour", "follows")
+_PLACE = ("version", "position", "day", "flavour", "follows")
 _RECENT_PUSHES = 50
 
 
@@ -73,7 +73,7 @@ def join_nearest_flavour(candidate: Build) -> None:
 def move_builds(project: Project, names: Mapping[FileKey, Name]) -> None:
     series = {each.pk: each for each in project.series.all()}
     builds = Build.objects.filter(source__in={source for source, _ in names}, candidate=False)
-    fields = ("source", "series", "path", "uploaded_at", "seen_at", "version", *_PLACE)
+    fields = ("source", "series", "path", "uploaded_at", "seen_at", *_PLACE)
     moves: list[tuple[Build, Key]] = []
     for build in builds.only(*fields).iterator(2000):
         if (name := names.get((build.source_id, build.path))) is None:

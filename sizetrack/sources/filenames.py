@@ -26,6 +26,7 @@ _IN_VERSION_FOLDER = re.compile(
     r"v?(?P<version>[0-9]+\.[0-9][0-9A-Za-z.+]*)/(?P<name>[^/]+?)(?P<rest>)"
     r"\.(?P<format>zip|tgz|tar(?:\.(?:gz|xz|zst|bz2))?)"
 )
+_PRE_RELEASE = re.compile(r"-(?:dev|alpha|beta|rc|pre)\.?[0-9]*(?:\+[0-9a-z.]+?)?(?=[-_]|$)")
 _CONDA_PYTHON = re.compile(r"py([23])\.?([0-9]{1,2}t?)")
 _CONDA_HASH = re.compile(r"h[0-9a-f]{7}(?![0-9a-f])")
 _LONGEST_VARIANT = 60
@@ -133,7 +134,7 @@ def parse_name(path: str) -> Name | None:
     *folders, filename = path.split("/")
     if len(filename) > 255:
         return None
-    label, python, in_conda_build, conda_hash = "", "any", "", ""
+    label, python, in_conda_build, conda_hash, pre_release = "", "any", "", "", ""
     if match := _WHEEL.fullmatch(filename):
         kind, platform, build = "whl", match["platform"], match["build"] or ""
         python, label = _python(match["python"], match["abi"]), match["label"] or ""
@@ -150,10 +151,12 @@ def parse_name(path: str) -> Name | None:
         "/".join([*folders[-1:], filename])
     ):
         kind, platform, build = match["format"], f"{match['name']}{match['rest'] or ''}", ""
-        traits = {*read_label(match["rest"] or "").words}
+        if found := _PRE_RELEASE.match(rest := match["rest"] or ""):
+            pre_release, rest = found[0], rest[found.end() :]
+        traits = {*read_label(rest, with_versions=True).words}
     else:
         return None
-    version, _, local = match["version"].partition("+")
+    version, _, local = (match["version"] + pre_release).partition("+")
     package, in_package = variants.split_package(canonicalize_name(match["name"]))
     variant = (
         variants.from_local_version(local)
@@ -163,7 +166,8 @@ def parse_name(path: str) -> Name | None:
         or variants.from_post_release(package, version)
     )
     number = re.match(r"[0-9]{0,6}", build)
-    in_local, in_folders = _label_of(local), _label_of("/".join(folders))
+    in_local = _label_of(local)
+    in_folders = _label_of("/".join(f for f in folders if f.lstrip("v") != version), True)
     # A dated word is the version of something else, as in `rocm7.10.0a20251124`.
     traits |= {word for word in in_local.words if not (in_local.day and word.startswith("rocm"))}
     return Name(

@@ -20,7 +20,7 @@ Kind = frozenset[str]
 Moment = tuple[str, str]
 
 # A line that has missed this many versions has ended.
-_ENDED_AFTER = 3
+_ENDED_AFTER = 6
 _LONGEST_FLAVOUR = 40
 # More kinds of one version than this are no build matrix, but folders that are named for builds.
 _MOST_RIVALS = 200

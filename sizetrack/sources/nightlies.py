@@ -9,16 +9,22 @@ from sizetrack.sources.published import Published
 
 Base = tuple[int, ...]
 
-# A version that ran alone for this long was the main line, and those nights stay there.
-_WAS_MAIN = timedelta(days=7)
+# A version that ran alone for this long was the main line, and those nights stay there. The
+# next major version has less claim to its past.
+_WAS_MAIN, _WAS_MAIN_OF_A_MAJOR = timedelta(days=2), timedelta(days=7)
+# A version that was built for one night, this long ago, was a bump that was taken back.
+_TAKEN_BACK = timedelta(days=3)
 
 
 def branches_of(files: Sequence[Published]) -> list[str]:
     """`1.x` or `2.4.x` for dated nightlies that go on beside a higher version's; else empty."""
+    days = [file.name.built or file.name.local.day for file in files]
+    if None in days:  # a date after the plus may mark only the builds of a dirty tree
+        days = [file.name.built for file in files]
     dated = {
-        index: (base_of(file.name.version), built)
-        for index, file in enumerate(files)
-        if (built := file.name.built) and not file.name.version.startswith(str(built.year))
+        index: (base_of(file.name.version), day)
+        for index, (file, day) in enumerate(zip(files, days, strict=True))
+        if day and not file.name.version.startswith(str(day.year))
     }
     names = [""] * len(files)
     _name_branches(dated, names, 0)
@@ -47,12 +53,18 @@ def _find_forks(spans: dict[Base, tuple[date, date]]) -> dict[Base, tuple[date, 
     """For each version that was overtaken and went on: from which day, and by which."""
     forks = {}
     leader: tuple[date, Base] | None = None  # the first to begin among the higher ones
+    newest = max((last for _, last in spans.values()), default=date.min)
     for base in sorted(spans, reverse=True):
         first, last = spans[base]
         # On the night of a version bump, both may be built once.
         if leader and (last > leader[0] or first >= leader[0]):
-            forks[base] = leader[0] if leader[0] - first >= _WAS_MAIN else first, leader[1]
-        elif leader is None or first < leader[0]:
+            began, higher = leader
+            was_main = began - first >= (
+                _WAS_MAIN if base[0] == higher[0] else _WAS_MAIN_OF_A_MAJOR
+            )
+            forks[base] = began if was_main else first, higher
+        is_taken_back = first == last and newest - last >= _TAKEN_BACK
+        if not is_taken_back and (leader is None or first <= leader[0]):
             leader = first, base
     return forks
 

@@ -155,7 +155,7 @@ FEEDS = {
     },
     "the survivor of two tags is the main line": {
         "release manylinux_2_5": tagged("1 manylinux1", "2 manylinux1"),
-        "release default": tagged(*(f"{version} manylinux2014" for version in range(2, 6))),
+        "release default": tagged(*(f"{version} manylinux2014" for version in range(2, 9))),
     },
     "nightlies by their folder": {
         "nightly cu126": each(f"whl/nightly/cu126/pkg-2025.{{}}+cu126-{LINUX}", "11.9", "11.24"),
@@ -182,6 +182,33 @@ FEEDS = {
     "a branch is cut from the main line": {
         "nightly default": nights("2.1", 1, 9) + nights("2.2", 10, 11) + nights("2.3", 12),
         "nightly 2.1.x": nights("2.1", 10, 11, 12),
+    },
+    "a second branch is cut": {
+        "nightly default": nights("2.0", 1, 2) + nights("2.1", 3, 4),
+        "nightly 2.0.x": nights("2.0", 3, 4),
+        "nightly 1.x": nights("1.9", 1, 2),
+    },
+    "a bump that was taken back": {
+        "nightly default": nights("2.9", 1) + nights("3.0", 2) + nights("2.9", 3, 4, 5)
+    },
+    "two branches that are dated after the plus": {
+        f"nightly {name}": each(f"pkg-{version}.dev{{0}}+gabc123{{0}}.d2025110{{0}}-{LINUX}", 1, 2)
+        for name, version in (("default", "2.0"), ("1.x", "1.9.1"))
+    },
+    "archives with a pre-release": {
+        "nightly default": each("pkg-0.14.0-dev.{}-linux-x64.zip", "999+eeab12cd3", "1000+01ab12c"),
+        "release default": each("pkg-1.0.0{}-linux-x64.zip", "-beta.1", "-rc.1", ".0"),
+    },
+    "archives for two levels of CPU": {
+        "release default": each("pkg-{}-x86_64-unknown-linux-gnu.zip", "1.0", "1.1"),
+        "release v3": each("pkg-{}-x86_64_v3-unknown-linux-gnu.zip", "1.0", "1.1"),
+    },
+    "folders that differ by another package's version": {
+        f"release pt24cpu-{torch}": each(f"torch-{torch}+cpu/pkg-{{}}+pt24cpu-{LINUX}", 1, 2)
+        for torch in ("2.4.0", "2.4.1")
+    },
+    "a folder for each year, month and day": {
+        "nightly default": each(f"nightly/2025/{{}}/pkg-1.0.dev0-{LINUX}", "9/30", "11/02")
     },
     "three branches": {
         "nightly default": nights("2.0", 1, 2),

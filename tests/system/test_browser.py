@@ -98,7 +98,7 @@ def test_a_chart_view_has_an_address_and_its_labels_stay_text(page):
 
 def test_ticking_an_arch_by_keyboard_shows_the_new_size(page):
     page.goto("/builds/latest-1/?tab=advice")
-    page.get_by_label("sm_80").press("Space")
+    page.locator("[name=drop_arch][value=sm_80]").press("Space")
     expect(page.locator("#what-if")).to_contain_text("2.50 MB less")
     expect(page.get_by_label("sm_80")).to_be_focused()
     expect(page).to_have_url(re.compile("drop_arch=sm_80"))
