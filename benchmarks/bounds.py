@@ -1,6 +1,7 @@
 """Huge pages, crowds and files that expand: `python -m benchmarks.bounds [--postgres]`."""
 
 import hashlib
+import os
 import subprocess
 import sys
 import tempfile
@@ -19,7 +20,7 @@ from tests.support.services import Postgres
 from tests.support.site import Site
 
 LINKS = 100_000
-MEMBERS = 40_000
+MEMBERS = int(os.environ.get("MEMBERS", 40_000))
 CROWD = 16
 # Run from a small process: a child's peak includes that of the process that it was forked from.
 _PEAK = (

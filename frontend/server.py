@@ -1,6 +1,8 @@
 """The web server: waitress, with a thread left for light requests, and no upload from strangers."""
 
+import gc
 import sys
+from importlib import import_module
 from typing import Any
 
 from django.conf import settings
@@ -74,5 +76,8 @@ def listen(host: str, port: int) -> Any:
         ) from error
     for listener in listeners.values():
         listener.channel_class = _Channel
+    import_module(settings.ROOT_URLCONF)
+    gc.freeze()  # each full collection would walk all that was imported, for 80 ms
+    gc.set_threshold(20_000)
     sys.setswitchinterval(_SWITCH_SECONDS)
     return server

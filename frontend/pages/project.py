@@ -15,6 +15,7 @@ from sizetrack.archs import Arch
 
 _MOST_JUMPS = 25
 _MOST_ROWS = 14
+_MOST_STANDINGS = 60
 
 
 @page()
@@ -30,7 +31,8 @@ def growth(request: HttpRequest, name: str) -> HttpResponse:
         "libraries": with_chosen(library_names(selection), view.binary),
         "stackable": [(s.pk, selection.label(s)) for s in selection.series],
         "stacked": [series.pk for series in stacked_series(selection, view)],
-        "standings": standings(selection.series),
+        "standings": standings(selection.series[:_MOST_STANDINGS]),
+        "more_series": len(selection.series[_MOST_STANDINGS:]),
         "waiting": Build.objects.due().filter(source__project=project).count(),
     }
     return show(request, "project", context, [_jumps(selection, view, "csv" in request.GET)])

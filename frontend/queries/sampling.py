@@ -6,7 +6,7 @@ from ingest.models import Build, Hit, Series
 from ingest.models.builds import BuildQuerySet
 
 MOST_POINTS = 20_500
-_SAMPLE = 2_500
+_SAMPLE = 1_500
 # Ids are scattered by these primes, since series that take turns would defeat "every tenth".
 _FACTOR, _MODULUS = 7919, 10007
 
@@ -17,8 +17,10 @@ def sample_of(
     """None if all can be drawn. The ids may include builds outside `builds`."""
     # Without bounds on the day, the index of series alone answers.
     rows = builds.order_by() if is_bounded else Build.objects.filter(series__in=shown)
-    if (count := rows.count()) <= MOST_POINTS:
+    if rows[: MOST_POINTS + 1].count() <= MOST_POINTS:
         return None
+    eldest = min(shown, key=lambda series: series.first_position)
+    count = max(rows.filter(series=eldest).count() * len(shown), MOST_POINTS)  # roughly
     scattered = rows.alias(draw=F("id") * _FACTOR % _MODULUS)
     ids = set(scattered.filter(draw__lt=_MODULUS * _SAMPLE // count).values_list("id", flat=True))
     first = Build.objects.history().filter(series=OuterRef("pk")).values("id")[:1]

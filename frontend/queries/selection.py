@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
-from frontend.queries.series import measured_series
 from ingest.models import Project, Series
 from sizetrack.text import natural_key
 
@@ -52,7 +51,7 @@ def select(
     project: Project, asked: Mapping[str, object], variants: Sequence[str] = ()
 ) -> Selection:
     """A value that no series has falls back to the default, since one facet narrows the next."""
-    chosen = list(measured_series().filter(project=project))
+    chosen = list(project.series.filter(latest__isnull=False).select_related("latest"))
     facets = []
     for name, read in _FACETS.items():
         counts = Counter(map(read, chosen))

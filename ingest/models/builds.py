@@ -151,6 +151,7 @@ class Build(models.Model):
             ),
             models.Index(fields=["state", "measured_at"], name="build_state"),
             models.Index(fields=["version"], name="build_version"),
+            models.Index(fields=["position", "id"], name="build_newest"),
         ]
 
     @property

@@ -221,3 +221,10 @@ def test_rocm_code_is_offered_compressed_bundles():
         "offload_compress", ""
     ]
     assert (remedy.estimate, remedy.installed_saving) == (False, pytest.approx(180_000, rel=0.01))
+
+
+def test_ptx_is_spare_only_if_no_gpu_would_compile_it():
+    archs = ("compute_35", "compute_60", "sm_60", "sm_70", "sm_75", "sm_80", "compute_80")
+    build = report({"demo/ops.so": library(Unit("ops", {"k": 200_000}, archs))})
+    spare = [each.subject for each in advise(build).advice if each.kind == "drop_ptx"]
+    assert sorted(spare) == ["", "compute_60"]

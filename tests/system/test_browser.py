@@ -176,6 +176,34 @@ def test_no_page_is_wider_than_a_phone_whatever_its_names(page):
         assert (path, page.evaluate("document.documentElement.scrollWidth")) == (path, 390)
 
 
+def test_a_source_is_edited_and_its_deletion_says_what_goes(page, server):
+    page.goto("/projects/demo/settings/")
+    sources = page.locator("#sources")
+    sources.get_by_text("Edit", exact=True).first.click()
+    sources.get_by_label("File names that match").first.fill("*linux*")
+    sources.get_by_role("button", name="Save the source").first.click()
+    expect(sources.locator("code").first).to_have_text("*linux*")
+    asked = []
+    page.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    sources.get_by_role("button", name="Delete").first.click()
+    assert "3 builds with their reports" in asked[0]
+
+
+def test_a_large_first_download_is_confirmed(page, server):
+    with Index() as index:
+        for version in range(60):
+            index.publish(release(f"1.{version}"), b"")
+        page.goto("/settings/")
+        form = page.locator("#add form")
+        form.get_by_label("Project").fill("large")
+        form.get_by_label("Or a page of links").fill(f"{index.url}/links.html")
+        form.get_by_label("Past builds for each series").fill("60")
+        page.on("dialog", lambda dialog: dialog.dismiss())
+        form.get_by_role("button", name="Add and download").click()
+        expect(form.locator("output")).to_contain_text("Nothing was added")
+    assert "large" not in [project["name"] for project in server.api("projects/")["results"]]
+
+
 def test_the_api_browser_is_served_locally(page):
     page.goto("/api/v1/docs/")
     expect(page.get_by_text("/api/v1/compare/")).to_be_visible()

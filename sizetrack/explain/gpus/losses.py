@@ -56,6 +56,16 @@ def loses_future_gpus(coverage: Coverage, is_gone: IsGone) -> bool:
     return served and any(outcome and outcome[1] for outcome in outcomes)
 
 
+def falls_to_older_ptx(coverage: Coverage, is_gone: IsGone) -> bool:
+    """It still runs, but without what the source does only for later archs."""
+    return any(
+        old.way_on(gpu) == new.way_on(gpu) == "ptx" and old.pick(gpu) != new.pick(gpu)
+        for gpu in (*coverage.gpus, FUTURE_GPU)
+        if is_served(coverage.own or coverage.modules, gpu)
+        for old, new in ((module, module.without(is_gone)) for module in coverage.modules)
+    )
+
+
 def describe_losses(coverage: Coverage, is_gone: IsGone) -> str:
     alike = defaultdict(list)
     for loss in sorted(losses(coverage, is_gone), key=lambda loss: -_WORSE.index(loss.outcome)):
@@ -68,6 +78,10 @@ def describe_losses(coverage: Coverage, is_gone: IsGone) -> str:
         parts.append(f"In {libraries}, {sentence}" if libraries else sentence)
     if loses_future_gpus(coverage, is_gone):
         parts.append("GPUs newer than the build could no longer compile its PTX.")
+    if falls_to_older_ptx(coverage, is_gone):
+        parts.append(
+            "Some GPUs would compile an older arch's PTX, and lose what needs a newer one."
+        )
     return " ".join(parts) or "No GPU that the build supports would be affected."
 
 

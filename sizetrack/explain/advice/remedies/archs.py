@@ -6,7 +6,12 @@ from collections.abc import Collection, Iterable, Iterator
 from sizetrack.archs import FUTURE_GPU, Arch, in_order, list_archs
 from sizetrack.explain.advice.options import Anatomy, Harm, Option, Share
 from sizetrack.explain.advice.portions import Portion, removing
-from sizetrack.explain.gpus.losses import describe_losses, loses_future_gpus, losses
+from sizetrack.explain.gpus.losses import (
+    describe_losses,
+    falls_to_older_ptx,
+    loses_future_gpus,
+    losses,
+)
 from sizetrack.explain.gpus.modules import IsGone
 from sizetrack.quantities import Sizes
 from sizetrack.sizes import format_size
@@ -144,7 +149,8 @@ def _amd_age(name: str) -> int:
 
 
 def _is_harmless(build: Anatomy, is_gone: IsGone) -> bool:
-    return not (losses(build.coverage, is_gone) or loses_future_gpus(build.coverage, is_gone))
+    harms = (losses, loses_future_gpus, falls_to_older_ptx)
+    return not any(harm(build.coverage, is_gone) for harm in harms)
 
 
 def _from_linked(build: Anatomy, archs: set[str]) -> IsGone:
