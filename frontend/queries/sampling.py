@@ -6,7 +6,7 @@ from ingest.models import Build, Hit, Series
 from ingest.models.builds import BuildQuerySet
 
 MOST_POINTS = 20_500
-_SAMPLE = 1_500
+_SAMPLE = 3_000  # points to aim for; jumps may need more
 # Ids are scattered by these primes, since series that take turns would defeat "every tenth".
 _FACTOR, _MODULUS = 7919, 10007
 
@@ -19,10 +19,16 @@ def sample_of(
     rows = builds.order_by() if is_bounded else Build.objects.filter(series__in=shown)
     if rows[: MOST_POINTS + 1].count() <= MOST_POINTS:
         return None
-    eldest = min(shown, key=lambda series: series.first_position)
-    count = max(rows.filter(series=eldest).count() * len(shown), MOST_POINTS)  # roughly
-    scattered = rows.alias(draw=F("id") * _FACTOR % _MODULUS)
-    ids = set(scattered.filter(draw__lt=_MODULUS * _SAMPLE // count).values_list("id", flat=True))
+    ids = _ends_and_jumps(shown, jumps)
+    if (room := _SAMPLE - len(ids)) > 0:
+        eldest = min(shown, key=lambda series: series.first_position)
+        count = max(rows.filter(series=eldest).count() * len(shown), MOST_POINTS)  # roughly
+        scattered = rows.alias(draw=F("id") * _FACTOR % _MODULUS)
+        ids.update(scattered.filter(draw__lt=_MODULUS * room // count).values_list("id", flat=True))
+    return ids
+
+
+def _ends_and_jumps(shown: list[Series], jumps: QuerySet[Hit]) -> set[int]:
     first = Build.objects.history().filter(series=OuterRef("pk")).values("id")[:1]
     ends = Series.objects.filter(pk__in=[series.pk for series in shown])
     sides = [*ends.values_list(Subquery(first), "latest")]
@@ -32,4 +38,4 @@ def sample_of(
         )
         before = earlier.exclude(pk=OuterRef(build)).reverse().values("id")[:1]
         sides += jumps.filter(**{f"{build}__isnull": False}).values_list(Subquery(before), build)
-    return ids | {pk for pair in sides for pk in pair if pk}
+    return {pk for pair in sides for pk in pair if pk}
