@@ -123,8 +123,10 @@ class Index(Loopback):
             if start >= len(file.data):
                 return request.reply(416)
         body, fault = file.data[start:], file.faults.pop(0) if file.faults else ""
+        if fault != "stall":  # noted first, or the client could finish before it is
+            self.downloads.append((name, start))
         request.reply(status, body[: len(body) // 2] if fault else body, headers, len(body))
-        self.downloads.append((name, start))
         if fault == "stall":
+            self.downloads.append((name, start))
             self.closing.wait(120)
         return None

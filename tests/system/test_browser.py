@@ -100,7 +100,7 @@ def test_ticking_an_arch_by_keyboard_shows_the_new_size(page):
     page.goto("/builds/latest-1/?tab=advice")
     page.locator("[name=drop_arch][value=sm_80]").press("Space")
     expect(page.locator("#what-if")).to_contain_text("2.50 MB less")
-    expect(page.get_by_label("sm_80")).to_be_focused()
+    expect(page.locator("[name=drop_arch][value=sm_80]")).to_be_focused()
     expect(page).to_have_url(re.compile("drop_arch=sm_80"))
 
 
