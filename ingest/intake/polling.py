@@ -60,7 +60,8 @@ def poll(project: Project, force: bool = False) -> Poll:
         names = arranged_names(polled, published([each[:2] for each in listed], now))
     queued = []
     with project.locked():
-        move_builds(project, names)
+        if names:
+            move_builds(project, names)
         for source, found, overwritten in listed:
             if fresh := Source.objects.filter(pk=source.pk).first():  # it may have been deleted
                 found = with_names(source, found, names)

@@ -16,15 +16,14 @@ _BATCH = 500
 def queue_new(
     source: Source, found: SourceFiles, lines: list[Line], overwritten: Overwritten, now: datetime
 ) -> list[Build]:
-    files = found.files
-    known = source.seen.filter(taken=True) if found.is_unchanged else source.seen.all()
-    seen = {each.path: each for each in known}
-    chosen = []
-    if not found.is_unchanged:
+    if found.is_unchanged:
+        seen = {each.path: each for each in source.seen.filter(taken=True)}
+        files, chosen = [file for file in found.files if file.entry.path in seen], []
+    else:
+        seen = {each.path: each for each in source.seen.all()}
+        files = found.files
         chosen = selection.choose(source, lines, {p: each.taken for p, each in seen.items()}, now)
     taken = {choice.file.entry.path for choice in chosen}
-    if found.is_unchanged:
-        files = [file for file in files if file.entry.path in seen]
     again = _remember(source, files, seen, taken, overwritten)
     _follow_listing(source, files)
     elsewhere = _taken_by_siblings(source) if chosen else set()

@@ -18,13 +18,13 @@ _WHEEL = re.compile(
 _CONDA = re.compile(
     r"(?P<name>.+)-(?P<version>[0-9][^-]*)-(?P<build>[^-]+)\.(?P<format>conda|tar\.bz2)"
 )
+_ARCHIVE_SUFFIX = r"\.(?P<format>zip|tgz|tar(?:\.(?:gz|xz|zst|bz2))?)"
 _ARCHIVE = re.compile(
     r"(?P<name>.+?)[-_]v?(?P<version>[0-9]+\.[0-9][0-9A-Za-z.+]*?)(?P<rest>[-_].*?)?"
-    r"\.(?P<format>zip|tgz|tar(?:\.(?:gz|xz|zst|bz2))?)"
+    + _ARCHIVE_SUFFIX
 )
 _IN_VERSION_FOLDER = re.compile(
-    r"v?(?P<version>[0-9]+\.[0-9][0-9A-Za-z.+]*)/(?P<name>[^/]+?)(?P<rest>)"
-    r"\.(?P<format>zip|tgz|tar(?:\.(?:gz|xz|zst|bz2))?)"
+    r"v?(?P<version>[0-9]+\.[0-9][0-9A-Za-z.+]*)/(?P<name>[^/]+?)(?P<rest>)" + _ARCHIVE_SUFFIX
 )
 _PRE_RELEASE = re.compile(r"-(?:dev|alpha|beta|rc|pre)\.?[0-9]*(?:\+[0-9a-z.]+?)?(?=[-_]|$)")
 _CONDA_PYTHON = re.compile(r"py([23])\.?([0-9]{1,2}t?)")
