@@ -48,6 +48,16 @@ def format_size(count: float) -> str:
     return f"{sign}{value:.{digits}f} {unit}"
 
 
+def format_exact(count: int) -> str:
+    """As it would be typed: the shortest text that `parse_size` reads as this count."""
+    spellings = [f"{count}B"]
+    for power, prefix in enumerate("kMGT", start=1):
+        for scale, unit in ((1000**power, f"{prefix}B"), (1024**power, f"{prefix.upper()}iB")):
+            if count >= scale and count * 100 % scale == 0:
+                spellings.insert(0, f"{Decimal(count) / scale:f}{unit}")
+    return min(spellings, key=len)
+
+
 def format_delta(count: float) -> str:
     return f"+{format_size(count)}" if count > 0 else format_size(count)
 
@@ -80,6 +90,14 @@ def parse_size(text: str) -> int:
     if count > MAX_BYTES:
         raise SizetrackError(f"{text!r} is too large to be a size.")
     return count
+
+
+def missing_unit(text: str) -> str:
+    """What to say of a bare number that is too small to have been meant as bytes, or nothing."""
+    number = text.strip()
+    if re.fullmatch("[0-9]{1,5}", number) and int(number):
+        return f"{number} has no unit, and would be bytes. Write {number}MB, or {number}B."
+    return ""
 
 
 def parse_growth(text: str) -> Growth:

@@ -40,6 +40,7 @@ class Message(Struct, frozen=True):
     headroom: list[str] = []
     commits_url: str = ""
     plan: list[str] = []  # to get under a ceiling: a summary, and then the first steps
+    series_labels: list[str] = []
 
 
 def sample_message(project: Project) -> Message:

@@ -1,6 +1,7 @@
 """Create projects and sources."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from urllib.parse import urljoin, urlsplit
@@ -32,7 +33,8 @@ def add_default_rules(project: Project) -> None:
 
 @transaction.atomic
 def ensure_project(name: str) -> Project:
-    Project(name=name).full_clean(validate_unique=False)
+    with _blaming("name", "project"):
+        Project(name=name).full_clean(validate_unique=False)
     project, created = Project.objects.get_or_create(name=name)
     if created:
         add_default_rules(project)
@@ -83,7 +85,8 @@ def plan_sources(
         source.match, source.last, source.since = match, last, since
         source.channel, source.releases_only = channel, releases_only
         source.skips_retired = bool(preset) and not since
-        source.full_clean(exclude=["project"])
+        with _blaming("location", "links" if links else "conda" if conda else "index"):
+            source.full_clean(exclude=["project"])
     return sources
 
 
@@ -135,6 +138,16 @@ def location_for(source: Source, text: str) -> str:
     if source.kind == Source.Kind.FOLDER:
         return _folder(text)
     return channel_location(text) if source.kind == Source.Kind.CONDA else text
+
+
+@contextmanager
+def _blaming(field: str, option: str) -> Iterator[None]:
+    """An error names the option that was given, and not the column that holds it."""
+    try:
+        yield
+    except ValidationError as error:
+        problems = error.message_dict.items()
+        raise ValidationError({option if k == field else k: v for k, v in problems}) from None
 
 
 def _from_preset(preset: Preset, index: str, packages: list[str], match: str) -> list[Source]:

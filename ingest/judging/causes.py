@@ -1,6 +1,7 @@
 """Compare stored builds, and record an incident's causes as they stand."""
 
 import logging
+from typing import Any
 
 import msgspec
 from django.db import transaction
@@ -19,13 +20,13 @@ log = logging.getLogger(__name__)
 
 
 def compare_builds(
-    old: Build, new: Build, binary: str = "", size: Measure | None = None
+    old: Build, new: Build, binary: str = "", size: Measure | None = None, **options: Any
 ) -> Comparison:
+    """The options are those of `compare`."""
     same_project = old.series.project_id == new.series.project_id
     repository = new.series.project.repository if same_project else ""
-    return compare(
-        load_report(old), load_report(new), binary=binary, size=size, repository=repository
-    )
+    reports = load_report(old), load_report(new)
+    return compare(*reports, binary=binary, size=size, repository=repository, **options)
 
 
 def unexplained() -> QuerySet[Hit]:
@@ -54,8 +55,8 @@ def _explain(hit: Hit) -> None:
     cause: dict[Measure, str] = {}
     try:
         reports = load_report(hit.old), load_report(hit.new)
-        told = {
-            size: compare(*reports, binary=incident.binary, size=size, evidence=False)
+        told = {  # a rule watches one binary, and not its copies
+            size: compare(*reports, binary=incident.binary, size=size, evidence=False, copies=False)
             for size in MEASURES
         }
         cause = {

@@ -69,6 +69,7 @@ def compose(project: Project, bulletins: list[Bulletin]) -> Message:
         details |= _change(incident, incident.lead)
     if first.topic == "flapping":
         details["note"] = _FLAPPING
+    series = project.series.filter(pk__in={event.series.id for event in first.events})
     return Message(
         event="recovered" if is_recovery else "opened",
         project=project.name,
@@ -79,7 +80,8 @@ def compose(project: Project, bulletins: list[Bulletin]) -> Message:
         incidents=[_mention(bulletin.incident) for bulletin in bulletins],
         variants=sorted({event.series.variant for event in first.events}, key=natural_key),
         spared=spared_variants([incident])[incident.pk] if first.topic == "open" else [],
-        series=len({event.series.id for event in first.events}),
+        series=len(series),
+        series_labels=sorted((each.label for each in series), key=natural_key),
         **details,
     )
 

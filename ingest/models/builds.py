@@ -176,6 +176,10 @@ class Build(models.Model):
             "span": self.span_bytes or 0,
         }
 
+    def predecessor(self) -> "Build | None":
+        """What it is judged against."""
+        return self.series.latest if self.candidate else self.neighbour()
+
     def neighbour(self, later: bool = False) -> "Build | None":
         """The measured build just before this one in its series, or just after."""
         beyond, within = ("gt", "gte") if later else ("lt", "lte")

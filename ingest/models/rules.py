@@ -8,7 +8,7 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
 from ingest.models.projects import Project, invalid_field
-from sizetrack.limits import parse_limit
+from sizetrack.limits import LIMITS, parse_limit
 from sizetrack.quantities import Quantity
 from sizetrack.text import join_words
 from sizetrack.watch.events import Settings
@@ -66,7 +66,7 @@ class Rule(models.Model):
             if getattr(self, name) in (None, ""):
                 raise ValidationError({name: problem})
         if self.binary and self.size not in ("", self.Size.BINARY):
-            raise ValidationError({"binary": "A rule on one binary needs the size `binary`."})
+            raise ValidationError({"binary": "For one binary, the size must be binary."})
         if self.binary:
             self.size = self.Size.BINARY
         if self.limit:
@@ -74,6 +74,15 @@ class Rule(models.Model):
                 applies_to = parse_limit(self.limit, cast(Quantity, self.size) or None).applies_to
             self.size = "binary" if applies_to == "span" else applies_to
         self.size = self.size or self.Size.DOWNLOAD
+
+    @property
+    def chosen_size(self) -> str:
+        """Empty where the size only follows from the limit or the binary."""
+        return (
+            ""
+            if self.binary or self.limit.strip().lower() in LIMITS or self.size == "download"
+            else self.size
+        )
 
     def covers(self, variant: str) -> bool:
         """`cpu` covers its flavours, such as `cpu-mkl`."""

@@ -8,6 +8,7 @@ import msgspec
 
 from sizetrack.cli.inputs import read_report, read_signatures
 from sizetrack.errors import SizetrackError, UnreadableError
+from sizetrack.sizes import missing_unit, parse_growth
 from sizetrack.text import clean
 
 
@@ -51,6 +52,7 @@ def advise(options: Namespace) -> int:
     target = None
     if options.target is not None:
         target = read_target(options.target, options.size, options.binary)
+        _warn_of_units(options.target)
     elif options.binary or options.keep_arch:
         raise SizetrackError("--binary and --keep-arch are for a plan: give --target too.")
     shows_remedies = options.json or target is not None or not options.drop_arch
@@ -78,13 +80,13 @@ def check(options: Namespace) -> int:
     from sizetrack.gate import Gate
     from sizetrack.limits import parse_limit
     from sizetrack.quantities import Quantity
-    from sizetrack.sizes import parse_growth
     from sizetrack.watch.events import Settings
     from sizetrack.watch.points import Gauge
 
     quantities: tuple[Quantity, ...] = ("download", "installed", "binary")
     typed = {quantity: getattr(options, f"max_{quantity}") for quantity in quantities}
     ceilings = tuple(parse_limit(text, key) for key, text in typed.items() if text is not None)
+    _warn_of_units(*typed.values())
     archs = tuple(parse_archs(options.require_arch))
     growth = None if options.max_growth is None else parse_growth(options.max_growth)
     if growth and not options.baseline:
@@ -154,6 +156,11 @@ def ready(options: Namespace) -> int:
         raise SizetrackError("That is not an answer of sizetrack's API; check --server.")
     _print(describe_readiness(answer, options.json, options.markdown).encode())
     return 0 if answer["passed"] else 1
+
+
+def _warn_of_units(*sizes: str | None) -> None:
+    for doubt in filter(None, (missing_unit(text or "") for text in sizes)):
+        print(f"sizetrack: warning: {doubt}", file=sys.stderr)
 
 
 def _token(options: Namespace) -> str:

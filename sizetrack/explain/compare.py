@@ -1,8 +1,5 @@
 """Explain the difference between two builds."""
 
-from fnmatch import fnmatchcase
-
-from sizetrack.errors import SizetrackError
 from sizetrack.explain.causes.binaries import post_counterparts
 from sizetrack.explain.causes.files import post_copies, post_other_files, post_unpaired
 from sizetrack.explain.causes.owners import Analysers
@@ -12,18 +9,18 @@ from sizetrack.explain.evidence import evidence_for
 from sizetrack.explain.ledger import Account, Entry, Ledger, are_packed_alike
 from sizetrack.explain.movers.gpu import GpuMovers
 from sizetrack.explain.outside import Outside
-from sizetrack.explain.pairing.groups import Counterparts, Group, find_counterparts
+from sizetrack.explain.pairing.groups import Counterparts, find_counterparts
+from sizetrack.explain.selecting import has_copies, select_binary
 from sizetrack.explain.words import files
 from sizetrack.explain.words.causes import label, sentences
 from sizetrack.explain.words.names import Names
 from sizetrack.explain.words.summary import summarise
 from sizetrack.explain.words.theme import NOTABLE, Context, Theme
 from sizetrack.measure.bundled import bundle_of
-from sizetrack.measure.paths import stable_path
 from sizetrack.measure.report import ANALYSER, Binary, File, Report
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.quantities import Measure, Sizes
-from sizetrack.text import clean, join_words
+from sizetrack.text import join_words
 
 _ONLY_IN: dict[Measure, str] = {"download": " in the download", "installed": " once installed"}
 
@@ -36,22 +33,27 @@ def compare(
     size: Measure | None = None,
     repository: str = "",
     evidence: bool = True,
+    most_rows: int = 12,
+    copies: bool = True,
 ) -> Comparison:
     """Rank the causes of the change from `old` to `new`.
 
-    `binary` (a name, path or glob) narrows it to one library. `size` chooses what causes are
-    ranked and worded by; by default installed bytes, unless only the download really moved.
-    `repository` is the address under which the two commits are linked. Without
-    `evidence`, causes come with their bytes and words alone, which is quicker.
+    `binary` (a name, path or glob) narrows it to one library, with its `copies` under other
+    names. `size` chooses what causes are ranked and worded by; by default installed bytes, unless
+    only the download really moved. `repository` is the address under which the two commits are
+    linked. A table of evidence has `most_rows`; leaving `evidence` out is quicker.
     """
     counterparts = find_counterparts(old, new)
     names, analysers = Names(old, new, counterparts), Analysers.of(old, new)
-    groups = _select(counterparts, binary, names) if binary else counterparts.groups
-    accounts = _post_all(old, new, counterparts, groups, whole=not binary)
+    chosen = select_binary(counterparts, binary, names, copies) if binary else counterparts
+    groups = chosen.groups
+    accounts = _post_all(old, new, chosen, whole=not binary)
+    notes = _notes(old, new, analysers)
+    before, after = _side(old, None), _side(new, None)
     if binary:
         binary = names.of_groups(groups)
-    before = _side(old, [b for group in groups for b in group.old] if binary else None)
-    after = _side(new, [b for group in groups for b in group.new] if binary else None)
+        before, after = _side(old, chosen.old_binaries), _side(new, chosen.new_binaries)
+        notes += _copies_note(chosen, names)
 
     size = size or _telling_size(accounts)
     context = Context(Outside(old), Outside(new), groups, names, analysers, GpuMovers(analysers))
@@ -65,27 +67,25 @@ def compare(
         download_delta=after.download_bytes - before.download_bytes,
         installed_delta=after.installed_bytes - before.installed_bytes,
         summary=summarise(before, after, binary, themes, size, context),
-        causes=[_cause(theme, themes[0], size, evidence) for theme in themes],
+        causes=[_cause(theme, themes[0], size, most_rows if evidence else 0) for theme in themes],
         changes=list_changes(context),
         commits_url=commits_url(repository, old.facts.commit, new.facts.commit),
-        notes=_notes(old, new, analysers),
+        notes=notes,
     )
 
 
-def _post_all(
-    old: Report, new: Report, counterparts: Counterparts, groups: list[Group], whole: bool
-) -> list[Account]:
-    """`whole` adds all that is not in `groups`: copies, other files and the archive's headers."""
+def _post_all(old: Report, new: Report, counterparts: Counterparts, whole: bool) -> list[Account]:
+    """`whole` adds what is not a binary: other files and the archive's headers."""
     ledger, analysers = Ledger(are_packed_alike(old, new)), Analysers.of(old, new)
     gone: list[File] = []
     added: list[File] = []
     if whole:
         gone, added = post_other_files(ledger, old, new)
-        post_copies(ledger, counterparts.copies_gone, -1)
-        post_copies(ledger, counterparts.copies_added, 1)
         headers = Sizes(download=new.overhead_bytes - old.overhead_bytes)
         ledger.post("other", "", Entry(headers, "archive headers"))
-    for group in groups:
+    post_copies(ledger, counterparts.copies_gone, -1)
+    post_copies(ledger, counterparts.copies_added, 1)
+    for group in counterparts.groups:
         if group.paired:
             post_counterparts(ledger, group, analysers)
         else:
@@ -106,25 +106,12 @@ def _libraries(report: Report) -> set[str]:
     return names - {""}
 
 
-def _select(counterparts: Counterparts, pattern: str, names: Names) -> list[Group]:
-    def matches(binary: Binary) -> bool:
-        paths = (binary.path, stable_path(binary.path))
-        return any(
-            name == pattern or fnmatchcase(name, pattern)
-            for name in (*paths, *(path.rpartition("/")[2] for path in paths))
-        )
-
-    groups = counterparts.groups
-    chosen = [group for group in groups if any(map(matches, group.binaries))] or [
-        *(Group((copy.file,), ()) for copy in counterparts.copies_gone if matches(copy.file)),
-        *(Group((), (copy.file,)) for copy in counterparts.copies_added if matches(copy.file)),
-    ]
-    if not chosen:
-        largest = sorted(groups, key=lambda group: -group.main.bytes)[:3]
-        hint = f"; the largest are {join_words(names.short(g.path) for g in largest)}"
-        hint = hint if groups else ""
-        raise SizetrackError(f"Neither build has a binary named {clean(pattern)}{hint}.")
-    return chosen
+def _copies_note(chosen: Counterparts, names: Names) -> list[str]:
+    for binaries in (chosen.new_binaries, chosen.old_binaries):
+        if has_copies(binaries):
+            listed = join_words(names.short(binary.path) for binary in binaries)
+            return [f"Copies are counted: the sizes are those of {listed} together."]
+    return []
 
 
 def _side(report: Report, binaries: list[Binary] | None) -> Side:
@@ -147,7 +134,7 @@ def _size_to_word(account: Account, size: Measure) -> Measure:
     return size if account.change[size] else other
 
 
-def _cause(theme: Theme, largest: Theme, size: Measure, with_evidence: bool) -> Cause:
+def _cause(theme: Theme, largest: Theme, size: Measure, most_rows: int) -> Cause:
     first, *more = sentences(theme)
     if theme.size != size:
         first += _ONLY_IN[theme.size]
@@ -162,7 +149,7 @@ def _cause(theme: Theme, largest: Theme, size: Measure, with_evidence: bool) -> 
         text=" ".join(f"{sentence}." for sentence in (first, *more)),
         label=label(theme),
         moved=bool(homes or files.providers(theme)),
-        evidence=evidence_for(theme) if with_evidence else [],
+        evidence=evidence_for(theme, most_rows) if most_rows else [],
     )
 
 

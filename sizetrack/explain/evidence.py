@@ -13,7 +13,6 @@ from sizetrack.measure.names import demangle
 from sizetrack.measure.report import HOST
 from sizetrack.quantities import Sizes
 
-_MOST_ROWS = 12
 # A table whose rows account for less than this is beside the point.
 _MIN_SHARE = 0.05
 _WITH_KERNELS = (
@@ -38,7 +37,7 @@ _TITLES: dict[EvidenceKind, str] = {
 }
 
 
-def evidence_for(theme: Theme) -> list[Evidence]:
+def evidence_for(theme: Theme, most: int) -> list[Evidence]:
     account, gpu = theme.account, theme.context.gpu_movers
     inside = [entry for entry in account.entries if entry.group]
     outside = [entry for entry in account.entries if not entry.group]
@@ -52,29 +51,29 @@ def evidence_for(theme: Theme) -> list[Evidence]:
     if account.kind in _WITH_KERNELS:
         rows["kernel_families"] = gpu.kernel_families(account)
     if account.kind != "host_code":
-        return _tables(rows, account)
+        return _tables(rows, account, most)
 
     host = theme.host_movers
     rows["namespaces"] = [Row(scope.name, scope.delta, note=scope.note) for scope in host.scopes]
     rows["sections"] = host.sections
     rows["symbols"] = host.symbols
-    tables = _tables(rows, account)
+    tables = _tables(rows, account, most)
     if host.traces:
         note = "arrived" if account.change.installed > 0 else "left"
-        shown = [Row(trace.name, 0, note=note) for trace in host.traces[:_MOST_ROWS]]
+        shown = [Row(trace.name, 0, note=note) for trace in host.traces[:most]]
         more = len(host.traces) - len(shown)
         tables.append(Evidence("traces", _TITLES["traces"], "installed", shown, more))
     return tables
 
 
-def _tables(rows: dict[EvidenceKind, list[Row]], account: Account) -> list[Evidence]:
-    tables = (_table(kind, each, account) for kind, each in rows.items())
+def _tables(rows: dict[EvidenceKind, list[Row]], account: Account, most: int) -> list[Evidence]:
+    tables = (_table(kind, each, account, most) for kind, each in rows.items())
     return [
         table for table in tables if sum(max(row.share or 0, 0) for row in table.rows) >= _MIN_SHARE
     ]
 
 
-def _table(kind: EvidenceKind, rows: Iterable[Row], account: Account) -> Evidence:
+def _table(kind: EvidenceKind, rows: Iterable[Row], account: Account, most: int) -> Evidence:
     expanded = kind == "kernel_families"
     whole = sum(e.expanded for e in account.entries) if expanded else account.change.installed
 
@@ -90,7 +89,7 @@ def _table(kind: EvidenceKind, rows: Iterable[Row], account: Account) -> Evidenc
             name=demangle(row.name) if kind == "symbols" else row.name,
             share=round(share(row), 4),
         )
-        for row in nsmallest(_MOST_ROWS, moved, key=lambda row: (-abs(share(row)), row.name))
+        for row in nsmallest(most, moved, key=lambda row: (-abs(share(row)), row.name))
     ]
     return Evidence(
         kind,

@@ -1,6 +1,7 @@
 """Member paths without the parts that change from build to build."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 
@@ -48,6 +49,31 @@ def python_of(path: str) -> str:
 def short_name(path: str) -> str:
     """For sentences: `cupy/cub.cpython-38-x86_64-linux-gnu.so` is `cub.so`."""
     return path if path.endswith("/") else _ABI_TAG.sub("", path.rpartition("/")[2])
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each path's short name, with as many folders as tell it from the others."""
+    rivals = defaultdict(list)
+    for path in dict.fromkeys(paths):
+        rivals[short_name(path)].append(path)
+    return {path: name for same in rivals.values() for path, name in tell_apart(same, {}).items()}
+
+
+def tell_apart(paths: list[str], same_as: dict[str, str]) -> dict[str, str]:
+    """The shortest ending of each path that no other thing has; at the worst, all of it."""
+    found: dict[str, str] = {}
+    for depth in range(max(path.count("/") for path in paths) + 1):
+        for name_of in (short_name, lambda path: path.rpartition("/")[2]):
+            endings = {p: "/".join([*p.split("/")[-depth - 1 : -1], name_of(p)]) for p in paths}
+            things = defaultdict(set)
+            for path, ending in endings.items():
+                things[ending].add(same_as.get(path, path))
+            for path, ending in endings.items():
+                if len(things[ending]) == 1:
+                    found.setdefault(path, ending)
+            if len(found) == len(paths):
+                return found
+    return {path: found.get(path, path) for path in paths}
 
 
 def folder_of(path: str) -> str:

@@ -6,8 +6,8 @@ from ingest.management.base import ServiceCommand, find_project, row_id
 from ingest.models import Project, Rule
 from ingest.pipeline import rules_changed, settle
 from sizetrack.errors import SizetrackError
-from sizetrack.sizes import parse_growth
-from sizetrack.text import count_of
+from sizetrack.sizes import missing_unit, parse_growth
+from sizetrack.text import count_of, join_words
 from sizetrack.watch.rules import RULE_KINDS
 
 _SETTINGS = ("enabled", "variants", "size", "binary", "limit", "warn_percent", "days", "builds")
@@ -52,6 +52,8 @@ class Command(ServiceCommand):
                 else _find(project, options.change)
             )
             _apply(rule, options)
+            if doubt := missing_unit(options.limit or ""):
+                self.note(f"Warning: {doubt}")
             if options.replay:
                 self._replay(rule)
                 return
@@ -76,11 +78,11 @@ class Command(ServiceCommand):
         ]
         watched = rule.settings
         sizes = map(watched.gauge.read, points_of(latest, [watched.gauge]))
-        values = [size for size in sizes if size is not None]
+        values = {b.series.label: n for b, n in zip(latest, sizes, strict=True) if n is not None}
         if latest and not values:
             self.note(f"No latest build has a binary that matches {rule.binary}.")
-        if watched.limit and (over := sum(value > watched.limit.bytes for value in values)):
-            self.note(f"The latest build of {over:,} series is over {watched.limit.title} already.")
+        if (limit := watched.limit) and (over := [k for k, n in values.items() if n > limit.bytes]):
+            self.note(f"The latest build of {join_words(over)} is over {limit.title} already.")
 
     def _replay(self, rule: Rule) -> None:
         firings = replay(rule)

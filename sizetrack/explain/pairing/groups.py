@@ -62,6 +62,14 @@ class Counterparts:
     old_families: dict[str, Family]
     new_families: dict[str, Family]
 
+    @property
+    def old_binaries(self) -> list[Binary]:
+        return [b for group in self.groups for b in group.old] + [c.file for c in self.copies_gone]
+
+    @property
+    def new_binaries(self) -> list[Binary]:
+        return [b for group in self.groups for b in group.new] + [c.file for c in self.copies_added]
+
 
 def find_counterparts(old: Report, new: Report) -> Counterparts:
     if old.archive == new.archive == BARE:  # the user has paired them, whatever their names

@@ -1,13 +1,12 @@
 """Short names for files. A name keeps as much of its path as tells it from all other files."""
 
-from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
 
 from sizetrack.explain.pairing.files import grouped
 from sizetrack.explain.pairing.groups import Counterparts, Group
 from sizetrack.explain.pairing.siblings import Family
-from sizetrack.measure.paths import short_name
+from sizetrack.measure.paths import short_name, tell_apart
 from sizetrack.measure.report import Report
 from sizetrack.text import join_words
 
@@ -21,7 +20,7 @@ class Names:
     def short(self, path: str) -> str:
         if path not in self._short:
             rivals = self._by_name.get(short_name(path), [])
-            self._short |= _tell_apart(rivals, self._same_as) if path in rivals else {path: path}
+            self._short |= tell_apart(rivals, self._same_as) if path in rivals else {path: path}
         return self._short[path]
 
     def family_of(self, path: str) -> Family | None:
@@ -53,20 +52,3 @@ class Names:
         )
         in_new = {binary.path for binary in self._reports[1].binaries}
         return {g.old[0].path: g.new[0].path for g in pairs if g.old[0].path not in in_new}
-
-
-def _tell_apart(paths: list[str], same_as: dict[str, str]) -> dict[str, str]:
-    """The shortest ending of each path that no other thing has; at the worst, all of it."""
-    found: dict[str, str] = {}
-    for depth in range(max(path.count("/") for path in paths) + 1):
-        for name_of in (short_name, lambda path: path.rpartition("/")[2]):
-            endings = {p: "/".join([*p.split("/")[-depth - 1 : -1], name_of(p)]) for p in paths}
-            things = defaultdict(set)
-            for path, ending in endings.items():
-                things[ending].add(same_as.get(path, path))
-            for path, ending in endings.items():
-                if len(things[ending]) == 1:
-                    found.setdefault(path, ending)
-            if len(found) == len(paths):
-                return found
-    return {path: found.get(path, path) for path in paths}

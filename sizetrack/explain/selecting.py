@@ -1,0 +1,65 @@
+"""Narrow a comparison to the binaries of one name."""
+
+from collections.abc import Hashable, Iterable
+from dataclasses import replace
+from fnmatch import fnmatchcase
+
+from sizetrack.errors import SizetrackError
+from sizetrack.explain.pairing.groups import Counterparts, Group, same_code
+from sizetrack.explain.words.names import Names
+from sizetrack.measure.paths import stable_path
+from sizetrack.measure.report import Binary
+from sizetrack.text import clean, join_words
+
+
+class NoSuchBinaryError(SizetrackError):
+    pass
+
+
+def select_binary(
+    everything: Counterparts, pattern: str, names: Names, copies: bool
+) -> Counterparts:
+    """`pattern` is a name, a path or a glob. `copies` adds the same code under other names."""
+    binaries = [*everything.old_binaries, *everything.new_binaries]
+    named = [binary for binary in binaries if _matches(binary, pattern)]
+    if not named:
+        largest = sorted(everything.groups, key=lambda group: -group.main.bytes)[:3]
+        hint = f"; the largest are {join_words(names.short(g.path) for g in largest)}"
+        hint = hint if largest else ""
+        raise NoSuchBinaryError(f"Neither build has a binary named {clean(pattern)}{hint}.")
+    if not copies:
+        return _alone(everything, pattern)
+    wanted = _marks(named)
+    groups = [group for group in everything.groups if wanted & _marks(group.binaries)]
+    wanted |= _marks(binary for group in groups for binary in group.binaries)
+    return replace(
+        everything,
+        groups=groups,
+        copies_gone=[copy for copy in everything.copies_gone if wanted & _marks([copy.file])],
+        copies_added=[copy for copy in everything.copies_added if wanted & _marks([copy.file])],
+    )
+
+
+def has_copies(binaries: list[Binary]) -> bool:
+    digests, codes = {b.digest for b in binaries}, {same_code(b) for b in binaries}
+    return min(len(digests), len(codes)) < len(binaries)
+
+
+def _marks(binaries: Iterable[Binary]) -> set[Hashable]:
+    """A copy shares one of these with its original: its bytes, or its code and name."""
+    return {mark for binary in binaries for mark in (binary.digest, same_code(binary))}
+
+
+def _alone(everything: Counterparts, pattern: str) -> Counterparts:
+    """A copy that is asked for by its own name then counts as added or removed."""
+    groups = [g for g in everything.groups if any(_matches(b, pattern) for b in g.binaries)] or [
+        *(Group((c.file,), ()) for c in everything.copies_gone if _matches(c.file, pattern)),
+        *(Group((), (c.file,)) for c in everything.copies_added if _matches(c.file, pattern)),
+    ]
+    return replace(everything, groups=groups, copies_gone=[], copies_added=[])
+
+
+def _matches(binary: Binary, pattern: str) -> bool:
+    paths = (binary.path, stable_path(binary.path))
+    names = (*paths, *(path.rpartition("/")[2] for path in paths))
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
