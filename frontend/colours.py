@@ -1,7 +1,12 @@
-"""A name's colour depends on the name alone, so it is the same in every chart."""
+"""A name keeps its colour from chart to chart, unless another name beside it has that one."""
 
+import colorsys
 import re
 import zlib
+from collections.abc import Iterable, Iterator
+from itertools import count
+
+from sizetrack.measure.report import Report, sum_archs, sum_components
 
 # Readable on the light and the dark background; neighbours differ for colour-blind readers too.
 _PALETTE = [
@@ -26,8 +31,31 @@ def colour_of(name: str) -> str:
         choices = _GREYS if name.startswith("[") else _PALETTE
         return choices[zlib.crc32(name.encode()) % len(choices)]
     colour = _PALETTE[index % len(_PALETTE)]
-    return _paler(colour) if arch and (arch[1] != "sm" or arch[3]) else colour
+    return _mixed(colour, 255) if arch and (arch[1] != "sm" or arch[3]) else colour
 
 
-def _paler(colour: str) -> str:
-    return "#" + "".join(f"{(int(colour[at : at + 2], 16) * 3 + 510) // 5:02x}" for at in (1, 3, 5))
+def colours_of(names: Iterable[str]) -> dict[str, str]:
+    """No two are the same. Of two names that want one colour, the first gets it."""
+    wishes = {name: colour_of(name) for name in names}
+    owners = {colour: name for name, colour in reversed(wishes.items())}
+    spare = (colour for colour in _all_colours() if colour not in owners)
+    return {name: wish if owners[wish] == name else next(spare) for name, wish in wishes.items()}
+
+
+def colours_in(report: Report) -> dict[str, str]:
+    """For its archs, and for its components."""
+    cells = [cell for binary in report.binaries for cell in binary.cells]
+    return colours_of(sum_archs(cells)) | colours_of(sum_components(cells))
+
+
+def _all_colours() -> Iterator[str]:
+    yield from _PALETTE
+    yield from (_mixed(colour, 30) for colour in _PALETTE)
+    for step in count():  # golden steps never come back to a hue
+        parts = colorsys.hls_to_rgb(step * 0.618034 % 1, 0.72, 0.75)
+        yield "#" + "".join(f"{round(part * 255):02x}" for part in parts)
+
+
+def _mixed(colour: str, grey: int) -> str:
+    parts = (int(colour[at : at + 2], 16) for at in (1, 3, 5))
+    return "#" + "".join(f"{(part * 3 + grey * 2) // 5:02x}" for part in parts)

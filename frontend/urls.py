@@ -11,6 +11,7 @@ from frontend.pages import (
     overview,
     project,
     settings,
+    variants,
 )
 from frontend.plotly_bundle import plotly_script
 from frontend.queries.reports import BUILD_REFERENCE
@@ -18,7 +19,7 @@ from frontend.queries.reports import BUILD_REFERENCE
 urlpatterns = [
     path("", overview.overview, name="overview"),
     path("projects/<str:name>/", project.growth, name="project"),
-    path("projects/<str:name>/variants/", project.variants, name="variants"),
+    path("projects/<str:name>/variants/", variants.variants, name="variants"),
     path("projects/<str:name>/settings/", settings.project_settings, name="project-settings"),
     path("compare/", compare.compare, name="compare"),
     re_path(rf"^builds/(?P<reference>{BUILD_REFERENCE})/$", build.build, name="build"),

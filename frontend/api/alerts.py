@@ -2,22 +2,27 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.access import actor
 from frontend.api.errors import Conflict
+from frontend.api.formats import CSV, JSONRenderer
 from frontend.api.lists import DeliveryFilter, IncidentFilter, RuleFilter
 from frontend.api.projects import METHODS
 from frontend.api.records import DeliverySerializer, IncidentSerializer
 from frontend.api.schema import page_of
 from frontend.api.serializers import AcceptSerializer, RuleSerializer
 from frontend.api.sources import ID
-from frontend.queries.incidents import incidents
+from frontend.queries.incidents import incidents, spreadsheet
+from frontend.spreadsheets import csv_response
 from ingest.alerts.resending import dismiss, resend
 from ingest.judging.incidents import accept
 from ingest.judging.replay import Firing, replay
@@ -48,7 +53,7 @@ class Rules(viewsets.ModelViewSet[Rule]):
     @action(["POST"], False)
     def replay(self, request: Request) -> Response:
         """What this rule would have fired over stored history. Nothing is saved."""
-        form = RuleSerializer(data=request.data)
+        form = RuleSerializer(data=request.data, context={"request": request})
         form.is_valid(raise_exception=True)
         return self.get_paginated_response(self.paginate_queryset(replay(form.draft)))
 
@@ -60,6 +65,21 @@ class Incidents(viewsets.ReadOnlyModelViewSet[Incident]):
     serializer_class = IncidentSerializer
     filterset_class = IncidentFilter
     lookup_value_regex = ID
+
+    def get_renderers(self) -> list[BaseRenderer]:
+        return [JSONRenderer(), CSV()] if self.action == "list" else super().get_renderers()
+
+    @extend_schema(
+        responses={
+            (200, "application/json"): IncidentSerializer(many=True),
+            (200, "text/csv"): OpenApiTypes.STR,
+        }
+    )
+    def list(self, request: Request, *args: Any, **kwargs: Any) -> Any:
+        """The CSV is not paged."""
+        if request.accepted_renderer.format != "csv":
+            return super().list(request)
+        return csv_response("incidents", *spreadsheet(self.filter_queryset(self.get_queryset())))
 
     @extend_schema(request=AcceptSerializer)
     @action(["POST"], True)

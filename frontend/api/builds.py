@@ -47,9 +47,7 @@ _CSV_COLUMNS = ["name", "binary", "component", "bytes", "download_bytes", "count
 
 def _items(kind: str, description: str) -> Any:
     def view(self: "Builds", request: Request, pk: str) -> HttpResponse:
-        items = list_items(
-            report_of(self.get_object()), kind, **parameters.ItemsQuery.read(request)
-        )
+        items = list_items(self.get_object(), kind, **parameters.ItemsQuery.read(request))
         if request.accepted_renderer.format == "csv":
             rows = (
                 [getattr(item, column) for column in _CSV_COLUMNS] for item in map(readable, items)

@@ -7,6 +7,7 @@ from django import forms
 from django.db.models import F, QuerySet
 from rest_framework.pagination import PageNumberPagination
 
+from frontend.queries.incidents import CHANGE
 from ingest.models import Build, Delivery, Incident, Project, Rule, Series, Source, Token
 from ingest.models.builds import SERIES_KEY
 from ingest.models.incidents import IncidentQuerySet
@@ -117,11 +118,19 @@ class IncidentFilter(_InProject):
     )
     since = filters.DateFilter("day", "gte")
     until = filters.DateFilter("day", "lte")
-    ordering = Ordering(fields=["id", "day"])
+    ordering = Ordering(
+        fields={
+            "project__name": "project",
+            **{n: n for n in ("id", "day", "kind", "state", "change")},
+        }
+    )
 
     class Meta:
         model = Incident
         fields = ["state", "reason", "kind", "historic"]
+
+    def filter_queryset(self, queryset: QuerySet[Incident]) -> Any:
+        return super().filter_queryset(queryset.alias(change=CHANGE))
 
     def _by_state(self, found: IncidentQuerySet, name: str, state: str) -> QuerySet[Incident]:
         if state == Incident.State.OPEN and self.form.cleaned_data.get("historic") is None:

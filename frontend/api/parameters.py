@@ -55,6 +55,10 @@ class SizeQuery(Query):
     size = serializers.ChoiceField(MEASURES, default="download")
 
 
+class RankingQuery(Query):
+    rank = serializers.ChoiceField(MEASURES, default=None)
+
+
 class SelectionQuery(SizeQuery):
     package = _text("Default: the project's main package.")
     channel = _text("nightly or release.")

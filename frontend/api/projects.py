@@ -4,7 +4,8 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.http import Http404
+from django.http import Http404, HttpResponse
+from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
@@ -17,14 +18,17 @@ from rest_framework.reverse import reverse
 from frontend.api import parameters
 from frontend.api.access import Costly, Pusher
 from frontend.api.errors import TooLarge
-from frontend.api.formats import ReportParser
+from frontend.api.formats import CSV, JSONRenderer, ReportParser
 from frontend.api.lists import ProjectFilter
 from frontend.api.records import BuildSerializer
 from frontend.api.schema import document
-from frontend.api.serializers import ProjectSerializer, UploadSerializer
-from frontend.queries.chart import Chart, View, chart
+from frontend.api.serializers import DestinationsSerializer, ProjectSerializer, UploadSerializer
+from frontend.queries.chart import Chart, chart
+from frontend.queries.figures import spreadsheet
 from frontend.queries.selection import select
 from frontend.queries.variants import SideBySide, side_by_side
+from frontend.queries.view import View
+from frontend.spreadsheets import csv_response
 from ingest.alerts.delivery import send_test
 from ingest.intake import polling, pushes
 from ingest.intake.tracking import add_default_rules, ensure_project
@@ -85,20 +89,31 @@ class Projects(viewsets.ModelViewSet[Project]):
         return Response(status=202)
 
     @extend_schema(
-        request=None,
+        request=DestinationsSerializer,
         responses={200: {"type": "object", "additionalProperties": {"type": "string"}}},
     )
     @action(["POST"], True, "test-message")
     def test_message(self, request: Request, name: str) -> Response:
-        """Send a test message. Each destination's value is its error, empty if it arrived."""
-        return Response(send_test(self.get_object()))
+        """Send a test message. Each destination's value is its error, empty if it arrived.
 
-    @extend_schema(parameters=[parameters.ChartQuery], responses={200: document(Chart)})
-    @action(["GET"], True)
-    def chart(self, request: Request, name: str) -> Response:
-        """The lines, jumps, limits and forecasts of the project's chart."""
-        query = parameters.ChartQuery.read(request)
-        return Response(chart(select(self.get_object(), query, query["variant"]), View.of(query)))
+        Addresses in the body are tried instead of the stored ones, and are not saved.
+        """
+        form = DestinationsSerializer(self.get_object(), _typed(request), partial=True)
+        form.is_valid(raise_exception=True)
+        return Response(send_test(form.draft))
+
+    @extend_schema(
+        parameters=[parameters.ChartQuery],
+        responses={(200, "application/json"): document(Chart), (200, "text/csv"): OpenApiTypes.STR},
+    )
+    @action(["GET"], True, renderer_classes=[JSONRenderer, CSV])
+    def chart(self, request: Request, name: str) -> HttpResponse:
+        """The lines, jumps, limits and forecasts of the chart. Its CSV has a row for each build."""
+        query, project = parameters.ChartQuery.read(request), self.get_object()
+        selection, view = select(project, query, query["variant"]), View.of(query)
+        if request.accepted_renderer.format == "csv":
+            return csv_response(f"{project.name}-{view.size}", *spreadsheet(selection, view))
+        return Response(chart(selection, view))
 
     @extend_schema(parameters=[parameters.VariantsQuery], responses={200: document(SideBySide)})
     @action(["GET"], True, throttle_classes=[Costly])
@@ -162,3 +177,8 @@ class Projects(viewsets.ModelViewSet[Project]):
             202,
             headers={"Location": status},
         )
+
+
+def _typed(request: Request) -> Any:
+    """The body is optional, and one of another type is ignored."""
+    return request.data if request.content_type.startswith("application/json") else {}

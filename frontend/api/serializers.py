@@ -11,7 +11,8 @@ from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Source, Token
 from ingest.models.projects import Channel
 from sizetrack.errors import SizetrackError
-from sizetrack.sizes import parse_size
+from sizetrack.limits import LIMITS
+from sizetrack.sizes import missing_unit, parse_size
 
 _FIXED = ["project", "kind"]
 _REMOTE_KINDS = [Source.Kind.INDEX, Source.Kind.LINKS, Source.Kind.CONDA]
@@ -64,6 +65,12 @@ class ProjectSerializer(_Cleaned):
         secrets = ["slack_webhook", "webhook_url", "webhook_secret"]
         fields = ["id", "name", "repository", "signatures", "destinations", *secrets]
         extra_kwargs = {name: {"write_only": True} for name in secrets}
+
+
+class DestinationsSerializer(_Cleaned):
+    class Meta:
+        model = Project
+        fields = ProjectSerializer.Meta.secrets
 
 
 @_example(
@@ -146,6 +153,17 @@ class RuleSerializer(_Cleaned):
             *("id", "project", "kind", "text", "enabled", "variants", "size", "binary"),
             *("min_bytes", "min_percent", "limit", "warn_percent", "days", "builds"),
         ]
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        request = self.context.get("request")
+        if request and request.user.is_authenticated:  # a form; scripts may count in bytes
+            for name in ("limit", "min_bytes"):
+                typed = self.initial_data.get(name)
+                if isinstance(typed, str) and (doubt := missing_unit(typed)):
+                    raise serializers.ValidationError({name: doubt})
+        if attrs.get("limit", "").strip().lower() in LIMITS:
+            attrs.setdefault("size", "")  # a named limit brings its own
+        return super().validate(attrs)
 
 
 @_example("For one project's CI", {"name": "nightly job", "project": "cupy"})

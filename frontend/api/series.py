@@ -105,17 +105,16 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
     )
     @action(["GET"], True, renderer_classes=[SVG], filter_backends=[])
     def badge(self, request: Request, pk: str) -> HttpResponse:
-        """The latest size. It is red over a ceiling, and amber with an open incident."""
+        """The latest size. It is red over a ceiling on that size; amber with an open incident."""
         size = parameters.SizeQuery.read(request)["size"]
         (standing,) = standings([self.get_object()])
         latest = standing.series.latest
         label = f"{standing.series.variant} {size}"
         value = format_size(latest.sizes[size]) if latest else "no build"
-        value += " · over" if standing.over_ceiling else ""
+        over = any(r.applies_to == size and r.headroom_bytes < 0 for r in standing.headroom)
+        value += " · over" if over else ""
         left, right = (len(text) * _CHARACTER_WIDTH + 12 for text in (label, value))
-        colour = (
-            "#c0392b" if standing.over_ceiling else "#a86400" if standing.incidents else "#1f6fc4"
-        )
+        colour = "#c0392b" if over else "#a86400" if standing.incidents else "#1f6fc4"
         context = {
             "label": label,
             "value": value,

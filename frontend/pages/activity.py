@@ -2,7 +2,8 @@
 
 from django.http import HttpRequest, HttpResponse
 
-from frontend.pages.base import Column, Table, page, show
+from frontend.pages.base import page, show
+from frontend.pages.tables import Column, Table
 from ingest.alerts.resending import is_stale
 from ingest.models import Build, Delivery, Source
 

@@ -6,12 +6,14 @@ from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
+from rest_framework.exceptions import ValidationError
 
-from frontend.api.parameters import AdviceQuery, ItemsQuery
-from frontend.colours import colour_of
-from frontend.pages.base import Column, Link, Table, page, show
+from frontend.api.parameters import AdviceQuery, ItemsQuery, RankingQuery
+from frontend.colours import colours_in
+from frontend.pages.base import page, show
+from frontend.pages.tables import Column, Link, Table
 from frontend.queries.advice import advice_on
-from frontend.queries.contents import list_items, readable
+from frontend.queries.contents import list_items, readable, unlisted_symbols
 from frontend.queries.reports import find_build, report_of
 from ingest.judging.plans import tightest_ceiling
 from ingest.models import Build
@@ -19,8 +21,9 @@ from ingest.storage import retention
 from sizetrack.archs import in_order
 from sizetrack.explain.gpus.coverage import Coverage, by_generation
 from sizetrack.limits import LIMITS
-from sizetrack.measure.paths import short_name
+from sizetrack.measure.paths import short_names
 from sizetrack.measure.report import Binary, Report, sum_archs, sum_components, sum_sizes
+from sizetrack.sizes import missing_unit
 
 _TABS = {
     "": "Overview",
@@ -45,16 +48,14 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
     if found.state != Build.State.MEASURED:
         return show(request, "build_pending", {"build": found})
     report = report_of(found)
-    if tab == "advice":
-        name, context, tables = _advice(request, found, report)
-    else:
-        name, context, tables = (_list if tab else _overview)(request, report)
+    content = {"": _overview, "advice": _advice}.get(tab, _list)
+    name, context, tables = content(request, found, report)
     context |= {
         "build": found,
         "report": report,
         "tab": tab,
         "tabs": _TABS,
-        "previous": found.series.latest if found.candidate else found.neighbour(),
+        "previous": found.predecessor(),
         "next": None if found.candidate else found.neighbour(later=True),
         "coverage": [] if tab else by_generation(Coverage.of(report).table),
         "policy": "" if found.has_detail else retention.policy(),
@@ -62,53 +63,43 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
     return show(request, name, context, tables)
 
 
-def _overview(request: HttpRequest, report: Report) -> Content:
+def _overview(request: HttpRequest, build: Build, report: Report) -> Content:
     path = request.GET.get("binary", "")
+    rank = RankingQuery.read(request)["rank"] or "installed"
     chosen = [binary for binary in report.binaries if path in ("", binary.path)]
     if path and not chosen:
         raise Http404("This build has no such binary.")
-    most = None if "csv" in request.GET else _MOST_ROWS
-    sizes = [Column("Installed", "size"), Column("Download", "size")]
+    colours, everything = colours_in(report), "csv" in request.GET
     sections = sum_sizes(row for binary in chosen for row in binary.sections.items())
     components = sum_components(cell for binary in chosen for cell in binary.cells)
+
+    def ranked(key: str, what: str, rows: list[list[Any]], *more: Column) -> Table:
+        rows.sort(key=lambda row: -row[1 if rank == "installed" else 2])
+        shown = rows if everything else rows[:_MOST_ROWS]
+        columns = [Column(what, "name"), Column("Installed", "size"), Column("Download", "size")]
+        note = f"The largest {len(shown)} of {len(rows):,}; the CSV has all."
+        return Table(key, key.capitalize(), [*columns, *more], shown, note if shown != rows else "")
+
+    binary_rows = [
+        [Link(b.path, f"?{urlencode({'binary': b.path})}#tables"), b.bytes, b.download_bytes]
+        for b in report.binaries
+    ]
+    component_rows = [
+        [Link(name, colour=colours[name]), s.bytes, s.download_bytes, s.gpu_bytes or None]
+        for name, s in components.items()
+    ]
     tables = [
-        _matrix(chosen),
-        Table(
-            "binaries",
-            "Largest binaries",
-            [Column("Binary", "name"), *sizes],
-            [
-                [
-                    Link(b.path, f"?{urlencode({'binary': b.path})}#tables"),
-                    b.bytes,
-                    b.download_bytes,
-                ]
-                for b in report.binaries[:most]
-            ],
-        ),
-        Table(
-            "components",
-            "Components",
-            [Column("Component", "name"), *sizes, Column("GPU code", "size")],
-            [
-                [Link(n, colour=colour_of(n)), s.bytes, s.download_bytes, s.gpu_bytes or None]
-                for n, s in components.items()
-            ],
-        ),
-        Table(
-            "sections",
-            "Largest sections",
-            [Column("Section", "name"), *sizes],
-            [
-                [name, size.bytes, size.download_bytes]
-                for name, size in list(sections.items())[:most]
-            ],
+        _matrix(chosen, colours),
+        ranked("binaries", "Binary", binary_rows),
+        ranked("components", "Component", component_rows, Column("GPU code", "size")),
+        ranked(
+            "sections", "Section", [[n, s.bytes, s.download_bytes] for n, s in sections.items()]
         ),
     ]
-    return "build", {"path": path, "binary": next(iter(chosen), None)}, tables
+    return "build", {"path": path, "rank": rank, "binary": next(iter(chosen), None)}, tables
 
 
-def _matrix(binaries: list[Binary]) -> Table:
+def _matrix(binaries: list[Binary], colours: dict[str, str]) -> Table:
     cells = [cell for binary in binaries for cell in binary.cells if cell.role == "gpu"]
     sizes: Counter[tuple[str, str]] = Counter()
     for cell in cells:
@@ -121,7 +112,7 @@ def _matrix(binaries: list[Binary]) -> Table:
         [Column("Arch"), *(Column(title, "size") for title in (*components, *totals))],
         [
             [
-                Link(arch, colour=colour_of(arch)),
+                Link(arch, colour=colours[arch]),
                 *(sizes.get((arch, c)) for c in components),
                 s.bytes,
                 s.download_bytes,
@@ -134,6 +125,8 @@ def _matrix(binaries: list[Binary]) -> Table:
 
 def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
     query = AdviceQuery.read(request)
+    if doubt := missing_unit(query["target"]):
+        raise ValidationError({"target": doubt})
     advice, (ceiling, _) = advice_on(build, query), tightest_ceiling(build)
     archs = sum_archs(
         cell for binary in report.binaries for cell in binary.cells if cell.role == "gpu"
@@ -148,10 +141,15 @@ def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
         "how",
         "catch",
     )
-    rows = [[getattr(remedy, field) for field in fields] for remedy in advice.advice]
+    rank = RankingQuery.read(request)["rank"] or query["size"] or "download"
+    remedies = sorted(advice.advice, key=lambda remedy: -getattr(remedy, f"{rank}_saving"))
+    rows = [[getattr(remedy, field) for field in fields] for remedy in remedies]
     context = {
         "advice": advice,
+        "rank": rank,
+        "remedies": remedies,
         "archs": archs,
+        "colours": colours_in(report),
         "outcome": advice.what_if or advice,
         "query": query,
         "ceiling": ceiling,
@@ -165,25 +163,28 @@ def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
     )
 
 
-def _list(request: HttpRequest, report: Report) -> Content:
+def _list(request: HttpRequest, build: Build, report: Report) -> Content:
     kind, query = request.GET["tab"], ItemsQuery.read(request)
-    items = list_items(report, kind, **query)
+    items = list_items(build, kind, **query)
     paged = Paginator(items, _PAGE_ROWS).get_page(request.GET.get("page"))
     columns = {
         "name": Column("Name", "name", "name"),
         "bytes": Column("Installed", "size", "-bytes"),
     }
     if kind in ("units", "files"):
-        columns["download_bytes"] = Column("Download", "size")
+        columns["download_bytes"] = Column("Download", "size", "-download_bytes")
     if kind in ("kernels", "families"):
         columns["count"] = Column("Copies" if kind == "kernels" else "Kernels", "count", "-count")
         columns["wasted_bytes"] = Column("In spare copies", "size", "-wasted_bytes")
     if kind != "files":
         columns |= {"component": Column("Component"), "binary": Column("Binary")}
     whole = "csv" in request.GET
+    names = short_names(binary.path for binary in report.binaries)
+    if whole and kind == "symbols" and not query["search"]:
+        items += unlisted_symbols(report, query["binary"], query["component"])
     rows = [
         [
-            short_name(item.binary) if key == "binary" and not whole else getattr(item, key) or None
+            names[item.binary] if key == "binary" and not whole else getattr(item, key) or None
             for key in columns
         ]
         for item in map(readable, items if whole else paged)

@@ -1,5 +1,6 @@
 """Two builds: the summary, a waterfall, and each cause with its evidence."""
 
+import sys
 from typing import Any
 from urllib.parse import urlencode
 
@@ -11,15 +12,21 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 
 from frontend.api.parameters import CompareQuery
-from frontend.pages.base import Column, Table, page, show, with_chosen
+from frontend.pages.base import page, show, with_chosen
+from frontend.pages.tables import Column, Table
+from frontend.queries.libraries import libraries_of
 from frontend.queries.reports import comparison_of, find_build
-from frontend.queries.series import breakdowns_of, measured_series
-from ingest.models import Build
-from sizetrack.explain.comparison import Comparison, Evidence, waterfall
+from frontend.queries.series import measured_series
+from ingest.judging.causes import compare_builds
+from ingest.models import Build, Series
+from sizetrack.explain.comparison import Comparison, Evidence
 from sizetrack.explain.markdown import to_markdown
+from sizetrack.explain.selecting import NoSuchBinaryError
+from sizetrack.explain.waterfall import bars
 from sizetrack.text import natural_key
 
 _MOST_CAUSES = 30
+_CAUSE_FIELDS = ("kind", "subject", "installed_delta", "download_delta", "text")
 
 
 @page(costly=True)
@@ -31,26 +38,41 @@ def compare(request: HttpRequest) -> HttpResponse:
         return _suggest(request, all_series)
     query = CompareQuery.read(request)
     old, new = (find_build(query[side]) for side in ("old", "new"))
-    comparison = comparison_of(old, new, query["binary"], query["size"])
-    causes = comparison.causes
+    old_name, new_name = _headings(old, new)
+    context: dict[str, Any] = {
+        "old": old,
+        "new": new,
+        "old_name": old_name,
+        "new_name": new_name,
+        "sides": [("old", old, _options(old)), ("new", new, _options(new))],
+        "all_series": all_series,
+        "unmeasured": [build for build in (old, new) if build.state != Build.State.MEASURED],
+    }
+    if context["unmeasured"] or old == new:
+        return show(request, "compare", context)
+    binary, size = query["binary"], query["size"]
+    try:
+        comparison = comparison_of(old, new, binary, size)
+    except NoSuchBinaryError:
+        context["absent"], binary = binary, ""
+        comparison = comparison_of(old, new, binary, size)
+    if request.GET.get("csv", "").startswith("cause-"):
+        comparison = compare_builds(old, new, binary, size, most_rows=sys.maxsize)
+    context |= {"binary": binary, "libraries": with_chosen(libraries_of([old, new]), binary)}
+    return _show_comparison(request, comparison, context)
+
+
+def _show_comparison(
+    request: HttpRequest, comparison: Comparison, context: dict[str, Any]
+) -> HttpResponse:
+    causes, rest = comparison.causes, comparison.causes[_MOST_CAUSES:]
     evidence = [
         [_evidence(i, table) for table in cause.evidence]
         for i, cause in enumerate(causes[:_MOST_CAUSES])
     ]
-    rest = causes[_MOST_CAUSES:]
-    sizes = breakdowns_of([old, new], "binary").values()
-    libraries = sorted(
-        ((-size, name) for rows in sizes for name, (size, _) in rows.items() if name[:1] != "[")
-    )
-    context = {
+    context |= {
         "comparison": comparison,
-        "old": old,
-        "new": new,
-        "sides": [("old", old, _options(old)), ("new", new, _options(new))],
-        "all_series": all_series,
-        "binary": query["binary"],
-        "libraries": with_chosen([name for _, name in libraries[:60]], query["binary"]),
-        "bars": _bars(comparison),
+        "bars": bars(comparison),
         "causes": list(zip(causes, evidence, strict=False)),
         "rest": (
             len(rest),
@@ -59,73 +81,54 @@ def compare(request: HttpRequest) -> HttpResponse:
         ),
         "markdown": to_markdown(comparison),
     }
-    table = Table(
-        "causes",
-        "Causes",
-        [
-            Column(title)
-            for title in ("kind", "subject", "installed_delta", "download_delta", "text")
-        ],
-        [[c.kind, c.subject, c.installed_delta, c.download_delta, c.text] for c in causes],
-    )
-    return show(
-        request, "compare", context, [table, *(each for tables in evidence for each in tables)]
-    )
+    rows = [[getattr(cause, field) for field in _CAUSE_FIELDS] for cause in causes]
+    table = Table("causes", "Causes", [Column(field) for field in _CAUSE_FIELDS], rows)
+    return show(request, "compare", context, [table, *(t for tables in evidence for t in tables)])
 
 
-def _suggest(request: HttpRequest, all_series: list[Any]) -> HttpResponse:
-    """With one build given, or none, start from a build and the one before it."""
-    given = request.GET.get("new") or request.GET.get("old")
-    longest = max(all_series, key=lambda series: len(series.recent), default=None)
-    if not given and not longest:
+def _suggest(request: HttpRequest, all_series: list[Series]) -> HttpResponse:
+    """Start from a build and its neighbour. One that has none is paired with no stranger."""
+    if given := request.GET.get("old"):
+        old = find_build(given)
+        new = old.neighbour(later=True) or old
+    elif request.GET.get("new") or all_series:
+        longest = max(all_series, key=lambda series: len(series.recent), default=None)
+        new = find_build(request.GET.get("new") or f"latest-{longest and longest.pk}")
+        old = new.predecessor() or new
+    else:
         return show(request, "compare", {})
-    new = find_build(given or f"latest-{longest.pk}")  # type: ignore[union-attr]
-    others = (series.latest for series in all_series if series.latest != new)
-    old = (new.series.latest if new.candidate else new.neighbour()) or next(others, new)
     return redirect(f"{reverse('compare')}?{urlencode({'old': old.pk, 'new': new.pk})}")
+
+
+def _headings(old: Build, new: Build) -> list[str]:
+    """Package, version and variant, and whatever else differs."""
+    names = []
+    for build, other in ((old, new), (new, old)):
+        series = build.series
+        words = [series.package, build.version, series.variant]
+        for facet in ("python", "platform", "format", "channel"):
+            if getattr(series, facet) != getattr(other.series, facet):
+                words.append(getattr(series, facet))
+        if series.project_id != other.series.project_id:
+            words.insert(0, f"{series.project.name}:")
+        names.append(" ".join(words))
+    if names[0] == names[1] and old != new:
+        return [f"{name} (build {b.pk})" for name, b in zip(names, (old, new), strict=True)]
+    return names
 
 
 def _options(chosen: Build) -> str:
     builds = Build.objects.history().filter(series=chosen.series_id).reverse()
     rows = list(builds.values_list("id", "version", Cast("day", CharField())))
-    if chosen.candidate:
-        rows.insert(0, (chosen.pk, chosen.version, "candidate"))
+    if chosen.candidate or chosen.state != Build.State.MEASURED:
+        rows.insert(
+            0, (chosen.pk, chosen.version, "candidate" if chosen.candidate else chosen.state)
+        )
     return format_html_join(
         "",
         '<option value="{}"{}>{} ({})</option>',
         ((pk, " selected" if pk == chosen.pk else "", *rest) for pk, *rest in rows),
     )
-
-
-def _bars(comparison: Comparison) -> list[dict[str, object]]:
-    steps = waterfall(comparison)
-    levels = [comparison.new.bytes(comparison.size), *(step.start for step in steps)]
-    # The axis is cut, as a margin before the lowest level shows: most jumps are a few percent.
-    span = max(max(levels) - min(levels), 1)
-    low = max(min(levels) - span * 0.15, 0)
-
-    def percent(amount: float) -> str:
-        return f"{amount / max(max(levels) - low, 1) * 100:.2f}"
-
-    def total(label: str, size: int) -> dict[str, object]:
-        return {
-            "label": label,
-            "total": size,
-            "left": 0,
-            "width": percent(size - low),
-            "cut": low > 0,
-        }
-
-    bars = [
-        {
-            "label": s.label,
-            "delta": s.delta,
-            "left": percent(min(s.start, s.start + s.delta) - low),
-            "width": percent(abs(s.delta)),
-        }
-        for s in steps
-    ]
-    return [total("Old", steps[0].start), *bars, total("New", levels[0])] if steps else []
 
 
 def _evidence(index: int, table: Evidence) -> Table:

@@ -9,15 +9,26 @@ from rest_framework.exceptions import ValidationError
 
 from frontend.api.lists import IncidentFilter
 from frontend.colours import colour_of
-from frontend.pages.base import Column, Link, Table, page, show
-from frontend.queries.incidents import incidents, variants_hit
+from frontend.pages.base import page, show
+from frontend.pages.tables import Column, Link, Table
+from frontend.queries.incidents import incidents, spreadsheet, variants_hit
+from frontend.spreadsheets import csv_response
 from ingest.judging.spared import spared_variants
-from ingest.models import Hit, Incident, Project
+from ingest.models import Hit, Incident, Project, Series
 from ingest.models.incidents import incident_kinds
 from sizetrack.explain.changes import commits_url
 from sizetrack.watch.rules import EVENT_KINDS
 
 _PAGE_ROWS = 25
+_ORDERINGS = {
+    "": "newest first",
+    "day": "oldest first",
+    "-change": "largest growth",
+    "change": "largest drop",
+    "project,-day": "project",
+    "kind,-day": "kind",
+    "state,-day": "state",
+}
 
 
 @page()
@@ -25,32 +36,17 @@ def incident_list(request: HttpRequest) -> HttpResponse:
     chosen = IncidentFilter(request.GET, incidents())
     if not chosen.is_valid():
         raise ValidationError(chosen.errors)
-    fields = (
-        "id",
-        "project__name",
-        "day",
-        "kind",
-        "state",
-        "title",
-        "summary",
-        "accepted_by",
-        "accepted_reason",
-        "reason",
-        "historic",
-    )
-    rows = chosen.qs.prefetch_related(None).values_list(*fields) if "csv" in request.GET else []
+    if request.GET.get("csv") == "incidents":
+        return csv_response("incidents", *spreadsheet(chosen.qs))
     context = {
         "paged": Paginator(chosen.qs, _PAGE_ROWS).get_page(request.GET.get("page")),
         "projects": Project.objects.order_by("name"),
         "states": Incident.State.choices,
         "kinds": incident_kinds(),
+        "orderings": _ORDERINGS,
+        "series": Series.objects.filter(pk=chosen.form.cleaned_data["series"]).first(),
     }
-    return show(
-        request,
-        "incidents",
-        context,
-        [Table("incidents", "Incidents", [Column(f) for f in fields], rows)],
-    )
+    return show(request, "incidents", context)
 
 
 @page()

@@ -5,7 +5,8 @@ from collections import defaultdict
 from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 
-from frontend.pages.base import Column, Table, page, show
+from frontend.pages.base import page, show
+from frontend.pages.tables import Column, Table
 from frontend.queries.incidents import incidents
 from frontend.queries.series import Standing, measured_series, standings
 from ingest.intake.polling import pollable

@@ -1,128 +1,105 @@
-"""A project's growth, and the variants of one version side by side."""
+"""A project's growth: its chart or the same figures as a table, and its jumps."""
 
+from typing import Any
+from urllib.parse import urlencode
+
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 
-from frontend.api.parameters import ChartQuery, VariantsQuery
-from frontend.colours import colour_of
-from frontend.pages.base import Column, Link, Table, find_project, page, show, with_chosen
-from frontend.queries.chart import JUMP_KINDS, View, library_names, stacked_series
+from frontend.api.parameters import ChartQuery
+from frontend.pages.base import find_project, page, show, with_chosen
+from frontend.pages.tables import Column, Link, Table
+from frontend.queries.figures import figure_rows, figures
+from frontend.queries.jumps import Jump, jumps_of, marked_steps
+from frontend.queries.libraries import followable
 from frontend.queries.selection import Selection, select
 from frontend.queries.series import DIMENSIONS, standings
-from frontend.queries.variants import SideBySide, side_by_side
-from ingest.models import Build, Hit
-from sizetrack.archs import Arch
+from frontend.queries.view import View
+from ingest.models import Build
+from sizetrack.measure.paths import short_name
 
 _MOST_JUMPS = 25
-_MOST_ROWS = 14
 _MOST_STANDINGS = 60
+_PAGE_ROWS = 50
 
 
 @page()
 def growth(request: HttpRequest, name: str) -> HttpResponse:
     project, query = find_project(name), ChartQuery.read(request)
     selection, view = select(project, query, query["variant"]), View.of(query)
-    context = {
+    shown = view.shown(selection)
+    steps = marked_steps(shown, view)
+    around_jumps = (pk for step in steps[:_MOST_JUMPS] for pk in (step.old, step.new))
+    context: dict[str, Any] = {
         "project": project,
         "selection": selection,
+        "colours": selection.colours,
         "shown_variants": {series.variant for series in selection.series},
         "view": view,
         "dimensions": DIMENSIONS,
-        "libraries": with_chosen(library_names(selection), view.binary),
+        "libraries": with_chosen(followable(selection.series, around_jumps), view.binary),
         "stackable": [(s.pk, selection.label(s)) for s in selection.series],
-        "stacked": [series.pk for series in stacked_series(selection, view)],
+        "stacked": [series.pk for series in shown],
         "standings": standings(selection.series[:_MOST_STANDINGS]),
         "more_series": len(selection.series[_MOST_STANDINGS:]),
         "waiting": Build.objects.due().filter(source__project=project).count(),
+        "site": request.build_absolute_uri("/").rstrip("/"),
     }
-    return show(request, "project", context, [_jumps(selection, view, "csv" in request.GET)])
-
-
-@page(costly=True)
-def variants(request: HttpRequest, name: str) -> HttpResponse:
-    project, query = find_project(name), VariantsQuery.read(request)
-    selection = select(project, query, query["variant"])
-    found = side_by_side(selection, query["version"], query["size"])
-    size = query["size"]
-    largest = max((getattr(column, f"{size}_bytes") for column in found.columns), default=0)
-    tables = [
-        _across(found, dimension, size, "csv" in request.GET)
-        for dimension in ("binary", "arch", "component")
-    ]
-    context = {
-        "project": project,
-        "selection": selection,
-        "size": size,
-        "found": found,
-        "bars": [
-            (c, total := getattr(c, f"{size}_bytes"), f"{total / max(largest, 1) * 100:.1f}")
-            for c in found.columns
-        ],
-    }
-    return show(request, "variants", context, tables)
-
-
-def _jumps(selection: Selection, view: View, everything: bool) -> Table:
-    hits = Hit.objects.filter(
-        series__in=selection.series, incident__kind__in=JUMP_KINDS, good__isnull=False
-    ).exclude(bad=None)
-    hits = hits.filter(bad__day__gte=view.since) if view.since else hits
-    hits = hits.filter(bad__day__lte=view.until) if view.until else hits
-    series = {each.pk: each for each in selection.series}
-    newest = hits.order_by("-until", "series", "id").values_list(
-        "series",
-        "good",
-        "bad",
-        "bad__version",
-        f"good__{view.size}_bytes",
-        f"bad__{view.size}_bytes",
-        "cause",
-    )
-    rows: dict[int, list[object]] = {}
-    for pk, old, new, version, before, after, cause in (
-        newest if everything else newest[: 3 * _MOST_JUMPS]
-    ):
-        line = Link(selection.label(series[pk]), colour=colour_of(series[pk].variant))
-        link = Link(
-            cause.get(view.size, "Explain this jump"),
-            f"{reverse('compare')}?old={old}&new={new}&size={view.size}",
+    tables = [_jumps(selection, view, jumps_of(steps, view), "csv" in request.GET)]
+    if request.GET.get("as") == "table":
+        paged = Paginator(figure_rows(selection, view), _PAGE_ROWS).get_page(
+            request.GET.get("page")
         )
-        rows.setdefault(new, [version, line, after - before, link])
+        context["paged"] = paged
+        tables.append(_figures(selection, view, paged))
+    return show(request, "project", context, tables)
+
+
+def _lines(selection: Selection) -> dict[int, Link]:
+    colours = selection.colours
+    return {s.pk: Link(selection.label(s), colour=colours[s.variant]) for s in selection.series}
+
+
+def _size_title(view: View) -> str:
+    return f"{short_name(view.binary)}, {view.size}" if view.binary else view.size.capitalize()
+
+
+def _figures(selection: Selection, view: View, rows: Any) -> Table:
+    found, lines = figures(selection, view, rows), _lines(selection)
+    sizes = [_size_title(view), *(found[0].layers if found else ())]
+    columns = [Column("Version"), Column("Day"), Column("Variant")]
+    return Table(
+        "figures",
+        "Sizes",
+        [*columns, *(Column(title, "size") for title in sizes)],
+        [
+            [
+                Link(each.version, reverse("build", args=[each.build])),
+                *(each.day, lines[each.series], each.bytes, *each.layers.values()),
+            ]
+            for each in found
+        ],
+    )
+
+
+def _jumps(selection: Selection, view: View, jumps: list[Jump], everything: bool) -> Table:
+    lines, rows = _lines(selection), []
+    for jump in jumps if everything else jumps[:_MOST_JUMPS]:
+        query: dict[str, object] = {"old": jump.old, "new": jump.new, "size": view.size}
+        deltas = [jump.delta]
+        if view.binary:
+            query["binary"] = view.binary
+            deltas.append(jump.build_delta)
+        link = Link(jump.cause or "Explain this jump", f"{reverse('compare')}?{urlencode(query)}")
+        rows.append([jump.version, lines[jump.series], *deltas, link])
+    sizes = [_size_title(view), "Whole build"] if view.binary else [_size_title(view)]
     columns = [
-        Column("Version"),
-        Column("Variant"),
-        Column(view.size.capitalize(), "delta"),
+        *(Column("Version"), Column("Variant")),
+        *(Column(title, "delta") for title in sizes),
         Column("Largest cause", "prose"),
     ]
-    return Table(
-        "jumps", "Jumps", columns, list(rows.values())[: None if everything else _MOST_JUMPS]
+    note = (
+        f"The newest {len(rows)} of {len(jumps):,}; the CSV has all." if jumps[len(rows) :] else ""
     )
-
-
-def _across(found: SideBySide, dimension: str, size: str, everything: bool) -> Table:
-    field = "download_bytes" if size == "download" else "bytes"
-    columns = [
-        {name: getattr(each, field) for name, each in c.sizes[dimension].items()}
-        for c in found.columns
-    ]
-    names = sorted(
-        {name for c in columns for name in c},
-        key=lambda name: (-max(c.get(name, 0) for c in columns), name),
-    )
-    if dimension == "arch":
-        names.sort(key=lambda name: (name.startswith("["), Arch.of(name)))
-    most = len(names) if everything or dimension == "arch" else _MOST_ROWS
-    rows: list[list[object]] = [
-        [
-            Link(name, colour="" if dimension == "binary" else colour_of(name)),
-            *(c.get(name) for c in columns),
-        ]
-        for name in names[:most]
-    ]
-    if rest := names[most:]:
-        rows.append([f"{len(rest)} more", *(sum(c.get(name, 0) for name in rest) for c in columns)])
-    headers = [
-        Column(dimension.capitalize(), "name"),
-        *(Column(c.label, "size") for c in found.columns),
-    ]
-    return Table(dimension, f"By {dimension}", headers, rows)
+    return Table("jumps", "Jumps", columns, rows, note)

@@ -3,15 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from functools import lru_cache
 
 from msgspec import Struct, structs
 
+from frontend.queries.reports import Revision, report_of, revision_of
+from frontend.queries.turns import alone
+from ingest.models import Build
 from sizetrack.measure.names import demangle
 from sizetrack.measure.report import Binary, Detail, Report
 
-ORDERINGS = [
-    f"{sign}{field}" for field in ("bytes", "name", "count", "wasted_bytes") for sign in ("-", "")
-]
+_FIELDS = ("bytes", "download_bytes", "name", "count", "wasted_bytes")
+ORDERINGS = [f"{sign}{field}" for field in _FIELDS for sign in ("-", "")]
 
 
 class Item(Struct, frozen=True, omit_defaults=True, gc=False):
@@ -79,31 +82,60 @@ LISTS: dict[str, Callable[[Report], Iterator[Item]]] = {
 
 
 def list_items(
-    report: Report,
+    build: Build,
     kind: str,
     search: str = "",
     binary: str = "",
     component: str = "",
     ordering: str = "-bytes",
 ) -> list[Item]:
-    """Every word of `search` must occur, so `at::native` finds names that are still mangled."""
-    words = (
-        search.lower().split()
-        if kind == "files"
-        else re.findall(r"\w+", search.lower()) or search.split()
-    )
-    items = [
-        item
-        for item in LISTS[kind](report)
-        if binary in ("", item.binary) and component in ("", item.component)
-    ]
-    for word in words:
-        items = [item for item in items if word in item.name.lower()]
+    """Searched and sorted by the names that are shown. A mangled name is found as well."""
     field = ordering.removeprefix("-")
-    return sorted(items, key=lambda item: getattr(item, field), reverse=ordering.startswith("-"))
+    if search or field == "name":
+        with alone((build.pk, kind)):
+            found = _demangled(revision_of(build), kind)
+    else:
+        found = list(LISTS[kind](report_of(build)))
+    items = [i for i in found if binary in ("", i.binary) and component in ("", i.component)]
+    if search.startswith(("_Z", "_R", "?")):
+        items = [item for item in items if search.strip() in (item.mangled or item.name)]
+    else:
+        for word in _words(search, kind):
+            items = [item for item in items if word in item.name.lower()]
+    return sorted(items, key=lambda item: _rank(item, field), reverse=ordering.startswith("-"))
+
+
+def unlisted_symbols(report: Report, binary: str, component: str) -> list[Item]:
+    """A closing row for each binary, so that a list that is taken away does not pass for whole."""
+    rows = []
+    for each, detail in _details(report):
+        if binary in ("", each.path) and detail.symbol_cutoff:
+            cells = (c for c in each.cells if c.role == "host" and component in ("", c.component))
+            listed = (s for s in detail.symbols if component in ("", s.component))
+            rest = sum(cell.bytes for cell in cells) - sum(symbol.bytes for symbol in listed)
+            name = (
+                f"[not listed: symbols of up to {detail.symbol_cutoff:,} bytes, and unnamed bytes]"
+            )
+            rows.append(Item(name, max(rest, 0), each.path, component))
+    return rows
+
+
+def _words(search: str, kind: str) -> list[str]:
+    if kind == "files":
+        return search.lower().split()
+    return re.findall(r"\w+", search.lower()) or search.split()
+
+
+def _rank(item: Item, field: str) -> int | str:
+    return item.name.lower() if field == "name" else getattr(item, field) or 0
+
+
+@lru_cache(maxsize=2)
+def _demangled(revision: Revision, kind: str) -> list[Item]:
+    return [readable(item) for item in LISTS[kind](report_of(revision[0]))]
 
 
 def readable(item: Item) -> Item:
-    """Demangling is slow, so it is left to the rows that are shown."""
+    """Demangling is slow, so unless names are searched or sorted it is left to the rows shown."""
     name = demangle(item.name) if item.binary else item.name
     return item if name == item.name else structs.replace(item, name=name, mangled=item.name)

@@ -1,9 +1,13 @@
 """Incidents with all that is shown beside them."""
 
-from django.db.models import Prefetch, QuerySet
+from collections import defaultdict
 
-from ingest.models import Announcement, Hit, Incident
+from django.db.models import F, Prefetch, QuerySet
+
+from ingest.models import Announcement, Hit, Incident, Series
 from sizetrack.text import natural_key
+
+CHANGE = F("lead__after") - F("lead__before")
 
 
 def incidents() -> QuerySet[Incident]:
@@ -20,3 +24,20 @@ def incidents() -> QuerySet[Incident]:
 
 def variants_hit(incident: Incident) -> list[str]:
     return sorted({hit.series.variant for hit in incident.hits.all()}, key=natural_key)
+
+
+def spreadsheet(found: QuerySet[Incident]) -> tuple[list[str], list[list[object]]]:
+    """Headers and rows."""
+    fields = [
+        *("id", "project__name", "day", "kind", "state", "title", "summary"),
+        *("accepted_by", "accepted_reason", "reason", "historic"),
+    ]
+    hit = defaultdict(list)
+    pairs = Hit.objects.filter(incident__in=found.order_by().values("id")).order_by("series")
+    labels = {
+        series.pk: series.label for series in Series.objects.filter(pk__in=pairs.values("series"))
+    }
+    for incident, series in pairs.values_list("incident", "series").distinct():
+        hit[incident].append(labels[series])
+    rows = found.prefetch_related(None).annotate(moved=CHANGE).values_list(*fields, "moved")
+    return [*fields, "change_bytes", "series"], [[*row, "; ".join(hit[row[0]])] for row in rows]

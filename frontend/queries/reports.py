@@ -48,17 +48,17 @@ def measured(build: Build) -> Build:
 
 def report_of(build: Build) -> Report:
     with alone(build.pk):
-        return _report(_revision(build))
+        return _report(revision_of(build))
 
 
 def comparison_of(
     old: Build, new: Build, binary: str = "", size: Measure | None = None
 ) -> Comparison:
     with alone((old.pk, new.pk)):
-        return _comparison(_revision(old), _revision(new), binary, size)
+        return _comparison(revision_of(old), revision_of(new), binary, size)
 
 
-def _revision(build: Build) -> Revision:
+def revision_of(build: Build) -> Revision:
     return measured(build), build.measured_at, build.has_detail, build.series.project.repository
 
 

@@ -1,8 +1,9 @@
 """Which builds a chart draws when there are too many: both sides of every jump, and some others."""
 
-from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.db.models import F, OuterRef, Subquery
 
-from ingest.models import Build, Hit, Series
+from frontend.queries.jumps import Jump
+from ingest.models import Build, Series
 from ingest.models.builds import BuildQuerySet
 
 MOST_POINTS = 20_500
@@ -12,7 +13,7 @@ _FACTOR, _MODULUS = 7919, 10007
 
 
 def sample_of(
-    builds: BuildQuerySet, shown: list[Series], jumps: QuerySet[Hit], is_bounded: bool
+    builds: BuildQuerySet, shown: list[Series], jumps: list[Jump], is_bounded: bool
 ) -> set[int] | None:
     """None if all can be drawn. The ids may include builds outside `builds`."""
     # Without bounds on the day, the index of series alone answers.
@@ -28,14 +29,8 @@ def sample_of(
     return ids
 
 
-def _ends_and_jumps(shown: list[Series], jumps: QuerySet[Hit]) -> set[int]:
+def _ends_and_jumps(shown: list[Series], jumps: list[Jump]) -> set[int]:
     first = Build.objects.history().filter(series=OuterRef("pk")).values("id")[:1]
     ends = Series.objects.filter(pk__in=[series.pk for series in shown])
-    sides = [*ends.values_list(Subquery(first), "latest")]
-    for build in ("bad", "recovered_by"):
-        earlier = Build.objects.history().filter(
-            series=OuterRef("series"), position__lte=OuterRef(f"{build}__position")
-        )
-        before = earlier.exclude(pk=OuterRef(build)).reverse().values("id")[:1]
-        sides += jumps.filter(**{f"{build}__isnull": False}).values_list(Subquery(before), build)
+    sides = [*ends.values_list(Subquery(first), "latest"), *((j.old, j.new) for j in jumps)]
     return {pk for pair in sides for pk in pair if pk}

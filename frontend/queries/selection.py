@@ -3,7 +3,9 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
+from frontend.colours import colours_of
 from ingest.models import Project, Series
 from sizetrack.text import natural_key
 
@@ -37,6 +39,10 @@ class Selection:
     facets: list[Facet]
     variants: list[str]  # all that the facets leave
     series: list[Series]
+
+    @cached_property
+    def colours(self) -> dict[str, str]:
+        return colours_of(self.variants)
 
     def value(self, facet: str) -> str:
         return next(each.value for each in self.facets if each.name == facet)

@@ -93,7 +93,7 @@ def between(builds: BuildQuerySet, since: date | None, until: date | None) -> Bu
     return builds.filter(day__lte=until) if until else builds
 
 
-def breakdowns_of(builds: Iterable[Build], dimension: str) -> dict[int, dict[str, list[int]]]:
+def breakdowns_of(builds: Iterable[Build | int], dimension: str) -> dict[int, dict[str, list[int]]]:
     rows = Breakdown.objects.filter(build__in=builds, dimension=dimension)
     return dict(rows.values_list("build", "sizes"))
 

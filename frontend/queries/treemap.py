@@ -4,8 +4,8 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from frontend.colours import colour_of
-from sizetrack.measure.paths import short_name
+from frontend.colours import colour_of, colours_in
+from sizetrack.measure.paths import short_names
 from sizetrack.measure.report import UNNAMED_UNIT, Binary, Cell, Report
 from sizetrack.text import shorten
 
@@ -35,15 +35,16 @@ def treemap(report: Report) -> list[Node]:
         nodes.append(Node(parent, shorten(name, 80), size, colour))
         return len(nodes) - 1
 
+    names, colours = short_names(b.path for b in report.binaries), colours_in(report)
     for binary in report.binaries[:_MOST_BINARIES]:
-        home = add(0, short_name(binary.path), binary.bytes)
+        home = add(0, names[binary.path], binary.bytes)
         components = {
-            name: add(home, name, size.bytes, colour_of(name))
+            name: add(home, name, size.bytes, colours[name])
             for name, size in binary.components.items()
         }
         units = _units_by_cell(binary)
         for cell in binary.cells:
-            colour = colour_of(cell.arch if cell.role == "gpu" else "[host]")
+            colour = colours[cell.arch] if cell.role == "gpu" else colour_of("[host]")
             leaf = add(
                 components[cell.component], _ROLES.get(cell.role, cell.arch), cell.bytes, colour
             )

@@ -8,12 +8,17 @@ from msgspec import Struct
 from frontend.queries.reports import comparison_of
 from frontend.queries.selection import Selection
 from frontend.queries.series import breakdowns_of
-from ingest.models import Build
+from ingest.models import Build, Series
 from sizetrack.measure.report import Size
 from sizetrack.quantities import Measure
 
 _MOST_VERSIONS = 120
-_MOST_VARIANTS = 12
+_MOST_STEPS = 11  # each is a whole comparison
+_REASONS = {
+    "queued": "waiting to be measured",
+    "running": "being measured",
+    "failed": "it could not be measured",
+}
 
 
 class VariantSizes(Struct, frozen=True):
@@ -32,11 +37,18 @@ class VariantStep(Struct, frozen=True):
     summary: str
 
 
+class MissingVariant(Struct, frozen=True):
+    series: int
+    label: str
+    reason: str
+
+
 class SideBySide(Struct, frozen=True):
     version: str
     versions: list[str]  # the newest, to choose from
     columns: list[VariantSizes]
-    steps: list[VariantStep]
+    steps: list[VariantStep]  # the first few have a summary
+    missing: list[MissingVariant]
 
 
 def _floor(selection: Selection) -> str:
@@ -55,7 +67,7 @@ def side_by_side(selection: Selection, version: str, size: Measure) -> SideBySid
     by_series = {
         b.series_id: b for b in history.filter(version=version).select_related("series__project")
     }
-    builds = [by_series[s.pk] for s in selection.series if s.pk in by_series][:_MOST_VARIANTS]
+    builds = [by_series[s.pk] for s in selection.series if s.pk in by_series]
     rows = {
         dimension: breakdowns_of(builds, dimension) for dimension in ("binary", "arch", "component")
     }
@@ -73,10 +85,23 @@ def side_by_side(selection: Selection, version: str, size: Measure) -> SideBySid
         )
         for build in builds
     ]
-    steps = [
-        VariantStep(
-            old.pk, new.pk, f"{a.label} → {b.label}", comparison_of(old, new, size=size).summary
+    steps: list[VariantStep] = []
+    for (old, a), (new, b) in pairwise(zip(builds, columns, strict=True)):
+        summary = comparison_of(old, new, size=size).summary if len(steps) < _MOST_STEPS else ""
+        steps.append(VariantStep(old.pk, new.pk, f"{a.label} → {b.label}", summary))
+    absent = [series for series in selection.series if series.pk not in by_series]
+    return SideBySide(version, versions, columns, steps, _missing(selection, absent, version))
+
+
+def _missing(selection: Selection, absent: list[Series], version: str) -> list[MissingVariant]:
+    unmeasured = Build.objects.filter(series__in=absent, version=version, candidate=False)
+    states = dict(unmeasured.values_list("series", "state"))
+    return [
+        MissingVariant(
+            series.pk,
+            selection.label(series),
+            _REASONS.get(states.get(series.pk, ""), f"its latest is {series.latest.version}"),
         )
-        for (old, a), (new, b) in pairwise(zip(builds, columns, strict=True))
+        for series in absent
+        if series.latest and not series.retired_at
     ]
-    return SideBySide(version, versions, columns, steps)

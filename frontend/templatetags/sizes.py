@@ -11,11 +11,11 @@ from frontend import plotly_bundle
 from frontend.colours import colour_of
 from sizetrack.limits import Headroom
 from sizetrack.quantities import QUANTITY_NAMES
-from sizetrack.sizes import format_delta, format_size
+from sizetrack.sizes import format_delta, format_exact, format_size
 from sizetrack.text import shorten
 
 register = template.Library()
-register.filter("colour", colour_of)
+register.filter("exact", lambda count: "" if count is None else format_exact(count))
 register.filter("shorten", shorten)
 
 _LOW_SHARE = 0.9
@@ -44,6 +44,19 @@ def delta(count: int | None) -> str:
 
 
 @register.filter
+def path_end(path: str, width: int) -> str:
+    """Paths differ at their ends."""
+    return path if len(path) <= width else f"…{path[1 - width :]}"
+
+
+@register.simple_tag(takes_context=True)
+def colour(context: template.Context, name: str) -> str:
+    """A page that shows names side by side gives their `colours`."""
+    colours: dict[str, str] = context.get("colours") or {}
+    return colours.get(name) or colour_of(name)
+
+
+@register.filter
 def ago(moment: datetime | None) -> str:
     if moment is None:
         return "never"
@@ -64,8 +77,8 @@ def meter(room: Headroom) -> dict[str, object]:
     }
 
 
-@register.simple_tag
-def sparkline(recent: list[list[int]], variant: str) -> str:
+@register.simple_tag(takes_context=True)
+def sparkline(context: template.Context, recent: list[list[int]], variant: str) -> str:
     """Download sizes. The scale spans at least 2%, so that noise does not look like a jump."""
     values = [download for _, download, _ in recent]
     if len(values) < 2:
@@ -80,7 +93,7 @@ def sparkline(recent: list[list[int]], variant: str) -> str:
         '<polyline points="{}" stroke="{}"/></svg>',
         f"From {format_size(values[0])} to {format_size(values[-1])} in {len(values)} builds",
         points,
-        colour_of(variant),
+        colour(context, variant),
     )
 
 

@@ -1,23 +1,36 @@
 // Forms that write through the REST API, so that pages and scripts share one set of checks.
 import { formatSize } from "./format.js";
+import { refresh } from "./regions.js";
 
-const HEADERS = { "X-CSRFToken": document.querySelector("meta[name=csrf-token]").content };
+const META = document.querySelector("meta[name=csrf-token]");
+// The cookie comes first: signing in again, in another tab, changes it.
+const headers = () => ({ "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] ?? META.content });
+const element = (name, properties) => Object.assign(document.createElement(name), properties);
+const DESTINATIONS = { slack: ["Slack", "slack_webhook"], webhook: ["The webhook", "webhook_url"] };
 
 // Each turns an answer into a heading and lines. All of it is shown as text.
 const ANSWERS = {
-  preview: ({ text, files, errors, series, warnings }) => [
-    [`This would download ${text}.`, ...warnings, ...errors].join(" "),
-    [
+  preview: ({ text, files, errors, series, warnings }) => ({
+    failed: errors.length > 0 || !files.length,
+    heading: [...errors.map((error) => `Failed: ${error}`), ...(errors.length && !files.length ? [] : [`This would download ${text}.`]), ...warnings].join(" "),
+    lines: [
       ...series.map((each) => `Series ${each.label} (${each.channel}): ${each.files} up to ${each.newest}`),
       ...files.map((file) => `${file.filename}${file.bytes ? ` (${formatSize(file.bytes)})` : ""}`),
     ],
-  ],
-  firings: ({ count, results }) => [
-    `It would have fired ${count} time${count === 1 ? "" : "s"}, counting each series.`,
-    results.map((firing) => `${firing.day} ${firing.series_label}: ${firing.text}`),
-  ],
-  token: ({ token }) => ["Copy the token now. It is not shown again.", [token]],
-  test: (errors) => ["", Object.entries(errors).map(([name, error]) => `${name}: ${error || "it arrived."}`)],
+  }),
+  firings: ({ count, results }) => ({
+    heading: `It would have fired ${count} time${count === 1 ? "" : "s"}, counting each series.`,
+    lines: results.map((firing) => `${firing.day} ${firing.series_label}: ${firing.text}`),
+  }),
+  token: ({ token }) => ({ heading: "Copy the token now. It is not shown again.", lines: [token] }),
+  test: (errors, form) => ({
+    failed: Object.values(errors).some(Boolean),
+    heading: Object.values(errors).some(Boolean) ? "The test failed." : "The test message arrived.",
+    lines: Object.entries(errors).map(([key, error]) => {
+      const [name, field] = DESTINATIONS[key];
+      return `${name}, at the ${form.elements[field].value ? "address above, which is not saved yet" : "saved address"}: ${error || "it arrived."}`;
+    }),
+  }),
 };
 
 function valueOf(field) {
@@ -29,12 +42,25 @@ function valueOf(field) {
   return field.dataset.type === "optional" || ["number", "date"].includes(field.type) ? null : "";
 }
 
-function tell(form, [heading, lines = []], failed = false) {
-  const output = form.querySelector("output") ?? form.appendChild(document.createElement("output"));
-  const list = document.createElement("ul");
-  list.append(...lines.map((textContent) => Object.assign(document.createElement("li"), { textContent })));
+function tell(form, { heading, lines = [], failed = false, more = "" }) {
+  const output = form.querySelector("output") ?? form.appendChild(element("output"));
+  const list = element("ul");
+  list.append(...lines.map((textContent) => element("li", { textContent })));
   output.className = failed ? "error" : "";
-  output.replaceChildren(heading, list);
+  output.replaceChildren(heading, more, list);
+}
+
+function tellRefusal(form, status, error) {
+  if (status === 401) {
+    const more = element("a", { href: META.dataset.signIn, target: "_blank", textContent: "Sign in again in a new tab" });
+    return tell(form, { heading: "Your sign-in has expired. What you typed is still here. ", more, failed: true });
+  }
+  const { field, message } = error ?? { message: `The server answered ${status}.` };
+  const input = form.elements.namedItem(field);
+  input?.setAttribute("aria-invalid", "true");
+  input?.focus();
+  const label = input?.labels?.[0]?.firstChild.textContent.trim();
+  tell(form, { heading: label ? `${label}: ${message}` : message, failed: true });
 }
 
 function send(form, { api, method = "POST", upload }) {
@@ -43,11 +69,11 @@ function send(form, { api, method = "POST", upload }) {
     const body = new FormData();
     body.set("file", file.files[0]);
     const query = new URLSearchParams({ variant: variant.value, candidate: candidate.checked });
-    return fetch(`${upload.replace("PROJECT", project.value)}?${query}`, { method, headers: HEADERS, body });
+    return fetch(`${upload.replace("PROJECT", project.value)}?${query}`, { method, headers: headers(), body });
   }
   const fields = [...form.elements].filter((field) => field.name);
   const body = JSON.stringify(Object.fromEntries(fields.map((field) => [field.name, valueOf(field)])));
-  return fetch(api, { method, headers: { ...HEADERS, "Content-Type": "application/json" }, body });
+  return fetch(api, { method, headers: { ...headers(), "Content-Type": "application/json" }, body });
 }
 
 /** A large first download is confirmed. If the preview fails, the request itself says why. */
@@ -58,19 +84,15 @@ async function isWanted(form, api) {
 }
 
 async function submit(form, options) {
-  if (options.ask && !options.show && !(await isWanted(form, options.ask))) return tell(form, ["Nothing was added."]);
+  if (options.ask && !options.show && !(await isWanted(form, options.ask))) return tell(form, { heading: "Nothing was added." });
   const response = await send(form, options);
   const text = await response.text();
   const answer = text.startsWith("{") ? JSON.parse(text) : {};
   if (!response.ok) {
-    const { field, message } = answer.error ?? { message: `The server answered ${response.status}.` };
-    const input = form.elements.namedItem(field);
-    input?.setAttribute("aria-invalid", "true");
-    input?.focus();
-    const label = input?.labels?.[0]?.firstChild.textContent.trim() ?? field;
-    tell(form, [label ? `${label}: ${message}` : message], true);
+    tellRefusal(form, response.status, answer.error);
   } else if (options.show) {
-    tell(form, ANSWERS[options.show](answer));
+    tell(form, ANSWERS[options.show](answer, form));
+    if (options.refreshes) await refresh(options.refreshes);
   } else if (options.then) {
     location.assign(options.then.replace("/0/", `/${answer.build?.id}/`));
   } else {
@@ -86,7 +108,12 @@ document.addEventListener("submit", async (event) => {
   if (form.ariaBusy === "true" || (options.confirm && !confirm(options.confirm))) return;
   form.querySelectorAll("[aria-invalid]").forEach((field) => field.removeAttribute("aria-invalid"));
   form.ariaBusy = "true";
-  tell(form, [options.upload ? "Uploading…" : "Working…"]);
-  await submit(form, options).catch(() => tell(form, ["The server cannot be reached."], true));
+  tell(form, { heading: options.upload ? "Uploading…" : "Working…" });
+  await submit(form, options).catch(() => tell(form, { heading: "The server cannot be reached.", failed: true }));
   form.ariaBusy = "false";
+});
+
+// The first click's request can be over before the second click of a double click comes.
+document.addEventListener("click", (event) => {
+  if (event.detail > 1 && event.target.closest("button")?.form?.matches("[data-api], [data-upload]")) event.preventDefault();
 });

@@ -1,9 +1,10 @@
 // The project chart. Names reach Plotly only through asText, and never inside a template.
 import { asText, formatDelta, formatSize, shorten, wrapped } from "./format.js";
 import { baseLayout, CONFIG, load, onThemeChange, showMessage, themed } from "./plot.js";
+import { followClicks, keepZoom, plotAboveLegend, zoomInAddress } from "./handling.js";
 import { sketch } from "./sketch.js";
 
-const DASHES = ["solid", "dash", "dot", "dashdot"];
+const DASHES = ["solid", "dash", "dashdot", "longdash", "longdashdot", "14px,3px", "4px,8px", "10px,3px,2px,3px,2px,3px"];
 const MARKERS = ["circle", "square", "diamond", "hexagon", "star", "cross"];
 // A limit further above the data than this would flatten the lines, so it is named instead.
 const LIMIT_REACH = 1.6;
@@ -12,7 +13,7 @@ const HOVER = "<b>%{meta}</b> %{x}<br>%{customdata[0]:,} bytes%{customdata[2]}<e
 
 function lineTraces(chart, unit, notes) {
   const variants = [...new Set(chart.lines.map((line) => line.variant))];
-  const crowded = chart.lines.length > 8;
+  const crowded = chart.lines.length > DASHES.length;
   return chart.lines.flatMap((line) => {
     const siblings = chart.lines.filter((each) => each.variant === line.variant);
     const index = variants.indexOf(line.variant);
@@ -47,11 +48,18 @@ function lineTraces(chart, unit, notes) {
   });
 }
 
+/** Nothing but a legend entry, for the dotted lines of all variants. */
+function forecastKey(chart) {
+  const line = { color: themed("quiet"), width: 1.5, dash: "dot" };
+  const key = { type: "scatter", mode: "lines", name: "forecast, at the recent rate", x: [null], y: [null], line };
+  return chart.lines.some((each) => each.forecast.length) ? [key] : [];
+}
+
 function layerTraces(chart, unit) {
   const [line] = chart.lines;
   const bars = chart.axis === "version" || line.x.length < 3;
   return chart.layers.map((layer) => ({
-    name: asText(shorten(layer.name.split("/").pop(), 32)),
+    name: wrapped(layer.label, 32),
     meta: asText(shorten(layer.name, 80)),
     x: line.x.map(asText),
     y: layer.y.map((bytes) => bytes / unit),
@@ -71,6 +79,7 @@ function jumpTraces(chart, unit, notes) {
     const jumps = chart.jumps.filter((jump) => lines.get(jump.series).variant === variant);
     return {
       type: "scatter",
+      uid: `jumps${index}`,
       mode: "markers",
       showlegend: false,
       legendgroup: String(index),
@@ -121,20 +130,24 @@ async function draw(element, chart) {
     hovermode: "closest",
     showlegend: true,
     uirevision: location.search,
-    legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom", traceorder: "normal", font: { color: themed("text") } },
+    legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom", traceorder: "normal", maxheight: 2000, font: { color: themed("text") } },
     xaxis: { ...axis, showgrid: false, ...(chart.axis === "date" ? { type: "date", hoverformat: "%Y-%m-%d" } : versions) },
     yaxis: { ...axis, ticksuffix: suffix, tickformat: ",~r" },
   };
   const note = (jump) => ` (<b>${formatDelta(jump.delta)}</b>)<br>${wrapped(jump.cause || "Click for the cause.", narrow ? 30 : 56)}`;
   const notes = new Map(chart.jumps.map((jump) => [jump.new, note(jump)]));
-  const traces = (chart.layers.length ? layerTraces : lineTraces)(chart, unit, notes);
-  await Plotly.react(element, [...traces, ...jumpTraces(chart, unit, notes)], layout, CONFIG);
-  document.getElementById("sampled").hidden = !chart.sampled;
-  element.removeAllListeners("plotly_click");
-  element.on("plotly_click", ({ points }) => open(element, chart, points[0].customdata));
+  const traces = chart.layers.length ? layerTraces(chart, unit) : [...lineTraces(chart, unit, notes), ...forecastKey(chart)];
+  const markers = jumpTraces(chart, unit, notes);
+  await plotAboveLegend(element, [...traces, ...markers], zoomInAddress(layout), CONFIG);
+  document.getElementById("chart-notes").textContent = [
+    ...(chart.sampled ? ["Every jump is drawn, but only some of the builds between. Choose fewer lines or days to see them all."] : []),
+    ...chart.layers.filter((layer) => layer.meaning).map((layer) => `${layer.name} is ${layer.meaning}.`),
+  ].join(" ");
+  keepZoom(element);
+  followClicks(element, markers, (build) => open(element, chart, build));
 }
 
-function open(element, chart, [, build] = []) {
+function open(element, chart, build) {
   const jump = chart.jumps.find((each) => each.new === build);
   const binary = new URLSearchParams(location.search).get("binary");
   if (jump) {

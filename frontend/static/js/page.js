@@ -1,47 +1,34 @@
 // What any page may use: forms that update a region, regions that refresh, and copying.
-const REFRESH_MS = 2000;
-let newest = 0;
+import { refresh, revisit, swap } from "./regions.js";
 
-/** Replace a region with the same region of another address, keeping focus and open details. */
-async function swap(id, url, quietly = false) {
-  const turn = ++newest;
-  const old = document.getElementById(id);
-  old.classList.toggle("loading", !quietly);
-  const response = await fetch(url);
-  const page = new DOMParser().parseFromString(await response.text(), "text/html");
-  if (turn !== newest) return;
-  const fresh = page.getElementById(id);
-  if (!response.ok || !fresh) {
-    location.assign(url); // an error page, or a page that has become another
-    return;
+const REFRESH_MS = 2000;
+const TYPING_MS = 500;
+let typing;
+
+function valuesOf(form, changed) {
+  const values = new FormData(form);
+  for (const group of form.querySelectorAll("[data-all]")) {
+    if (!group.querySelector("input:not(:checked)")) values.delete(group.elements[0].name);
   }
-  if (!quietly) history.pushState(null, "", url);
-  const focused = document.activeElement;
-  for (const kept of old.querySelectorAll("[data-keep]")) page.getElementById(kept.id)?.replaceWith(kept);
-  for (const open of old.querySelectorAll(".more[id][open]")) page.getElementById(open.id)?.toggleAttribute("open", true);
-  old.replaceWith(fresh);
-  const twin = [...fresh.querySelectorAll("input, select, button")].find(
-    (each) => (each.name || each.id) && each.name === focused.name && each.id === focused.id &&
-      (!["checkbox", "radio"].includes(each.type) || each.value === focused.value),
-  );
-  twin?.focus({ preventScroll: true });
-  document.dispatchEvent(new Event("swapped"));
+  for (const name of changed?.dataset.resets?.split(" ") ?? []) values.delete(name);
+  if (changed?.dataset.sets) values.set(changed.dataset.sets, changed.value);
+  const others = "adds" in form.dataset ? [...new URLSearchParams(location.search)] : [];
+  return [...others.filter(([name]) => !form.elements.namedItem(name)), ...values].filter(([, value]) => value);
 }
 
 function apply(form, changed) {
-  const values = new FormData(form);
-  if (changed?.dataset.sets) {
-    values.set(changed.dataset.sets, changed.value);
-    values.delete("binary");
-  }
-  const query = new URLSearchParams([...values].filter(([, value]) => value));
-  const url = `${location.pathname}?${query}`;
-  swap(form.dataset.swap, url).catch(() => location.assign(url));
+  clearTimeout(typing);
+  const url = `${location.pathname}?${new URLSearchParams(valuesOf(form, changed))}`;
+  swap(form.dataset.swap, url);
 }
 
 document.addEventListener("change", ({ target }) => {
-  const unfinishedDate = target.type === "date" && target.value.startsWith("0");
-  if (target.form?.dataset.swap && target.type !== "search" && !unfinishedDate) apply(target.form, target);
+  if (target.form?.dataset.swap && !["search", "date"].includes(target.type)) apply(target.form, target);
+});
+document.addEventListener("input", ({ target }) => {
+  if (!target.form?.dataset.swap || target.type !== "date") return;
+  clearTimeout(typing); // each key changes a date, and a year starts as 0002
+  if (!target.value.startsWith("0") && !target.validity.badInput) typing = setTimeout(apply, TYPING_MS, target.form);
 });
 document.addEventListener("submit", (event) => {
   if (!event.target.dataset.swap) return;
@@ -51,15 +38,17 @@ document.addEventListener("submit", (event) => {
 
 let shown = location.search;
 document.addEventListener("swapped", () => (shown = location.search));
-addEventListener("popstate", () => location.search !== shown && location.reload());
+// A reload would not do: Firefox then puts the later view's choices back into the form.
+addEventListener("popstate", () => {
+  if (location.search !== shown) document.querySelectorAll("[data-swap]").forEach((form) => revisit(form.dataset.swap));
+});
 
-async function refresh() {
+async function keepLive() {
   const live = document.querySelector("[data-live]");
-  const inUse = live?.contains(document.activeElement) || live?.matches(".loading") || !getSelection().isCollapsed;
-  if (live && !inUse && !document.hidden) await swap(live.id, location.href, true).catch(() => {});
-  setTimeout(refresh, REFRESH_MS);
+  if (live && !live.matches(".loading") && !document.hidden) await refresh(live.id);
+  setTimeout(keepLive, REFRESH_MS);
 }
-setTimeout(refresh, REFRESH_MS);
+setTimeout(keepLive, REFRESH_MS);
 
 document.addEventListener("click", async ({ target }) => {
   const source = target.dataset?.copy && document.getElementById(target.dataset.copy);

@@ -1,0 +1,86 @@
+"""Tables that are shown on a page and downloaded as CSV."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.html import format_html, format_html_join
+
+from frontend.brackets import meanings_of
+from frontend.templatetags import sizes
+from sizetrack.text import shorten
+
+_SHOWN_CHARACTERS = {"name": 160, "prose": 500}
+
+
+@dataclass(frozen=True)
+class Link:
+    text: str
+    href: str = ""
+    colour: str = ""
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    kind: str = "text"  # or name, prose, size, delta, count
+    sort: str = ""  # the ordering that its header asks for
+
+    @property
+    def reversed(self) -> str:
+        return self.sort[1:] if self.sort.startswith("-") else f"-{self.sort}"
+
+
+@dataclass(frozen=True)
+class Table:
+    key: str
+    title: str
+    columns: Sequence[Column]
+    rows: Sequence[Sequence[Any]]
+    note: str = ""  # what is left out
+
+    def texts(self) -> Iterator[list[object]]:
+        return (
+            [cell.text if isinstance(cell, Link) else cell for cell in row] for row in self.rows
+        )
+
+    def meanings(self) -> dict[str, str]:
+        cells = (cell for row in self.texts() for cell in row)
+        return meanings_of([*(column.title for column in self.columns), *cells])
+
+    def body(self) -> str:
+        """Written here because the template language is too slow for a thousand cells."""
+        cell = '<td class="{}">{}</td>'
+        rows = (
+            (
+                format_html_join(
+                    "",
+                    cell,
+                    ((c.kind, _cell(c, v)) for c, v in zip(self.columns, row, strict=True)),
+                ),
+            )
+            for row in self.rows
+        )
+        return format_html_join("\n", "<tr>{}</tr>", rows)
+
+
+def _cell(column: Column, value: Any) -> str:
+    if value is None:
+        return ""
+    if column.kind in ("size", "delta"):
+        return sizes.size(value) if column.kind == "size" else sizes.delta(value)
+    if column.kind == "count":
+        return f"{value:,}"
+    link = value if isinstance(value, Link) else Link(str(value))
+    text = shorten(link.text, _SHOWN_CHARACTERS.get(column.kind, 60))
+    if text != link.text:
+        text = format_html(
+            '<details class="long"><summary>{}</summary>{}</details>', text, link.text
+        )
+    if link.href:
+        text = format_html('<a href="{}">{}</a>', link.href, text)
+    return (
+        format_html('<i class="swatch" style="background:{}"></i>{}', link.colour, text)
+        if link.colour
+        else text
+    )
