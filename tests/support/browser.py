@@ -1,5 +1,8 @@
 from tests.support.services import find_program
 
+PASSWORD = "a long enough phrase"
+JUMP_NIGHTS = (-45, -30, -12)  # of the project `long`
+
 # Chromium's own background requests are switched off.
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
@@ -13,3 +16,9 @@ def chromium():
 
 def launch(playwright):
     return playwright.chromium.launch(executable_path=chromium(), args=QUIET)
+
+
+def centre(locator):
+    locator.scroll_into_view_if_needed()
+    box = locator.bounding_box()
+    return box["x"] + box["width"] / 2, box["y"] + box["height"] / 2

@@ -1,7 +1,10 @@
-"""A stand-in for Slack's incoming webhooks that enforces the documented limits."""
+"""A stand-in for Slack's incoming webhooks that enforces the documented limits and SDK models."""
 
 import json
 import re
+
+from slack_sdk.errors import SlackObjectFormationError
+from slack_sdk.models.blocks import Block
 
 from tests.support.loopback import Loopback
 
@@ -58,4 +61,15 @@ def breaches(message):
                 text = re.sub(r"<(https?://[^<>|\s]+)\|([\w ]+)>", r"(\1 \2)", text)
             texts.append((text, 150 if block["type"] == "header" else 3000))
     found += [f"length {len(text)}" for text, most in texts if not 0 < len(text) <= most]
+    found += _sdk_objections(blocks)
     return found + ["unescaped" for text, _ in texts if re.search(r"[<>]|&(?!amp;|lt;|gt;)", text)]
+
+
+def _sdk_objections(blocks):
+    """Slack's own models must read each block, find it valid and give it back whole."""
+    try:
+        return [
+            "not as the SDK has it" for block in blocks if Block.parse(block).to_dict() != block
+        ]
+    except (SlackObjectFormationError, AttributeError, TypeError) as error:
+        return [str(error)]

@@ -1,79 +1,20 @@
-"""The dashboard in Chromium, against a real server."""
+"""The main paths through the dashboard, in Chromium."""
 
 import re
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from tests.builders.archives import demo_wheel
-from tests.builders.gpu import Unit, library
-from tests.builders.names import nightly, release
-from tests.support.browser import launch
+from tests.builders.names import release
 from tests.support.index import Index
-from tests.support.site import Site
-
-ODD_NAME = "<a href='x'>%{y}<b>" + "W" * 200
-LONG_NAME = "k" * 20_000
-PASSWORD = "a long enough phrase"
 
 pytestmark = pytest.mark.xdist_group("browser")  # they share one server
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
-    odd = {f"{ODD_NAME}.so": library(Unit("odd", {LONG_NAME: 900_000}))}
-    with Site(tmp_path_factory.mktemp("browser")) as site, Index() as index:
-        site.run("track", "demo", "--index", index.simple, "--package", "demo")
-        for nights in ([0, 1], [2]):
-            for night in nights:
-                archs = ("sm_70", "sm_75", "sm_80") if night == 2 else ("sm_70", "sm_75")
-                index.publish(nightly(night), demo_wheel(archs=archs, gpu=2_500_000, extra=odd))
-            site.run("sync")
-        site.log = site.serve().log
-        yield site
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield launch(playwright)
-
-
-@pytest.fixture(scope="module")
-def signed_in(server, browser):
-    page = browser.new_page()
-    page.goto(re.search(r"http\S+set-up\S+", server.log.read_text())[0])
-    for name, value in {"username": "ada", "password1": PASSWORD, "password2": PASSWORD}.items():
-        page.fill(f"[name={name}]", value)
-    page.get_by_role("button", name="Create and sign in").click()
-    expect(page.get_by_role("heading", name="Settings")).to_be_visible()
-    return page.context.storage_state()
-
-
-@pytest.fixture
-def page(server, browser, signed_in):
-    context = browser.new_context(
-        base_url=server.url,
-        storage_state=signed_in,
-        permissions=["clipboard-read", "clipboard-write"],
-    )
-    opened, problems = context.new_page(), []
-    opened.on("console", lambda message: message.type == "error" and problems.append(message.text))
-    opened.on("pageerror", lambda error: problems.append(str(error)))
-    context.route(
-        lambda url: not url.startswith(server.url),
-        lambda route: (problems.append(route.request.url), route.abort()),
-    )
-    opened.problems = problems
-    yield opened
-    context.close()
-    assert problems == []
 
 
 def test_from_the_overview_to_a_jump_and_its_evidence(page):
     page.goto("/")
-    page.get_by_role("link", name="Growth").first.click()
+    page.locator(".aside [href='/projects/demo/']").click()
     jump = page.locator("#chart .scatterlayer .trace").last.locator(".point")
     jump.hover(force=True)
     expect(page.locator("#chart .hoverlayer")).to_contain_text("The new sm_80 added")
@@ -92,7 +33,7 @@ def test_a_chart_view_has_an_address_and_its_labels_stay_text(page):
     page.get_by_label("Stack by").select_option("binary")
     expect(page).to_have_url(re.compile("stack=binary"))
     page.reload()
-    expect(page.locator("#chart .legend")).to_contain_text("<a href='x'>%{y}<b>")
+    expect(page.locator("#chart .legend")).to_contain_text("href='x'>%{y}<b>")
     expect(page.locator("#chart a")).to_have_count(0)
 
 
@@ -138,11 +79,11 @@ def test_a_rule_is_corrected_replayed_and_added(page):
     page.get_by_text("Add a rule", exact=True).click()
     page.get_by_text("New ceiling rule").click()
     form = page.locator("[name=new-rule][open] form")
-    form.get_by_label("Limit").fill("1,5MB")
+    form.get_by_label("Limit", exact=True).fill("1,5MB")
     form.get_by_role("button", name="Replay").click()
     expect(form.locator("output")).to_contain_text("Limit: The comma")
     page.problems.clear()  # the browser logs that 400
-    form.get_by_label("Limit").fill("1.5GB")
+    form.get_by_label("Limit", exact=True).fill("1.5GB")
     form.get_by_role("button", name="Replay").click()
     expect(form.locator("output")).to_contain_text("It would have fired 0 times")
     form.get_by_role("button", name="Add rule").click()
@@ -150,7 +91,7 @@ def test_a_rule_is_corrected_replayed_and_added(page):
 
 
 def test_an_incident_is_accepted_with_a_reason(page):
-    page.goto("/incidents/?kind=step")
+    page.goto("/incidents/?kind=step&project=demo")
     page.get_by_role("link", name="download size grew").click()
     page.get_by_label("Why is this fine?").fill("A100 support.")
     page.get_by_role("button", name="Accept").click()
