@@ -69,9 +69,9 @@ def _fields(message: Message) -> dict[str, str]:
     if message.variants:
         spared = f"; spared: {join_words(message.spared, most=12)}" if message.spared else ""
         series = count_of(message.series, "series", "series")
-        if message.series_labels:
-            series += f": {join_words(message.series_labels, most=4)}"
         fields["Variants"] = f"{join_words(message.variants, most=12)} ({series}){spared}"
+    if message.series_labels:
+        fields["Series"] = join_words(message.series_labels, most=4)
     if after:
         change = format_size(after.bytes)
         if before:

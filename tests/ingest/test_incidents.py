@@ -50,6 +50,7 @@ def test_one_event_in_many_series_is_one_incident_that_names_who_was_spared(inde
     )
     for part in (
         "cu110 and cu111 (4 series); spared: cpu",
+        "Series: demo cu110 cp38 linux-x86_64, ",
         "(abcdef0) → ",
         "cuDNN (+",
         "under PyPI's default",
