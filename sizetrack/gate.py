@@ -105,7 +105,9 @@ def _counts(trouble: Trouble, point: Point) -> bool:
 
 def _limit_growth(point: Point, baseline: Point, growth: Growth) -> Iterator[Check]:
     for size in MEASURES:
-        old, new = baseline.sizes[size], point.sizes[size]
+        old, new = baseline.sizes.get(size), point.sizes.get(size)
+        if old is None or new is None:  # a folder has no download size
+            continue
         text = f"The {size} size changed by {format_step(old, new)}; it may grow by {growth}."
         yield Check(f"max_growth_{size}", new - old <= growth.allowance(old), text)
     if lost := baseline.archs - point.archs:

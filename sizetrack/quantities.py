@@ -8,12 +8,14 @@ Measure = Literal["installed", "download"]
 MEASURES: tuple[Measure, ...] = ("download", "installed")
 
 # "span" is the address range that a binary maps: GPU code counts, debug sections do not.
-Quantity = Literal["download", "installed", "binary", "span"]
+# "footprint" is the download size with that of all dependencies; not every build has one.
+Quantity = Literal["download", "installed", "binary", "span", "footprint"]
 QUANTITY_NAMES: dict[Quantity, str] = {
     "download": "download size",
     "installed": "installed size",
     "binary": "largest binary",
     "span": "largest mapped span",
+    "footprint": "footprint",
 }
 
 

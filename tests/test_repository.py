@@ -20,7 +20,8 @@ from tests.support.site import ROOT
 BASE = {f"sizetrack.{name}" for name in ("archs", "errors", "quantities", "sizes", "text")}
 # Each part may import the parts that are listed before it, and those of BASE.
 LIBRARY = [
-    *("sizetrack.environment", "sizetrack.measure", "sizetrack.net", "sizetrack.sources"),
+    *("sizetrack.environment", "sizetrack.cache", "sizetrack.measure", "sizetrack.net"),
+    *("sizetrack.sources", "sizetrack.footprint"),
     *("sizetrack.limits", "sizetrack.explain", "sizetrack.watch", "sizetrack.gate"),
 ]
 LAYERS = [

@@ -3,7 +3,7 @@
 import logging
 
 from ingest.intake.listing import Listed
-from ingest.intake.listing.pages import client_for
+from ingest.intake.listing.reaching import client_for
 from ingest.models import Build, SeenFile, Source
 from sizetrack.errors import FetchError
 from sizetrack.net.download import Remote, probe

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from ingest.intake import polling, selection
 from ingest.intake.listing import Listed
-from ingest.intake.listing.pages import client_for
+from ingest.intake.listing.reaching import client_for
 from ingest.models import Series, Source
 from ingest.storage.naming import arranged_names
 from sizetrack.errors import FetchError

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from datetime import date
-from pathlib import Path
-from urllib.parse import urljoin, urlsplit
-from urllib.request import url2pathname
+from urllib.parse import urljoin
 
 from django.core.exceptions import ValidationError
 from django.db import transaction
@@ -18,6 +16,7 @@ from ingest.models import Project, Rule, Source
 from ingest.models.projects import invalid_field
 from sizetrack.net.addresses import is_url, redact
 from sizetrack.net.pip_config import pip_setting
+from sizetrack.sources.folder import folder_named
 from sizetrack.sources.variants import from_folders
 from sizetrack.text import join_words
 from sizetrack.watch.rules import RULE_KINDS
@@ -175,11 +174,5 @@ def _from_preset(preset: Preset, index: str, packages: list[str], match: str) ->
 
 
 def _folder(text: str) -> str:
-    path = Path(
-        url2pathname(urlsplit(text).path) if text.startswith("file:") else text
-    ).expanduser()
-    if not path.is_dir():
-        raise ValidationError(
-            {"links": f"{redact(text)} is neither an http(s) address nor a folder."}
-        )
-    return str(path.resolve())
+    with invalid_field("links"):
+        return str(folder_named(text))

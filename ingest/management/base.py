@@ -2,7 +2,6 @@
 
 import tempfile
 from argparse import ArgumentTypeError, Namespace
-from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -80,13 +79,6 @@ def find_source(project: Project, pk: int) -> Source:
     if source := project.sources.filter(pk=pk).first():
         return source
     raise SizetrackError(f"{project.name} has no source {pk}.")
-
-
-def iso_date(text: str) -> date:
-    try:
-        return date.fromisoformat(text.strip())
-    except ValueError:
-        raise ArgumentTypeError(f"{text!r} is not a date like 2026-01-31") from None
 
 
 def row_id(text: str) -> int:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from django.core.files.storage import default_storage
 
-from ingest.intake.listing.pages import client_for
+from ingest.intake.listing.reaching import client_for
 from ingest.models import Build, Source
 from ingest.work.leases import drop_dead_connection
 from sizetrack.errors import FetchError

@@ -1,6 +1,7 @@
 """The options of the file commands, and the names of the service commands."""
 
 import argparse
+from datetime import date
 from typing import Any, NoReturn
 
 SERVICE_COMMANDS = {
@@ -24,7 +25,7 @@ SERVICE_COMMANDS = {
     "manage": "run any Django management command",
 }
 READY = "say whether a version may ship"
-_FILE = "a path or URL of a wheel, zip, conda package, tarball, binary or saved report"
+_FILE = "a wheel, other archive, binary, folder or saved report; its URL; or NAME==VERSION"
 
 
 class _Version(argparse.Action):
@@ -45,6 +46,9 @@ def build_parser() -> argparse.ArgumentParser:
     def add(name: str, summary: str) -> argparse.ArgumentParser:
         command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
         command.add_argument("--signatures", metavar="TOML", help="more libraries to recognise")
+        command.add_argument("--index", metavar="URL", default="", help="instead of pip's index")
+        command.add_argument("--python", default="", help="pick wheels for this one, as 3.12")
+        command.add_argument("--platform", metavar="TAG", default="", help="as win_amd64")
         return command
 
     measure = add("measure", "measure one build by binary, section, arch and component")
@@ -59,7 +63,16 @@ def build_parser() -> argparse.ArgumentParser:
     diff.add_argument("--size", choices=["installed", "download"], help="rank causes by this size")
     diff.add_argument("--repository", metavar="URL", default="", help="link the two commits here")
     diff.add_argument("--all", action="store_true", help="show every cause and all its evidence")
+    diff.add_argument(
+        "--with-dependencies", action="store_true", help="compare all that an install brings"
+    )
+    _add_as_of(diff, "default: each release's own day, or today for files")
     _add_output(diff, markdown=True)
+
+    footprint = add("footprint", "list every package that an install would bring, with its sizes")
+    footprint.add_argument("file", metavar="FILE_OR_REQUIREMENT", help="as torch[opt]==2.0.0")
+    _add_as_of(footprint, "default: today")
+    _add_output(footprint)
 
     advise = add("advise", "rank what would shrink a build, or plan to get it under a limit")
     advise.add_argument("file", metavar="FILE", help=_FILE)
@@ -78,13 +91,17 @@ def build_parser() -> argparse.ArgumentParser:
 
     check = add("check", "fail if a build is too large, lacks an arch or grew too much")
     check.add_argument("files", metavar="FILE", nargs="+", help=_FILE)
-    for size in ("download", "installed", "binary"):
+    for size in ("download", "installed", "binary", "footprint"):
         check.add_argument(f"--max-{size}", metavar="SIZE", help="850MB, 1.5GiB or a named limit")
     check.add_argument(
         "--require-arch", metavar="ARCH", action="append", default=[], help="such as sm_80"
     )
     check.add_argument("--baseline", metavar="OLD", help="the build to compare with")
     check.add_argument("--max-growth", metavar="GROWTH", help="2%% or 50MB, for both sizes")
+    check.add_argument(
+        "--with-dependencies", action="store_true", help="sizes and growth are of the whole install"
+    )
+    _add_as_of(check, "default: today")
     _add_output(check, markdown=True)
 
     push = add("push", "measure a build here and send its report to a server")
@@ -105,6 +122,9 @@ def build_parser() -> argparse.ArgumentParser:
         commands.add_parser("ready", help=READY, description=f"{READY.capitalize()}.")
     )
 
+    cache = commands.add_parser("cache", help="show or clear the cache of reports and outlines")
+    cache.add_argument("--clear", action="store_true", help="delete all that it holds")
+
     for name, summary in SERVICE_COMMANDS.items():
         commands.add_parser(name, help=summary)
     return parser
@@ -120,6 +140,18 @@ def add_ready_arguments(command: argparse.ArgumentParser) -> None:
     )
     command.add_argument("--package", default="", help="only this package")
     _add_output(command, markdown=True)
+
+
+def iso_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text.strip())
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date like 2024-01-31") from None
+
+
+def _add_as_of(command: argparse.ArgumentParser, default: str) -> None:
+    text = f"take only what was uploaded by the end of this day, UTC ({default})"
+    command.add_argument("--as-of", metavar="DATE", type=iso_date, help=text)
 
 
 def _add_output(command: argparse.ArgumentParser, markdown: bool = False) -> None:

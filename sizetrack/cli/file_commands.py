@@ -6,14 +6,15 @@ from argparse import Namespace
 
 import msgspec
 
-from sizetrack.cli.inputs import read_report, read_signatures
+from sizetrack.cli.inputs import Inputs
+from sizetrack.cli.progress import notify
 from sizetrack.errors import SizetrackError, UnreadableError
-from sizetrack.sizes import missing_unit, parse_growth
+from sizetrack.sizes import format_size, missing_unit
 from sizetrack.text import clean
 
 
 def measure(options: Namespace) -> int:
-    report = read_report(options.file, read_signatures(options.signatures))
+    (report,) = Inputs(options).reports(options.file)
     if options.json:
         return _print_json(report)
     from sizetrack.cli.report_view import show_report
@@ -26,11 +27,21 @@ def diff(options: Namespace) -> int:
     from sizetrack.explain.compare import compare
     from sizetrack.explain.markdown import to_markdown
 
-    signatures = read_signatures(options.signatures)
-    old, new = (read_report(name, signatures) for name in (options.old, options.new))
-    comparison = compare(
-        old, new, binary=options.binary, size=options.size, repository=options.repository
-    )
+    if options.with_dependencies and options.binary:
+        raise SizetrackError("Give --binary or --with-dependencies, not both.")
+    inputs = Inputs(options)
+    given = inputs.locate(options.old, options.new)
+    old, new = reports = [inputs.report(each) for each in given]
+    size = options.size
+    if options.with_dependencies and not size:
+        size = "download"
+    comparison = compare(old, new, binary=options.binary, size=size, repository=options.repository)
+    if options.with_dependencies:
+        from sizetrack.cli.footprints import footprints_of
+        from sizetrack.explain.dependencies.compare import add_dependencies
+
+        footprints = footprints_of(inputs, given, reports, on_their_days=True)
+        comparison = add_dependencies(comparison, *footprints)
     if options.json:
         return _print_json(comparison)
     if options.markdown:
@@ -38,6 +49,17 @@ def diff(options: Namespace) -> int:
     from sizetrack.cli.comparison_view import show_comparison
 
     show_comparison(comparison, options.all)
+    return 0
+
+
+def footprint(options: Namespace) -> int:
+    from sizetrack.cli.footprints import footprints_of, show_footprint
+
+    inputs = Inputs(options)
+    (found,) = footprints_of(inputs, inputs.locate(options.file))
+    if options.json:
+        return _print_json(found)
+    show_footprint(found)
     return 0
 
 
@@ -56,7 +78,7 @@ def advise(options: Namespace) -> int:
     elif options.binary or options.keep_arch:
         raise SizetrackError("--binary and --keep-arch are for a plan: give --target too.")
     shows_remedies = options.json or target is not None or not options.drop_arch
-    report = read_report(options.file, read_signatures(options.signatures), trials=shows_remedies)
+    (report,) = Inputs(options, trials=shows_remedies).reports(options.file)
     advice = advise(
         report,
         options.drop_arch,
@@ -74,43 +96,20 @@ def advise(options: Namespace) -> int:
 
 
 def check(options: Namespace) -> int:
-    from sizetrack.archs import parse_archs
     from sizetrack.cli.advice_view import show_verdict
-    from sizetrack.cli.checking import check, verdict_to_markdown
-    from sizetrack.gate import Gate
-    from sizetrack.limits import parse_limit
-    from sizetrack.quantities import Quantity
-    from sizetrack.watch.events import Settings
-    from sizetrack.watch.points import Gauge
+    from sizetrack.cli.checking import Checker, verdict_to_markdown
 
-    quantities: tuple[Quantity, ...] = ("download", "installed", "binary")
-    typed = {quantity: getattr(options, f"max_{quantity}") for quantity in quantities}
-    ceilings = tuple(parse_limit(text, key) for key, text in typed.items() if text is not None)
-    _warn_of_units(*typed.values())
-    archs = tuple(parse_archs(options.require_arch))
-    growth = None if options.max_growth is None else parse_growth(options.max_growth)
-    if growth and not options.baseline:
-        raise SizetrackError("--max-growth needs --baseline, the build to compare with.")
-    if not (ceilings or archs or growth):
-        raise SizetrackError(
-            "There is nothing to check: give --max-download, --max-installed, --max-binary, "
-            "--require-arch, or --baseline with --max-growth."
-        )
-    signatures = read_signatures(options.signatures)
-    baseline = read_report(options.baseline, signatures) if options.baseline else None
-    rules = [
-        Settings(number, "ceiling", Gauge(limit.applies_to), limit=limit)
-        for number, limit in enumerate(ceilings)
-    ]
-    gate = Gate(rules, archs, growth)
-
+    _warn_of_units(
+        options.max_download, options.max_installed, options.max_binary, options.max_footprint
+    )
+    checker = Checker(options)
     verdicts, errors = [], []
     for name in options.files:
         try:
-            verdicts.append(check(read_report(name, signatures), gate, baseline))
+            verdicts.append(checker.check(name))
         except UnreadableError as error:
             errors.append(clean(str(error)))
-            print(f"sizetrack: {errors[-1]}", file=sys.stderr)
+            notify(errors[-1])
             continue
         if options.markdown:
             _print(verdict_to_markdown(verdicts[-1]).encode())
@@ -127,11 +126,11 @@ def push(options: Namespace) -> int:
     from sizetrack.cli.verdict_view import describe_push
 
     server = Server(options.server, _token(options), options.project)
-    signatures = server.signatures()  # also fails early on a wrong address, token or project
-    signatures = read_signatures(options.signatures) or signatures
+    # Asking also fails early on a wrong address, token or project.
+    inputs = Inputs(options, server.signatures())
     failed = False
     for name in options.files:
-        report = read_report(name, signatures)
+        (report,) = inputs.reports(name)
         answer = server.push(report, options.variant, options.candidate)
         verdict = answer["verdict"]
         if options.json:
@@ -139,7 +138,7 @@ def push(options: Namespace) -> int:
         else:
             _print((verdict["markdown"] if options.markdown else describe_push(answer)).encode())
         if options.require_baseline and verdict["baseline"] is None:
-            print(f"sizetrack: {clean(verdict['summary'])}", file=sys.stderr)
+            notify(verdict["summary"])
             failed = True
         failed |= options.candidate and not verdict["passed"]
     return int(failed)
@@ -158,9 +157,19 @@ def ready(options: Namespace) -> int:
     return 0 if answer["passed"] else 1
 
 
+def cache(options: Namespace) -> int:
+    from sizetrack import cache
+
+    if options.clear:
+        cache.trim(0)
+    used, limit = format_size(cache.used_bytes()), format_size(cache.limit())
+    print(f"{cache.folder()} holds {used} of at most {limit}.")
+    return 0
+
+
 def _warn_of_units(*sizes: str | None) -> None:
     for doubt in filter(None, (missing_unit(text or "") for text in sizes)):
-        print(f"sizetrack: warning: {doubt}", file=sys.stderr)
+        notify(f"warning: {doubt}")
 
 
 def _token(options: Namespace) -> str:

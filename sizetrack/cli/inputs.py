@@ -1,30 +1,84 @@
-"""Turn what was typed as FILE into a report: a path, a URL, or a report saved as JSON."""
+"""What was typed as FILE: a path, a URL, or a requirement. An existing path always wins."""
 
-import shutil
-import sys
-import tempfile
+import os
+import re
+from argparse import Namespace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cached_property
 from pathlib import Path
-from urllib.parse import parse_qsl, unquote, urlsplit
+from typing import TYPE_CHECKING
 
-from sizetrack.cli.progress import ProgressBar
-from sizetrack.errors import FetchError, SizetrackError, UnreadableError
+from sizetrack.cli.reading import ReportReader
+from sizetrack.errors import SizetrackError
 from sizetrack.measure.report import Report
-from sizetrack.measure.saved import load_report
 from sizetrack.net.addresses import is_url
-from sizetrack.text import clean
 
-_JSON_STARTS = (b"{", b"\xef\xbb\xbf{", b"\xff\xfe{", b"\xfe\xff\0{")
+if TYPE_CHECKING:
+    from sizetrack.cli.remote import Indexes
+    from sizetrack.footprint.target import Target
+    from sizetrack.sources.places import Offer
+
+_REQUIREMENT = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*([(<>=!~].*)?", re.ASCII)
+_FILE_NAME = re.compile(
+    r"\.(whl|zip|conda|json|tar|tgz|gz|bz2|xz|zst|so(\.[0-9.]+)?|dll|dylib|pyd|exe|a|o|cubin|fatbin)$"
+)
+_WITH_EXTRAS = re.compile(r"(?P<file>.+\.whl)\[(?P<extras>[\w.,\s-]*)\]")
 
 
-def read_report(name: str, signatures: str, trials: bool = False) -> Report:
-    path = Path(name)
-    with ProgressBar() as bar:
-        if not (is_url(name) or name == "-" or path.is_fifo()):
-            return _read_file(path, path.name, signatures, trials, bar)
-        with tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
-            copy = Path(folder, "download")
-            filename = _fetch(name, copy, bar) if is_url(name) else _drain(name, copy)
-            return _read_file(copy, filename, signatures, trials, bar)
+@dataclass(frozen=True)
+class Input:
+    name: str  # a path, unless there is an offer
+    extras: frozenset[str] = frozenset()
+    offer: "Offer | None" = None
+    # Of a requirement: what its wheel was picked for, and when that came out.
+    target: "Target | None" = None
+    day: date | None = None
+
+    @property
+    def filename(self) -> str:
+        return self.offer.entry.filename if self.offer else Path(self.name).name
+
+
+class Inputs:
+    def __init__(self, options: Namespace, signatures: str = "", trials: bool = False) -> None:
+        self._options = options
+        self.reader = ReportReader(read_signatures(options.signatures) or signatures, trials)
+
+    @cached_property
+    def indexes(self) -> "Indexes":
+        from sizetrack.cli.remote import Indexes  # slow to import, and files do not need it
+
+        return Indexes(self._options)
+
+    def locate(self, *names: str) -> list[Input]:
+        """Requirements get wheels for one Python and platform: those of a wheel beside them."""
+        found = {name: self._file(name) for name in names if not is_requirement(name)}
+        if wanted := [name for name in names if name not in found]:
+            wheels = [each.filename for each in found.values() if each.filename.endswith(".whl")]
+            picked = self.indexes.pick(wanted, "".join(wheels[:1]))
+            for name, (target, edition, extras) in zip(wanted, picked, strict=True):
+                found[name] = Input(name, extras, edition.offer, target, edition.day)
+        return [found[name] for name in names]
+
+    def report(self, given: Input) -> Report:
+        return self.reader.of(given.offer) if given.offer else self.reader.at(given.name)
+
+    def reports(self, *names: str) -> Sequence[Report]:
+        return [self.report(given) for given in self.locate(*names)]
+
+    def _file(self, name: str) -> Input:
+        extras: frozenset[str] = frozenset()
+        if not os.path.lexists(name) and (match := _WITH_EXTRAS.fullmatch(name)):
+            name, extras = match["file"], frozenset(match["extras"].replace(",", " ").split())
+        return Input(name, extras, self.indexes.at(name) if is_url(name) else None)
+
+
+def is_requirement(name: str) -> bool:
+    """A mistyped file name is not sent to the index."""
+    match = _REQUIREMENT.fullmatch(name.strip())
+    return bool(match and not _FILE_NAME.search(match["name"]) and not os.path.lexists(name))
 
 
 def read_signatures(path: str | None) -> str:
@@ -33,52 +87,3 @@ def read_signatures(path: str | None) -> str:
     except (OSError, UnicodeError) as error:
         reason = getattr(error, "strerror", "it is not UTF-8")
         raise SizetrackError(f"Cannot read the signatures in {path}: {reason}.") from error
-
-
-def _read_file(
-    path: Path, filename: str, signatures: str, trials: bool, bar: ProgressBar
-) -> Report:
-    try:
-        with path.open("rb") as file:
-            head = file.read(64)
-            saved = head + file.read() if head.lstrip().startswith(_JSON_STARTS) else None
-    except OSError as error:
-        raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
-    if saved is not None:
-        try:
-            return load_report(saved)
-        except UnreadableError as error:
-            raise UnreadableError(f"{clean(filename)}: {error}") from error
-    from sizetrack.measure.build import measure_file
-
-    return measure_file(
-        path,
-        filename=filename,
-        signatures=signatures,
-        trials=trials,
-        progress=lambda share: bar.update(f"Measuring {filename}", share),
-    )
-
-
-def _drain(name: str, copy: Path) -> str:
-    with copy.open("wb") as target, sys.stdin.buffer if name == "-" else open(name, "rb") as source:
-        shutil.copyfileobj(source, target)
-    return "stdin"
-
-
-def _fetch(url: str, copy: Path, bar: ProgressBar) -> str:
-    from sizetrack.net.client import Client
-    from sizetrack.net.download import check_hash, download
-
-    def progress(done: int, total: int | None) -> None:
-        bar.update(f"Downloading {filename}", done / total if total else 0)
-
-    try:
-        with Client(url) as client:
-            parts = urlsplit(url)
-            filename = unquote(parts.path.rstrip("/").rpartition("/")[2]) or "download"
-            download(client, url, copy, None, progress)
-        check_hash(copy, filename, dict(parse_qsl(parts.fragment)))
-    except FetchError as error:
-        raise UnreadableError(str(error)) from error
-    return filename

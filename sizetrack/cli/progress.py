@@ -15,6 +15,10 @@ _LOG_SECONDS = 5.0
 _BAR_SECONDS = 0.1
 
 
+def notify(text: str) -> None:
+    print(f"sizetrack: {clean(text)}", file=sys.stderr, flush=True)
+
+
 class ProgressBar:
     def __init__(self) -> None:
         self._terminal = sys.stderr.isatty()

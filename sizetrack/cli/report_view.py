@@ -9,6 +9,7 @@ from sizetrack.errors import SizetrackError
 from sizetrack.explain.gpus.coverage import Coverage, Support, by_generation
 from sizetrack.measure.names import demangle
 from sizetrack.measure.report import (
+    FOLDER,
     Binary,
     Detail,
     Report,
@@ -34,9 +35,11 @@ def show_report(report: Report, pattern: str | None) -> None:
             raise SizetrackError(f"{report.filename} has no binary named {pattern}.")
     out = Terminal()
     out.say(report.filename, "bold")
+    packed = f"{format_size(report.download_bytes)} to download"
     out.say(
-        f"{format_size(report.download_bytes)} to download, {format_size(report.installed_bytes)} "
-        f"installed, {count_of(len(report.binaries), 'binary', 'binaries')}"
+        f"{'An uncompressed folder' if report.archive == FOLDER else packed}, "
+        f"{format_size(report.installed_bytes)} installed, "
+        f"{count_of(len(report.binaries), 'binary', 'binaries')}"
     )
     _facts(out, {"CUDA": report.facts.cuda, "HIP": report.facts.hip, "Commit": report.facts.commit})
     for warning in report.warnings:

@@ -17,7 +17,7 @@ from sizetrack.explain.words.names import Names
 from sizetrack.explain.words.summary import summarise
 from sizetrack.explain.words.theme import NOTABLE, Context, Theme
 from sizetrack.measure.bundled import bundle_of
-from sizetrack.measure.report import ANALYSER, Binary, File, Report
+from sizetrack.measure.report import ANALYSER, FOLDER, Binary, File, Report
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.quantities import Measure, Sizes
 from sizetrack.text import join_words
@@ -55,7 +55,9 @@ def compare(
         before, after = _side(old, chosen.old_binaries), _side(new, chosen.new_binaries)
         notes += _copies_note(chosen, names)
 
-    size = size or _telling_size(accounts)
+    size = size or (
+        "installed" if FOLDER in (old.archive, new.archive) else _telling_size(accounts)
+    )
     context = Context(Outside(old), Outside(new), groups, names, analysers, GpuMovers(analysers))
     themes = [Theme([account], _size_to_word(account, size), context) for account in accounts]
     themes.sort(key=lambda t: (-abs(t.account.change[size]), -abs(t.delta), t.kind, t.subjects))
@@ -166,6 +168,8 @@ def _notes(old: Report, new: Report, analysers: Analysers) -> list[str]:
             "The builds were measured by different analysers or signatures, so only what both "
             "counted alike is named. Measure the older one again for the rest."
         )
+    if FOLDER in (old.archive, new.archive):
+        notes.append("A folder is not compressed, so its download bytes are its installed bytes.")
     if old.solid or new.solid:
         notes.append("Download bytes inside a solid archive are coarse; their total is exact.")
     if any(report.warnings[report.solid :] for report in (old, new)):

@@ -24,6 +24,10 @@ Kind = Literal[
     "other_files",
     "archive_compression",
     "other",
+    "dependency_added",
+    "dependency_removed",
+    "dependency_changed",
+    "dependency_move",
 ]
 EvidenceKind = Literal[
     "binaries",
@@ -35,6 +39,7 @@ EvidenceKind = Literal[
     "symbols",
     "sections",
     "traces",
+    "packages",
 ]
 
 

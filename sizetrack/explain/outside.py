@@ -45,7 +45,7 @@ class Outside:
     def is_own_package(self, package: str) -> bool:
         """`mlx-metal` and `libcudf-cu12` are parts of the projects `mlx` and `cudf-cu12`."""
         name = self.report.facts.name or self.report.filename.partition("-")[0]
-        project = _FLAVOUR.sub("", package_of(name))
+        project = without_flavour(package_of(name))
         return f"{package}-".startswith((f"{project}-", f"lib{project}-"))
 
     @cached_property
@@ -74,6 +74,10 @@ class Outside:
 def package_of(requirement: str) -> str:
     match = _PACKAGE.match(requirement)
     return match[0].lower().replace("_", "-") if match else ""
+
+
+def without_flavour(package: str) -> str:
+    return _FLAVOUR.sub("", package)
 
 
 def _library_key(name: str) -> str:

@@ -3,6 +3,7 @@
 Files are read, not mapped: a mapped 2 GB library would count against peak memory.
 """
 
+import io
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -71,6 +72,27 @@ class Blob:
     def _check(self, offset: int, size: int) -> None:
         if offset < 0 or size < 0 or offset + size > self.size:
             raise MalformedError(f"{size:,} bytes at offset {offset:,} lie outside the file")
+
+
+class BlobReader(io.RawIOBase):
+    """For libraries that take a file."""
+
+    def __init__(self, blob: Blob) -> None:
+        self.blob = blob
+        self.position = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
+        self.position = offset + (0, self.position, self.blob.size)[whence]
+        return self.position
+
+    def readinto(self, buffer: Any) -> int:
+        data = self.blob.peek(self.position, len(buffer))
+        buffer[: len(data)] = data
+        self.position += len(data)
+        return len(data)
 
 
 def c_string(table: bytes, offset: int, most: int) -> bytes:

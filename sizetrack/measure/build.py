@@ -1,26 +1,31 @@
-"""Measure one file, be it an archive or a bare binary."""
+"""Measure one build, be it an archive, a folder or a bare binary."""
 
 import hashlib
 import os
-import struct
 import zipfile
+from collections.abc import Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from isal import isal_zlib
 
 from sizetrack.errors import MalformedError, UnreadableError
+from sizetrack.measure.archives.folder import list_members, read_folder
+from sizetrack.measure.archives.image import is_image, read_image
+from sizetrack.measure.archives.nested import check_nested
 from sizetrack.measure.archives.tar import is_conda, read_conda, read_tar, tar_kind
-from sizetrack.measure.archives.zip import read_zip
+from sizetrack.measure.archives.zip import read_directory, read_zip
 from sizetrack.measure.blob import Blob, SharedFile
 from sizetrack.measure.bounds import check_member
 from sizetrack.measure.build_facts import read_build_facts
 from sizetrack.measure.formats import HEAD_BYTES, identify
 from sizetrack.measure.members import Collector, Progress, file_digest
 from sizetrack.measure.paths import roll_up
-from sizetrack.measure.report import BARE, FORMAT, File, Report
-from sizetrack.measure.signatures import load_signatures
+from sizetrack.measure.report import BARE, FOLDER, FORMAT, IMAGE, File, Report
+from sizetrack.measure.signatures import Signatures, load_signatures
 from sizetrack.text import clean
 
 _MOST_THREADS = 8
@@ -37,66 +42,93 @@ def measure_file(
     progress: Progress = lambda share: None,
     trials: bool = False,
 ) -> Report:
-    """Measure a wheel, zip, conda package, tarball or bare binary.
+    """Measure a wheel, zip, conda package, tarball, container image, folder or bare binary.
 
     `filename` names the build when the path does not; `signatures` is TOML that extends the
     table of known libraries. `trials` takes some seconds to compress samples, so that `advise` need
     not estimate those savings. Raises `UnreadableError` with one sentence on bad input.
     """
-    name = clean(filename or Path(path).name)[:255]
-    try:
-        file = open(path, "rb")  # noqa: SIM115
-    except OSError as error:
-        raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
-    try:
-        with file:
-            return _measure(file, name, signatures, progress, trials)
-    except (UnreadableError, MalformedError) as error:
-        kind = type(error) if isinstance(error, UnreadableError) else UnreadableError
-        raise kind(f"Cannot measure {name}: {error}.") from error
-    except OSError as error:
-        raise UnreadableError(f"Cannot measure {name}: {error.strerror or error}.") from error
-
-
-def _measure(
-    file: IO[bytes], name: str, additions: str, progress: Progress, trials: bool
-) -> Report:
-    signatures = load_signatures(additions)
-    blob = Blob(SharedFile(file), file.seek(0, os.SEEK_END))
-    threads = min(_usable_cores(), _MOST_THREADS)
-    # Members wait for their images, so the two kinds of work cannot share a pool.
-    with ThreadPoolExecutor(threads) as images, ThreadPoolExecutor(threads + 1) as members:
-        collector = Collector(signatures, images, progress, blob.size, trials)
+    is_folder = Path(path).is_dir()
+    name = clean(filename or (Path(path).resolve() if is_folder else Path(path)).name)[:255]
+    with ExitStack() as stack:
         try:
-            infos = _zip_directory(file) if blob.peek(0, 2) == b"PK" else None
-            sha256 = images.submit(_sha256, blob, collector)
-            archive = _read(blob, name, infos, collector, members)
-            digest = sha256.result()
-        except BaseException:
-            collector.cancelled.set()
-            members.shutdown(cancel_futures=True)
-            raise
+            file = None if is_folder else stack.enter_context(open(path, "rb"))
+        except OSError as error:
+            raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
+        try:
+            job = _Job(name, load_signatures(signatures), progress, trials)
+            return _measure_open(file, job) if file else _measure_folder(Path(path), job)
+        except (UnreadableError, MalformedError) as error:
+            kind = type(error) if isinstance(error, UnreadableError) else UnreadableError
+            raise kind(f"Cannot measure {name}: {error}.") from error
+        except OSError as error:
+            raise UnreadableError(f"Cannot measure {name}: {error.strerror or error}.") from error
 
+
+@dataclass(frozen=True)
+class _Job:
+    name: str
+    signatures: Signatures
+    progress: Progress
+    trials: bool
+
+    @contextmanager
+    def running(self, size: int) -> Iterator[tuple[Collector, Executor, Executor]]:
+        """Members wait for their images, so the two kinds of work cannot share a pool."""
+        threads = min(_usable_cores(), _MOST_THREADS)
+        with ThreadPoolExecutor(threads) as images, ThreadPoolExecutor(threads + 1) as members:
+            collector = Collector(self.signatures, images, self.progress, size, self.trials)
+            try:
+                yield collector, images, members
+            except BaseException:
+                collector.cancelled.set()
+                members.shutdown(cancel_futures=True)
+                raise
+
+
+def _measure_open(file: IO[bytes], job: _Job) -> Report:
+    blob = Blob(SharedFile(file), file.seek(0, os.SEEK_END))
+    with job.running(blob.size) as (collector, images, members):
+        infos = read_directory(file) if blob.peek(0, 2) == b"PK" else None
+        sha256 = images.submit(_sha256, blob, collector)
+        archive = _read(blob, job.name, infos, collector, members)
+        digest = sha256.result()
+    return _report(job, collector, archive, blob.size, digest)
+
+
+def _measure_folder(root: Path, job: _Job) -> Report:
+    files = list_members(root)
+    size = sum(file.size for file in files)
+    with job.running(max(size, 1)) as (collector, _, members):
+        digest = read_folder(files, collector, members)
+    return _report(job, collector, FOLDER, size, digest)
+
+
+def _report(job: _Job, collector: Collector, archive: str, size: int, sha256: str) -> Report:
     binaries = sorted(collector.binaries, key=lambda binary: (-binary.bytes, binary.path))
     files = sorted(collector.files, key=lambda file: file.path)
-    solid = archive not in ("zip", "tar", BARE)
+    solid = archive not in ("zip", "tar", BARE, FOLDER)
     warnings = sorted(collector.warnings)[:_MOST_WARNINGS]
-    return Report(
+    packages = sum(path.endswith("METADATA") for path in collector.texts)
+    is_many = archive in (FOLDER, IMAGE) and packages > 1
+    report = Report(
         format=FORMAT,
-        analyser=signatures.analyser,
-        filename=name,
-        sha256=digest,
+        analyser=job.signatures.analyser,
+        filename=job.name,
+        sha256=sha256,
         archive=archive,
         solid=solid,
-        download_bytes=blob.size,
+        download_bytes=size,
         installed_bytes=sum(each.bytes for each in (*binaries, *files)),
-        overhead_bytes=blob.size - sum(each.download_bytes for each in (*binaries, *files)),
+        overhead_bytes=size - sum(each.download_bytes for each in (*binaries, *files)),
         warnings=[_SOLID_WARNING, *warnings] if solid else warnings,
-        facts=read_build_facts(collector.texts),
+        facts=read_build_facts({} if is_many else collector.texts),
         binaries=binaries,
         folders=roll_up(files),
         files=files,
     )
+    report.warnings.extend(check_nested(report))
+    return report
 
 
 def _read(
@@ -120,23 +152,12 @@ def _read(
         return BARE
     if kind := tar_kind(head):
         read_tar(blob, collector)
-        return kind
+        if not is_image(outer := {file.path: file for file in collector.files}):
+            return kind
+        collector.forget()
+        read_image(blob, outer, collector)
+        return IMAGE
     raise UnreadableError(_what_it_is(head))
-
-
-def _zip_directory(file: IO[bytes]) -> list[zipfile.ZipInfo]:
-    try:
-        return zipfile.ZipFile(file).infolist()
-    except (
-        zipfile.BadZipFile,
-        NotImplementedError,
-        ValueError,
-        OverflowError,
-        struct.error,
-    ) as error:
-        raise UnreadableError(
-            "the zip is truncated or corrupt (its directory cannot be read)"
-        ) from error
 
 
 def _what_it_is(head: bytes) -> str:

@@ -2,8 +2,8 @@
 
 import tempfile
 import threading
-from collections.abc import Callable, Iterator
-from concurrent.futures import Executor
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Executor, as_completed
 from contextlib import ExitStack
 from itertools import chain
 from typing import Protocol
@@ -21,6 +21,7 @@ Progress = Callable[[float], None]  # called with the share of the work that is 
 Marks = tuple[list[int], list[int]]  # installed offsets, and the download offsets that match
 
 _IN_MEMORY_BYTES = 24 * 2**20
+_BATCH_BYTES = 2**22
 
 
 class Member(Protocol):
@@ -60,6 +61,11 @@ class Collector:
         self._image_pool = image_pool
         self._paths: dict[str, int] = {}
 
+    def forget(self) -> None:
+        """What was taken so far turned out to be the wrapping."""
+        for taken in (self.binaries, self.files, self.texts, self.warnings, self._paths):
+            taken.clear()
+
     def unique(self, path: str) -> str:
         """Archives may hold one name twice; a report may not."""
         name = path
@@ -70,6 +76,35 @@ class Collector:
             self.warnings.append(f"{path}: the archive holds this name more than once.")
         self._paths[name] = 1
         return name
+
+    def counter(self, total: int) -> Callable[[int], None]:
+        """A function to call with each further part of `total` bytes."""
+        done = 0
+
+        def advance(size: int) -> None:
+            nonlocal done
+            done += size
+            self.progress(done / max(total, 1))
+
+        return advance
+
+    def take_all(self, members: Iterable[Member], pool: Executor) -> None:
+        """In parallel, the largest first."""
+        batches: list[list[Member]] = []
+        filled = _BATCH_BYTES
+        for member in sorted(members, key=lambda member: -member.size):
+            if filled >= _BATCH_BYTES:
+                batches.append([])
+                filled = 0
+            batches[-1].append(member)
+            filled += member.size
+
+        def take_batch(batch: list[Member]) -> None:
+            for member in batch:
+                self.take(member)
+
+        for future in as_completed([pool.submit(take_batch, batch) for batch in batches]):
+            future.result()
 
     def take(self, member: Member) -> None:
         chunks = member.chunks()

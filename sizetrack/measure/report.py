@@ -25,6 +25,7 @@ UNNAMED_UNIT = "[unnamed]"
 OTHER_NAMESPACES = "[other]"
 RELOCATABLE_SECTION = "__nv_rel"  # how `__nv_relfatbin` starts; PE cuts the name short
 BARE = "none"  # the `archive` of a report on a bare binary
+FOLDER, IMAGE = "folder", "image"  # likewise, on a folder and on a container image
 # A binary with less of the GPU code than this holds a profiler's or a runtime's helpers, whose
 # archs say nothing about the GPUs that the build supports.
 TRACE_SHARE = 0.001

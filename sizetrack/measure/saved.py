@@ -1,7 +1,9 @@
 """Read a report that was saved or sent as JSON, and check that it adds up."""
 
+import os
 import re
 from collections.abc import Iterable
+from pathlib import Path
 
 import msgspec
 
@@ -18,6 +20,7 @@ from sizetrack.measure.report import (
     sum_components,
     sum_sizes,
 )
+from sizetrack.text import clean, shorten
 
 _ESCAPED_NUL = re.compile(rb"(?<!\\)(?:\\\\)*\\u0000")
 
@@ -26,8 +29,16 @@ class _Header(msgspec.Struct):
     format: int
 
 
-def load_report(data: bytes) -> Report:
-    """Accepts UTF-8, or the UTF-16 that PowerShell writes when output is redirected."""
+def load_report(data: bytes | str | os.PathLike[str]) -> Report:
+    """From a file's path, or from its bytes: UTF-8, or the UTF-16 that PowerShell writes."""
+    if isinstance(data, str | os.PathLike):
+        try:
+            data = Path(data).read_bytes()
+        except (OSError, ValueError) as error:
+            reason = getattr(error, "strerror", error)
+            raise UnreadableError(
+                f"Cannot open {shorten(clean(str(data)), 200)}: {reason}."
+            ) from error
     try:
         if data.startswith((b"\xff\xfe", b"\xfe\xff")):
             data = data.decode("utf-16").encode()

@@ -20,7 +20,7 @@ Progress = Callable[[int, int | None], None]  # bytes so far, and in all if know
 
 _CHUNK_BYTES = 2**20
 _MOST_RESUMES = 5
-_IDENTITY = {"Accept-Encoding": "identity"}
+IDENTITY = {"Accept-Encoding": "identity"}
 
 
 @dataclass(frozen=True)
@@ -37,12 +37,12 @@ def probe(client: Client, url: str, known: Remote) -> Remote:
     condition = (
         {"If-None-Match": known.etag} if known.etag else {"If-Modified-Since": known.modified}
     )
-    with client.get(url, _IDENTITY | {k: v for k, v in condition.items() if v}) as response:
+    with client.get(url, IDENTITY | {k: v for k, v in condition.items() if v}) as response:
         return known if response.status_code == 304 else _remote(response, _length(response))
 
 
 def size_at(client: Client, url: str) -> int | None:
-    with client.get(url, _IDENTITY, method="HEAD") as response:
+    with client.get(url, IDENTITY, method="HEAD") as response:
         return _length(response)
 
 
@@ -83,6 +83,12 @@ def check_hash(path: Path, name: str, published: Mapping[str, str], sha256: str 
             return
 
 
+def validator_of(headers: Mapping[str, str]) -> str:
+    """What `If-Range` may name the file's present bytes by; empty if nothing."""
+    etag = headers.get("ETag", "")
+    return etag if etag and not etag.startswith("W/") else headers.get("Last-Modified", "")
+
+
 def check_room(folder: Path, needed: int) -> None:
     free = shutil.disk_usage(folder).free
     if free < needed:
@@ -95,7 +101,7 @@ def check_room(folder: Path, needed: int) -> None:
 def _transfer(
     client: Client, url: str, target: Path, size: int | None, progress: Progress
 ) -> Remote:
-    done, headers = _size_of(target), dict(_IDENTITY)
+    done, headers = _size_of(target), dict(IDENTITY)
     if done and _validator(target).exists():
         headers |= {"Range": f"bytes={done}-", "If-Range": _validator(target).read_text("latin-1")}
     with client.get(url, headers) as response:
@@ -107,7 +113,7 @@ def _transfer(
             total = int(span[2])
         else:
             done = 0
-        _check_size(url, total, size)
+        check_size(url, total, size)
         expected = total or size
         check_room(target.parent, (expected or 0) - done)
         try:
@@ -124,19 +130,18 @@ def _transfer(
         except OSError as error:
             discard(target)
             raise FetchError(f"The download cannot be written: {error.strerror}.") from error
-    _check_size(url, done, expected)
+    check_size(url, done, expected)
     return _remote(response, total)
 
 
 def _start(target: Path, response: requests.Response) -> None:
     discard(target)
     target.touch()
-    etag = response.headers.get("ETag", "")
-    if validator := (not etag.startswith("W/") and etag) or response.headers.get("Last-Modified"):
+    if validator := validator_of(response.headers):
         _validator(target).write_text(validator, "latin-1")
 
 
-def _check_size(url: str, found: int | None, expected: int | None) -> None:
+def check_size(url: str, found: int | None, expected: int | None) -> None:
     if found is not None and expected is not None and found != expected:
         raise FetchError(f"{redact(url)} has {found:,} bytes, but {expected:,} were published.")
 

@@ -1,8 +1,14 @@
-"""The settings of pip that also apply to sizetrack: index, certificates and proxy."""
+"""The installers at hand, and pip's settings that apply to us too: index, certificates, proxy."""
 
 import configparser
 import os
+import re
+import shutil
+import subprocess
 import sys
+from contextlib import suppress
+from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 import platformdirs
@@ -25,6 +31,34 @@ def pip_setting(name: str) -> str:
             if value := parser.get(section, key, fallback=""):
                 return value
     return ""
+
+
+def pip_index() -> str:
+    return pip_setting("index-url") or _default_index()
+
+
+def uv_program() -> str:
+    try:
+        from uv import find_uv_bin
+
+        return find_uv_bin()
+    except (ImportError, FileNotFoundError):
+        if found := shutil.which("uv"):
+            return found
+        raise SizetrackError("This needs uv: run `pip install uv`.") from None
+
+
+@cache
+def _default_index() -> str:
+    """As the installer at hand has it."""
+    with suppress(ImportError, AttributeError):
+        return str(import_module("pip._internal.models.index").PyPI.simple_url)
+    command = [uv_program(), "pip", "compile", "-", "--emit-index-url", "--python", sys.executable]
+    command += ["--offline", "--no-config", "--no-cache"]
+    done = subprocess.run(command, input="", capture_output=True, text=True, check=False)
+    if match := re.search(r"^--index-url (\S+)", done.stdout, re.MULTILINE):
+        return match[1]
+    raise SizetrackError("No package index is known: set PIP_INDEX_URL.")
 
 
 def _files() -> list[Path]:

@@ -64,9 +64,9 @@ class Gauge:
         return self.binary or QUANTITY_NAMES[self.quantity]
 
     def read(self, point: Point) -> int | None:
-        """None when the build lacks that binary. Of several matches the largest counts."""
+        """None when the build lacks that size or binary. Of several matches the largest counts."""
         if not self.binary:
-            return point.sizes[self.quantity]
+            return point.sizes.get(self.quantity)
         return max(
             (size for path, size in point.binaries.items() if self._matches(path)), default=None
         )

@@ -4,18 +4,18 @@ import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from packaging.utils import canonicalize_name
 
 from ingest.intake.listing.conda import list_conda
-from ingest.intake.listing.entries import IndexEntry, Listing
-from ingest.intake.listing.folder import list_folder
-from ingest.intake.listing.pages import VARIANT, list_index, list_links
+from ingest.intake.listing.reaching import folder_of, index_of, links_of
 from ingest.models import Source
 from ingest.storage.naming import name_at
 from sizetrack.errors import SizetrackError
+from sizetrack.sources.entries import IndexEntry, Listing
 from sizetrack.sources.filenames import Name
+from sizetrack.sources.pages import VARIANT
+from sizetrack.sources.places import package_in
 from sizetrack.text import clean
 
 # The settings of a source that say which files are its own, and how many of them are taken.
@@ -23,10 +23,10 @@ FILTERS = ("location", "packages", "match", "channel", "releases_only")
 BOUNDS = ("last", "since", "skips_retired")
 
 _LISTERS: dict[str, Callable[[Source, set[str]], Listing]] = {
-    Source.Kind.INDEX: list_index,
-    Source.Kind.LINKS: list_links,
+    Source.Kind.INDEX: index_of,
+    Source.Kind.LINKS: links_of,
     Source.Kind.CONDA: list_conda,
-    Source.Kind.FOLDER: list_folder,
+    Source.Kind.FOLDER: folder_of,
 }
 
 
@@ -84,14 +84,7 @@ def _digest_of(source: Source, listing: Listing) -> str:
 def _matches(source: Source, entry: IndexEntry) -> bool:
     if source.kind == Source.Kind.INDEX and not entry.filename.endswith(".whl"):
         return False
-    if not source.match:
-        return True
-    targets = (entry.path.lstrip("/"), "/".join(entry.path.split("/")[-2:]))
-    return any(
-        fnmatchcase(target, glob)
-        for glob in source.match.split()
-        for target in (targets if "/" in glob else [entry.filename])
-    )
+    return entry.matches(source.match)
 
 
 def _is_wanted(source: Source, entry: IndexEntry, name: Name) -> bool:
@@ -103,6 +96,6 @@ def _is_wanted(source: Source, entry: IndexEntry, name: Name) -> bool:
     if name.format.startswith("t") and name.format != "tar.bz2" and name.os == "any":
         return ".t" in source.match
     if source.packages and source.kind in (Source.Kind.LINKS, Source.Kind.FOLDER):
-        own_name = canonicalize_name(re.split(r"-(?=[0-9])", entry.filename)[0])
+        own_name = package_in(entry.filename)
         return not {name.package, own_name}.isdisjoint(map(canonicalize_name, source.packages))
     return True

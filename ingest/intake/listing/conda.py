@@ -11,12 +11,13 @@ from urllib.parse import quote, urljoin
 import msgspec
 import zstandard
 
-from ingest.intake.listing.entries import Listing, Parsed, link_entry
-from ingest.intake.listing.pages import client_for, read_body
+from ingest.intake.listing.reaching import client_for
 from ingest.models import Repodata, Source
 from sizetrack.errors import FetchError, SizetrackError
 from sizetrack.net.addresses import is_url, redact, without_credentials
 from sizetrack.net.client import Client
+from sizetrack.sources.entries import Listing, Parsed, link_entry
+from sizetrack.sources.pages import read_body
 
 _MAX_BYTES = 2**31
 _SUBDIR = re.compile(r"/(noarch|(linux|osx|win)-[a-z0-9_]+)/?$")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from ingest.intake.listing.pages import VARIANT
+from sizetrack.sources.pages import VARIANT
 
 _PYTORCH = "https://download.pytorch.org"
 

@@ -1,8 +1,9 @@
 from argparse import ArgumentParser, Namespace
 
-from ingest.management.base import ServiceCommand, find_project, iso_date
+from ingest.management.base import ServiceCommand, find_project
 from ingest.models import Build, Source
 from ingest.work.leases import requeue
+from sizetrack.cli.arguments import iso_date
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.text import count_of
 

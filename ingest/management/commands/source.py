@@ -1,9 +1,10 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from ingest.intake.tracking import edit_source, location_for
-from ingest.management.base import ServiceCommand, find_project, find_source, iso_date, row_id
+from ingest.management.base import ServiceCommand, find_project, find_source, row_id
 from ingest.models import Series, Source
 from ingest.pipeline import catch_up
+from sizetrack.cli.arguments import iso_date
 from sizetrack.errors import SizetrackError
 
 _BY_NAME = "auto"

@@ -5,8 +5,9 @@ from ingest.intake import selection
 from ingest.intake.listing.presets import PRESETS
 from ingest.intake.previewing import Preview, preview
 from ingest.intake.tracking import plan_sources, track
-from ingest.management.base import ServiceCommand, iso_date
+from ingest.management.base import ServiceCommand
 from ingest.models import Series
+from sizetrack.cli.arguments import iso_date
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import format_size
 from sizetrack.text import count_of

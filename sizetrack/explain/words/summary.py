@@ -34,11 +34,7 @@ def summarise(
     subject = binary or "The build"
     if not themes:
         return f"{subject} did not change in size."
-    verb = _verb(old.bytes(size), new.bytes(size))
-    if (new.installed_bytes - old.installed_bytes) * (new.download_bytes - old.download_bytes) < 0:
-        verb = "changed" if verb != "barely changed" else verb
-    order: list[Measure] = [size, "download" if size == "installed" else "installed"]
-    lines = [f"{subject} {verb}: {', '.join(_amount(old, new, each) for each in order)}"]
+    verb, lines = _change_verb(old, new, size), [headline(subject, old, new, size)]
     total = new.bytes(size) - old.bytes(size)
     if not binary:
         lines += _multiplied_binary(themes, total, size, verb)
@@ -64,6 +60,20 @@ def summarise(
             for change, groups in codec_changes(context)[:1]
         ]
     return " ".join(f"{line}." for line in dict.fromkeys(lines))
+
+
+def headline(subject: str, old: Side, new: Side, size: Measure) -> str:
+    order: list[Measure] = [size, "download" if size == "installed" else "installed"]
+    amounts = ", ".join(_amount(old, new, each) for each in order)
+    return f"{subject} {_change_verb(old, new, size)}: {amounts}"
+
+
+def _change_verb(old: Side, new: Side, size: Measure) -> str:
+    verb = _verb(old.bytes(size), new.bytes(size))
+    disagree = (new.installed_bytes - old.installed_bytes) * (
+        new.download_bytes - old.download_bytes
+    ) < 0
+    return "changed" if disagree and verb != "barely changed" else verb
 
 
 def _regrouping(themes: list[Theme], context: Context) -> list[str]:

@@ -1,7 +1,6 @@
 """Tarballs, and the two inside a `.conda` package. These are solid: one compressed stream."""
 
 import bz2
-import io
 import lzma
 import tarfile
 import zipfile
@@ -14,7 +13,7 @@ from isal import igzip, isal_zlib
 
 from sizetrack.errors import LimitError, UnreadableError
 from sizetrack.measure.archives.zip import InflateError, member_data
-from sizetrack.measure.blob import Blob
+from sizetrack.measure.blob import Blob, BlobReader
 from sizetrack.measure.bounds import MAX_INSTALLED_BYTES, check_member
 from sizetrack.measure.members import Collector, Marks
 from sizetrack.text import clean
@@ -48,27 +47,23 @@ def is_conda(infos: list[zipfile.ZipInfo]) -> bool:
     )
 
 
-class _Input(io.RawIOBase):
-    def __init__(self, blob: Blob) -> None:
-        self.blob = blob
-        self.position = 0
-        self.crc = 0
-
-    def readable(self) -> bool:
-        return True
+class _Input(BlobReader):
+    crc = 0
 
     def readinto(self, buffer: Any) -> int:
-        data = self.blob.peek(self.position, len(buffer))
-        buffer[: len(data)] = data
-        self.position += len(data)
-        self.crc = isal_zlib.crc32(data, self.crc)
-        return len(data)
+        size = super().readinto(buffer)
+        self.crc = isal_zlib.crc32(memoryview(buffer)[:size], self.crc)
+        return size
 
 
-class _Stream:
-    """The expanded stream, with a mark wherever the decoder had to read on."""
+class TarStream:
+    """The expanded stream, with a mark wherever the decoder had to read on.
 
-    def __init__(self, blob: Blob, collector: Collector) -> None:
+    `share` is how much of its size the blob takes in a download that compresses it again.
+    """
+
+    def __init__(self, blob: Blob, collector: Collector, share: float = 1) -> None:
+        self._share = share
         self.input = _Input(blob)
         head = blob.peek(0, 8)
         opener = next((o for magic, (_, o) in _CODECS.items() if head.startswith(magic)), None)
@@ -86,7 +81,7 @@ class _Stream:
             ) from error
         if chunk:
             self.expanded.append(self.expanded[-1] + len(chunk))
-            self._packed.append(self.input.position)
+            self._packed.append(int(self.input.position * self._share))
             self._collector.progress(self.input.position / self.input.blob.size)
         if self.expanded[-1] > 2 * MAX_INSTALLED_BYTES:
             raise LimitError("its compressed stream expands past the limit on installed bytes")
@@ -127,7 +122,7 @@ class _StrictInfo(tarfile.TarInfo):
 
 class _TarMember:
     def __init__(
-        self, archive: tarfile.TarFile, info: tarfile.TarInfo, path: str, stream: _Stream
+        self, archive: tarfile.TarFile, info: tarfile.TarInfo, path: str, stream: TarStream
     ) -> None:
         self.path = path
         self.size = info.size
@@ -148,9 +143,14 @@ class _TarMember:
         return self._stream.marks(start, start + self.size)
 
 
-def read_tar(blob: Blob, collector: Collector) -> int:
+def read_tar(
+    blob: Blob,
+    collector: Collector,
+    shows: Callable[[tarfile.TarInfo], bool] = lambda info: True,
+    share: float = 1,
+) -> int:
     """Links count no bytes. Returns the checksum of the compressed stream."""
-    stream = _Stream(blob, collector)
+    stream = TarStream(blob, collector, share)
     total = 0
     try:
         with tarfile.open(  # type: ignore[call-overload]
@@ -159,7 +159,7 @@ def read_tar(blob: Blob, collector: Collector) -> int:
             for count, info in enumerate(archive, start=1):
                 total += info.size if info.isreg() else 0
                 check_member(info.name, count, total)
-                if info.isreg():
+                if shows(info) and info.isreg():
                     path = collector.unique(clean(info.name.removeprefix("./")))
                     collector.take(_TarMember(archive, info, path, stream))
     except (tarfile.TarError, ValueError, RecursionError) as error:

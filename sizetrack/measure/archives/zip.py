@@ -1,11 +1,11 @@
 """Wheels and other zips. Members are inflated in parallel, the largest first."""
 
+import struct
 import zipfile
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, as_completed
+from concurrent.futures import Executor
 from itertools import pairwise
-from struct import Struct
-from typing import Any
+from typing import IO, Any
 
 from isal import isal_zlib
 
@@ -17,11 +17,10 @@ from sizetrack.text import clean
 
 InflateError: Any = isal_zlib.error  # its stub does not say that it is an exception
 
-_LOCAL_HEADER = Struct("<4s22xHH")
+_LOCAL_HEADER = struct.Struct("<4s22xHH")
 _READ_BYTES = 2**20
 _MARK_BYTES = 2**16  # of input between marks; a range's ends are interpolated between two
 _MOST_OUTPUT = 2**22
-_BATCH_BYTES = 2**22
 
 
 class ZipMember:
@@ -97,9 +96,23 @@ def member_data(blob: Blob, info: zipfile.ZipInfo) -> Blob:
     return blob.part(start, info.compress_size)
 
 
-def read_zip(
-    blob: Blob, infos: list[zipfile.ZipInfo], collector: Collector, pool: Executor
-) -> None:
+def read_directory(file: IO[bytes]) -> list[zipfile.ZipInfo]:
+    try:
+        return zipfile.ZipFile(file).infolist()
+    except (
+        zipfile.BadZipFile,
+        NotImplementedError,
+        ValueError,
+        OverflowError,
+        struct.error,
+    ) as error:
+        raise UnreadableError(
+            "the zip is truncated or corrupt (its directory cannot be read)"
+        ) from error
+
+
+def checked_members(infos: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    """Without folders."""
     infos = [info for info in infos if not info.orig_filename.endswith("/") or info.file_size]
     total = 0
     for count, info in enumerate(infos, start=1):
@@ -109,27 +122,13 @@ def read_zip(
     for first, second in pairwise(sorted(infos, key=lambda info: info.header_offset)):
         if first.header_offset + _LOCAL_HEADER.size + first.compress_size > second.header_offset:
             raise UnreadableError(f"its member {clean(second.filename)} overlaps another")
+    return infos
 
-    done = 0
 
-    def advance(size: int) -> None:
-        nonlocal done
-        done += size
-        collector.progress(done / max(total, 1))
-
+def read_zip(
+    blob: Blob, infos: list[zipfile.ZipInfo], collector: Collector, pool: Executor
+) -> None:
+    infos = checked_members(infos)
+    advance = collector.counter(sum(info.file_size for info in infos))
     members = [ZipMember(blob, i, collector.unique(clean(i.orig_filename)), advance) for i in infos]
-    batches: list[list[ZipMember]] = []
-    filled = _BATCH_BYTES
-    for member in sorted(members, key=lambda member: -member.size):
-        if filled >= _BATCH_BYTES:
-            batches.append([])
-            filled = 0
-        batches[-1].append(member)
-        filled += member.size
-
-    def take_all(batch: list[ZipMember]) -> None:
-        for member in batch:
-            collector.take(member)
-
-    for future in as_completed([pool.submit(take_all, batch) for batch in batches]):
-        future.result()
+    collector.take_all(members, pool)

@@ -1,6 +1,6 @@
 import pytest
 
-from ingest.intake.listing.documents import HtmlPage
+from sizetrack.sources.documents import HtmlPage
 
 
 @pytest.mark.parametrize(

@@ -6,16 +6,13 @@ from collections.abc import Iterable
 from urllib.parse import urljoin
 
 import requests
-from django.conf import settings
 from packaging.utils import canonicalize_name
 
-from ingest.intake.listing.documents import HtmlPage, JsonPage
-from ingest.intake.listing.entries import Listing, Page
-from ingest.models import Source
 from sizetrack.errors import FetchError
 from sizetrack.net.addresses import redact, without_credentials
 from sizetrack.net.client import Client
-from sizetrack.net.pip_config import pip_setting
+from sizetrack.sources.documents import HtmlPage, JsonPage
+from sizetrack.sources.entries import Listing, Page
 from sizetrack.sources.variants import from_folders
 
 VARIANT = "{variant}"
@@ -30,41 +27,30 @@ _NEWEST_MINOR = 4
 log = logging.getLogger(__name__)
 
 
-def origin_of(source: Source) -> str:
-    if known := source.location or pip_setting("index-url"):
-        return known
-    from pypi_simple import PYPI_SIMPLE_ENDPOINT  # pip's default; the import takes 25 MB
-
-    return PYPI_SIMPLE_ENDPOINT
+def project_page(index: str, package: str) -> str:
+    return f"{without_credentials(index).rstrip('/')}/{canonicalize_name(package)}/"
 
 
-def client_for(source: Source) -> Client:
-    return Client(origin_of(source), allow_private=settings.ALLOW_PRIVATE_LINKS)
+def list_index(client: Client, index: str, packages: Iterable[str]) -> Listing:
+    return _gather(client, (project_page(index, package) for package in packages))
 
 
-def list_index(source: Source, variants: set[str]) -> Listing:
-    with client_for(source) as client:
-        base = without_credentials(origin_of(source)).rstrip("/")
-        return _gather(client, (f"{base}/{canonicalize_name(p)}/" for p in source.packages))
-
-
-def list_links(source: Source, variants: set[str]) -> Listing:
-    """`{variant}` in the address stands for each variant that the project's other sources list."""
-    with client_for(source) as client:
-        page = without_credentials(source.location)
-        if VARIANT in page:
-            pages = (page.replace(VARIANT, variant) for variant in sorted(variants))
-            return _gather(client, pages, optional=True)
-        top = _read_page(client, page)
-        folders = {
-            entry.url
-            for entry in top.entries({""})
-            if not entry.filename
-            and entry.url.startswith(urljoin(page, "."))
-            and entry.url != page
-            and from_folders(entry.path.split("/")[-2:-1])
-        }
-        below = _gather(client, sorted(folders), optional=True)
+def list_links(client: Client, location: str, variants: set[str]) -> Listing:
+    """`{variant}` in the address stands for each of the variants."""
+    page = without_credentials(location)
+    if VARIANT in page:
+        pages = (page.replace(VARIANT, variant) for variant in sorted(variants))
+        return _gather(client, pages, optional=True)
+    top = read_page(client, page)
+    folders = {
+        entry.url
+        for entry in top.entries({""})
+        if not entry.filename
+        and entry.url.startswith(urljoin(page, "."))
+        and entry.url != page
+        and from_folders(entry.path.split("/")[-2:-1])
+    }
+    below = _gather(client, sorted(folders), optional=True)
     return Listing([top, *below.pages], below.errors)
 
 
@@ -81,7 +67,7 @@ def _gather(client: Client, pages: Iterable[str], optional: bool = False) -> Lis
     listing = Listing()
     for page in pages:
         try:
-            listing.pages.append(_read_page(client, page))
+            listing.pages.append(read_page(client, page))
         except FetchError as error:
             if not (optional and error.status in (403, 404)):
                 listing.errors.append(str(error))
@@ -90,13 +76,13 @@ def _gather(client: Client, pages: Iterable[str], optional: bool = False) -> Lis
     return listing
 
 
-def _read_page(client: Client, url: str, accept: str = _ACCEPT) -> Page:
+def read_page(client: Client, url: str, accept: str = _ACCEPT) -> Page:
     try:
         with client.get(url, {"Accept": accept}) as response:
             body = read_body(response, _MAX_PAGE_BYTES)
     except FetchError as error:
         if error.status == 406 and accept == _ACCEPT:
-            return _read_page(client, url, "*/*")
+            return read_page(client, url, "*/*")
         raise
     is_json = "json" in response.headers.get("Content-Type", "")
     try:

@@ -10,7 +10,7 @@ from urllib.parse import unquote, urljoin
 import msgspec
 from lxml import etree
 
-from ingest.intake.listing.entries import IndexEntry, link_entry
+from sizetrack.sources.entries import IndexEntry, link_entry
 
 # Indexes stamp each rebuild of a page into a comment.
 _STAMP = re.compile(rb"<!--[^<>]{0,200}-->")
@@ -35,7 +35,8 @@ class HtmlPage:
         for tag, attributes in self._tags():
             if tag == "a" and (url := _link(self._base, attributes.get("href"), filenames)):
                 uploaded, yanked = attributes.get("data-upload-time"), "data-yanked" in attributes
-                if entry := link_entry(url, uploaded=uploaded, yanked=yanked):
+                python = attributes.get("data-requires-python")
+                if entry := link_entry(url, None, None, uploaded, yanked, python):
                     yield entry
 
     def _tags(self) -> Iterator[tuple[str, Mapping[str, str]]]:
@@ -87,7 +88,8 @@ class JsonPage:
                 continue
             if url := _link(self._base, file.get("url"), filenames):
                 facts = file.get("hashes") or None, file.get("size"), file.get("upload-time")
-                if entry := link_entry(url, *facts, bool(file.get("yanked"))):
+                yanked, python = bool(file.get("yanked")), file.get("requires-python")
+                if entry := link_entry(url, *facts, yanked, python):
                     yield entry
 
 

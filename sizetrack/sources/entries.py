@@ -4,6 +4,7 @@ import re
 from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from fnmatch import fnmatchcase
 from typing import Protocol
 from urllib.parse import unquote, urlsplit
 
@@ -20,6 +21,7 @@ class IndexEntry:
     size: int | None = None
     uploaded: datetime | None = None
     yanked: bool = False
+    requires_python: str = ""
 
     @property
     def filename(self) -> str:
@@ -31,6 +33,15 @@ class IndexEntry:
         if self.hashes:
             return self.hashes.get("sha256") or min(self.hashes.items())[1]
         return f"{self.size or ''} {self.uploaded.isoformat() if self.uploaded else ''}"
+
+    def matches(self, globs: str) -> bool:
+        """Any of these, or everything if there are none. A glob with a slash sees folders too."""
+        paths = (self.path.lstrip("/"), "/".join(self.path.split("/")[-2:]))
+        return not globs or any(
+            fnmatchcase(name, glob)
+            for glob in globs.split()
+            for name in (paths if "/" in glob else [self.filename])
+        )
 
 
 class Page(Protocol):
@@ -67,6 +78,7 @@ def link_entry(
     size: object = None,
     uploaded: object = None,
     yanked: bool = False,
+    requires_python: object = "",
 ) -> IndexEntry | None:
     """An entry from untrusted values. A bad value is left out; a bad link gives None."""
     try:
@@ -86,9 +98,9 @@ def link_entry(
         and isinstance(value, str)
     }
     known_size = size if type(size) is int and 0 < size < 2**50 else None
-    return IndexEntry(
-        address, stored_path(unquote(parts.path)), valid, known_size, _time(uploaded), yanked
-    )
+    python = requires_python[:200] if isinstance(requires_python, str) else ""
+    path = stored_path(unquote(parts.path))
+    return IndexEntry(address, path, valid, known_size, _time(uploaded), yanked, python)
 
 
 def _time(value: object) -> datetime | None:

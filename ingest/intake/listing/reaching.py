@@ -1,0 +1,35 @@
+"""The way to a source's pages and files."""
+
+from pathlib import Path
+
+from django.conf import settings
+
+from ingest.models import Source
+from sizetrack.net.client import Client
+from sizetrack.net.pip_config import pip_index
+from sizetrack.sources.entries import Listing
+from sizetrack.sources.folder import list_folder
+from sizetrack.sources.pages import list_index, list_links
+
+
+def origin_of(source: Source) -> str:
+    return source.location or pip_index()
+
+
+def client_for(source: Source) -> Client:
+    return Client(origin_of(source), allow_private=settings.ALLOW_PRIVATE_LINKS)
+
+
+def index_of(source: Source, variants: set[str]) -> Listing:
+    with client_for(source) as client:
+        return list_index(client, origin_of(source), source.packages)
+
+
+def links_of(source: Source, variants: set[str]) -> Listing:
+    """`variants` are those that the project's other sources list."""
+    with client_for(source) as client:
+        return list_links(client, source.location, variants)
+
+
+def folder_of(source: Source, variants: set[str]) -> Listing:
+    return list_folder(Path(source.location))

@@ -1,0 +1,114 @@
+"""The report of a path, a pipe or a listed file. Reports are cached by hash."""
+
+import hashlib
+import os
+import shutil
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from sizetrack import cache
+from sizetrack.cli.progress import ProgressBar
+from sizetrack.errors import FetchError, UnreadableError
+from sizetrack.measure.report import Report
+from sizetrack.measure.saved import load_report
+from sizetrack.measure.signatures import load_signatures
+from sizetrack.text import clean
+
+if TYPE_CHECKING:
+    from sizetrack.sources.places import Offer
+
+_JSON_STARTS = (b"{", b"\xef\xbb\xbf{", b"\xff\xfe{", b"\xfe\xff\0{")
+_END_BYTES = 2**16
+
+
+@dataclass(frozen=True)
+class ReportReader:
+    signatures: str = ""
+    trials: bool = False
+
+    def at(self, name: str) -> Report:
+        path = Path(name)
+        with ProgressBar() as bar:
+            if path.is_dir():
+                return self._measure(path, path.resolve().name, bar)
+            if not (name == "-" or path.is_fifo()):
+                return self._read(path, path.name, bar)
+            with tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
+                return self._read(_drain(name, Path(folder, "download")), "stdin", bar)
+
+    def known(self, offer: "Offer") -> Report | None:
+        sha256 = offer.entry.hashes.get("sha256", "").lower()
+        return cache.load(self._key(offer.entry.filename, sha256), Report) if sha256 else None
+
+    def of(self, offer: "Offer") -> Report:
+        from sizetrack.net.download import check_hash, download
+
+        entry = offer.entry
+        if offer.client is None:
+            return self.at(entry.url)
+        if report := self.known(offer):
+            return report
+        with ProgressBar() as bar, tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
+
+            def progress(done: int, total: int | None) -> None:
+                bar.update(f"Downloading {entry.filename}", done / total if total else 0)
+
+            copy = Path(folder, "download")
+            try:
+                download(offer.client, entry.url, copy, entry.size, progress)
+                check_hash(copy, entry.filename, entry.hashes)
+            except FetchError as error:
+                raise UnreadableError(str(error)) from error
+            return self._read(copy, entry.filename, bar)
+
+    def _read(self, path: Path, filename: str, bar: ProgressBar) -> Report:
+        """A file is looked up by its two ends, so that one that is new is not hashed twice."""
+        try:
+            with path.open("rb") as file:
+                head = file.read(_END_BYTES)
+                if head.lstrip().startswith(_JSON_STARTS):
+                    return _saved(head + file.read(), filename)
+                size = file.seek(0, os.SEEK_END)
+                file.seek(max(size - _END_BYTES, 0))
+                ends = ("ends", size, hashlib.sha256(head + file.read(_END_BYTES)).hexdigest())
+                sha256 = cache.load(ends, str)
+                if sha256 and (known := cache.load(self._key(filename, sha256), Report)):
+                    file.seek(0)
+                    if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
+                        return known
+        except OSError as error:
+            raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
+        report = self._measure(path, filename, bar)
+        cache.store(ends, report.sha256)
+        cache.store(self._key(filename, report.sha256), report)
+        return report
+
+    def _measure(self, path: Path, filename: str, bar: ProgressBar) -> Report:
+        from sizetrack.measure.build import measure_file
+
+        return measure_file(
+            path,
+            filename=filename,
+            signatures=self.signatures,
+            trials=self.trials,
+            progress=lambda share: bar.update(f"Measuring {filename}", share),
+        )
+
+    def _key(self, filename: str, sha256: str) -> tuple[object, ...]:
+        return "report", sha256, filename, load_signatures(self.signatures).analyser, self.trials
+
+
+def _saved(data: bytes, filename: str) -> Report:
+    try:
+        return load_report(data)
+    except UnreadableError as error:
+        raise UnreadableError(f"{clean(filename)}: {error}") from error
+
+
+def _drain(name: str, copy: Path) -> Path:
+    with copy.open("wb") as target, sys.stdin.buffer if name == "-" else open(name, "rb") as source:
+        shutil.copyfileobj(source, target)
+    return copy

@@ -1,0 +1,114 @@
+"""An outline: what a zip's directory and a few small members say, without inflating the rest."""
+
+import os
+import re
+import zipfile
+from bisect import bisect_right
+from copy import copy
+from email.parser import HeaderParser
+from typing import IO
+
+from isal import isal_zlib
+from msgspec import Struct
+
+from sizetrack.errors import MalformedError, UnreadableError
+from sizetrack.measure.archives.tar import is_conda
+from sizetrack.measure.archives.zip import ZipMember, checked_members, read_directory
+from sizetrack.measure.blob import Blob
+from sizetrack.measure.build_facts import is_wanted, read_build_facts
+from sizetrack.measure.members import file_digest
+from sizetrack.measure.report import BuildFacts, File, Report
+from sizetrack.text import clean
+
+_METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
+_MAX_METADATA_BYTES = 2**24
+_MOST_TEXTS = 4  # each costs a request
+_HEADER_BYTES = 2**17  # the most that a member's name and extra fields can take
+
+
+class Outline(Struct, frozen=True):
+    filename: str
+    download_bytes: int
+    installed_bytes: int
+    files: list[File]
+    facts: BuildFacts
+    requirements: list[str]  # as its metadata spells them, with those of its extras
+    requires_python: str = ""
+    extras: list[str] | None = None  # None if they are not known
+
+    @classmethod
+    def of(cls, report: Report) -> "Outline":
+        """A report does not keep the requirements of extras."""
+        files = [
+            File(each.path, each.bytes, each.download_bytes, each.digest, each.stored)
+            for each in (*report.binaries, *(report.files or ()))
+        ]
+        sizes = report.download_bytes, report.installed_bytes
+        return cls(report.filename, *sizes, files, report.facts, report.facts.dependencies)
+
+
+def read_outline(file: IO[bytes], filename: str) -> Outline:
+    try:
+        return _read(file, clean(filename))
+    except (UnreadableError, MalformedError) as error:
+        raise UnreadableError(f"Cannot read {clean(filename)}: {error}.") from error
+
+
+def _read(file: IO[bytes], filename: str) -> Outline:
+    size = file.seek(0, os.SEEK_END)
+    infos = checked_members(read_directory(file))
+    if is_conda(infos):
+        raise UnreadableError("a conda package has no directory of its files")
+    if any(not 0 <= info.header_offset <= size - info.compress_size for info in infos):
+        raise UnreadableError("its directory lists a member that lies outside it")
+    starts = [*sorted(info.header_offset for info in infos), size]
+    texts = {
+        info.filename: _content(file, info, starts[bisect_right(starts, info.header_offset)])
+        for info in _texts_among(infos)
+    }
+    metadata = next((text for path, text in texts.items() if _METADATA.fullmatch(path)), b"")
+    headers = HeaderParser().parsestr(metadata.decode(errors="replace"))
+
+    def values(name: str) -> list[str]:
+        return [clean(" ".join(str(value).split())) for value in headers.get_all(name, [])]
+
+    files = [
+        File(
+            clean(info.orig_filename),
+            info.file_size,
+            info.compress_size,
+            file_digest(info.CRC, info.file_size),
+            info.compress_type == zipfile.ZIP_STORED,
+        )
+        for info in infos
+    ]
+    return Outline(
+        filename=filename,
+        download_bytes=size,
+        installed_bytes=sum(each.bytes for each in files),
+        files=files,
+        facts=read_build_facts(texts),
+        requirements=values("Requires-Dist"),
+        requires_python="".join(values("Requires-Python")[:1]),
+        extras=values("Provides-Extra"),
+    )
+
+
+def _texts_among(infos: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
+    metadata = [info for info in infos if _METADATA.fullmatch(info.filename)][:1]
+    if metadata and max(metadata[0].file_size, metadata[0].compress_size) > _MAX_METADATA_BYTES:
+        raise UnreadableError("its metadata is over the limit of 16 MiB")
+    others = [i for i in infos if is_wanted(i.filename, i.file_size) and i not in metadata]
+    return [*metadata, *sorted(others, key=lambda info: info.filename)][:_MOST_TEXTS]
+
+
+def _content(file: IO[bytes], info: zipfile.ZipInfo, next_start: int) -> bytes:
+    """In one read."""
+    file.seek(info.header_offset)
+    data = file.read(min(next_start - info.header_offset, info.compress_size + _HEADER_BYTES))
+    moved = copy(info)
+    moved.header_offset = 0
+    member = ZipMember(Blob.of(data), moved, clean(info.filename), lambda size: None)
+    content = b"".join(member.chunks())
+    member.finish(isal_zlib.crc32(content))
+    return content
