@@ -12,6 +12,7 @@ WHEELS = Path(
     os.environ.get("BENCHMARK_WHEELS") or platformdirs.user_cache_dir("sizetrack-benchmarks")
 )
 SIZETRACK = [sys.executable, "-m", "sizetrack"]
+os.environ["SIZETRACK_CACHE_SIZE"] = "0"  # or a second round would measure nothing
 
 _PLATFORMS = [f"manylinux{tag}_x86_64" for tag in ("1", "2010", "2014", "_2_24", "_2_26", "_2_28")]
 

@@ -1,6 +1,6 @@
 """The steps that a build passes through, in order. Each can be repeated or interrupted.
 
-list -> download -> measure -> store -> judge -> explain -> announce -> deliver
+list -> download -> measure -> store -> resolve -> judge -> explain -> announce -> deliver
 """
 
 import logging
@@ -11,15 +11,19 @@ from django.db.models import Q
 from ingest.intake import polling
 from ingest.judging import causes, health, plans, waiting
 from ingest.judging.announce import announce
+from ingest.judging.drift import check_drift
 from ingest.judging.history import enabled_rules
 from ingest.judging.retiring import retire_stopped
 from ingest.judging.reviewing import review_series
 from ingest.models import Incident, Project, Series
 from ingest.models.builds import FROM_THE_START
+from ingest.storage.footprints import request_daily
 from ingest.storage.rearranging import rearrange
-from ingest.work import leases, scratch
+from ingest.work import footprints, leases, scratch
 from ingest.work.measurer import Measurer
 from ingest.work.process import Watcher, process
+
+_MOST_WORKERS = 64
 
 log = logging.getLogger(__name__)
 
@@ -28,19 +32,30 @@ def poll(project: Project, force: bool = False) -> polling.Poll:
     """List its sources, and queue what is new."""
     found = polling.poll(project, force)
     health.check_sources(project)
+    request_daily(project, force)
     return found
 
 
 def work(project: Project | None = None, watch: Watcher = lambda *_: None) -> Iterator[bool]:
-    """Download, measure, store and judge due builds, yielding whether each was measured."""
+    """Measure, resolve and judge what is due, yielding after each job: False if a build failed."""
     leases.expire_dead_leases()
     scratch.sweep()
     with Measurer() as measurer:
         while lease := leases.claim(project):
             succeeded = process(lease, measurer, watch)
+            footprints.resolve_next(footprints.due().filter(build=lease.build.pk))
             if not (lease.build.backfill and lease.build.series.builds.due().exists()):
                 judge_and_announce(lease.build.source.project)
             yield succeeded
+    while build := footprints.resolve_next(footprints.due(project)):
+        if not footprints.due(build.source.project).exists():
+            judge_and_announce(build.source.project)
+        yield True
+
+
+def work_due() -> int:
+    """How many workers could be busy now, up to a point."""
+    return leases.claimable()[:_MOST_WORKERS].count() or footprints.due()[:_MOST_WORKERS].count()
 
 
 def judge(project: Project) -> None:
@@ -48,6 +63,7 @@ def judge(project: Project) -> None:
     for series_id in waiting.series_to_review(project):
         with project.locked():
             review_series(series_id, enabled_rules(project.pk))
+    check_drift(project)
 
 
 def judge_and_announce(project: Project) -> None:

@@ -6,6 +6,9 @@ from typing import Literal, Protocol
 
 Measure = Literal["installed", "download"]
 MEASURES: tuple[Measure, ...] = ("download", "installed")
+# What a chart or a comparison can be of. A footprint is told in download bytes.
+Shown = Literal["download", "installed", "footprint"]
+SHOWN: tuple[Shown, ...] = (*MEASURES, "footprint")
 
 # "span" is the address range that a binary maps: GPU code counts, debug sections do not.
 # "footprint" is the download size with that of all dependencies; not every build has one.

@@ -1,3 +1,4 @@
+import os
 import tempfile
 from contextlib import nullcontext
 
@@ -26,6 +27,16 @@ def index():
 
 
 @pytest.fixture
+def pips(monkeypatch):
+    """The index that pip is set to use."""
+    with Index() as server:
+        monkeypatch.setenv("PIP_CONFIG_FILE", os.devnull)
+        monkeypatch.setenv("PIP_INDEX_URL", server.simple)
+        monkeypatch.delenv("PIP_EXTRA_INDEX_URL", raising=False)
+        yield server
+
+
+@pytest.fixture
 def slack():
     with Slack() as server:
         yield server
@@ -38,8 +49,9 @@ def measurer():
 
 
 @pytest.fixture(autouse=True)
-def _isolated(monkeypatch, measurer):
-    """One real measuring process serves all tests, and no throttle carries over."""
+def _isolated(monkeypatch, measurer, tmp_path_factory):
+    """One real measuring process serves all tests, and no throttle or cache carries over."""
+    monkeypatch.setenv("SIZETRACK_CACHE", str(tmp_path_factory.mktemp("cache")))
     monkeypatch.setattr("ingest.pipeline.Measurer", lambda: nullcontext(measurer))
     monkeypatch.setattr(tempfile, "tempdir", tempfile.tempdir)  # service commands move it
     cache.clear()

@@ -28,12 +28,14 @@ from frontend.spreadsheets import csv_response
 from ingest.judging.verdicts import Verdict, judge
 from ingest.models import Build, Source
 from ingest.pipeline import catch_up
+from ingest.storage.footprints import load_footprint
 from ingest.storage.store import delete_build
 from ingest.work.leases import requeue
-from sizetrack.errors import SizetrackError
 from sizetrack.explain.advice.advise import Advice
 from sizetrack.explain.comparison import Comparison
 from sizetrack.explain.markdown import to_markdown
+from sizetrack.explain.selecting import NoSuchBinaryError
+from sizetrack.footprint.document import Footprint
 from sizetrack.measure.report import Report
 
 _REFERENCE = OpenApiParameter(
@@ -121,6 +123,12 @@ class Builds(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Build]):
         """The document of `sizetrack advise --json`."""
         return Response(advice_on(self.get_object(), parameters.AdviceQuery.read(request)))
 
+    @extend_schema(parameters=[_REFERENCE], responses={200: document(Footprint)})
+    @action(["GET"], True)
+    def footprint(self, request: Request, pk: str) -> Response:
+        """The document of `sizetrack footprint --json`, as of the build's own day."""
+        return Response(load_footprint(measured(self.get_object())))
+
     @extend_schema(parameters=[_REFERENCE], responses={200: list_of(Node)})
     @action(["GET"], True, throttle_classes=[Costly])
     def treemap(self, request: Request, pk: str) -> Response:
@@ -151,7 +159,7 @@ class Compare(APIView):
         old, new = (measured(find_build(query[side])) for side in ("old", "new"))
         try:
             comparison = comparison_of(old, new, query["binary"], query["size"])
-        except SizetrackError as error:
+        except NoSuchBinaryError as error:
             raise ValidationError({"binary": str(error)}) from None
         if request.accepted_renderer.format == "markdown":
             return HttpResponse(

@@ -11,6 +11,7 @@ from django.http import Http404, HttpResponse
 from rest_framework import exceptions
 
 from frontend.queries.reports import NotMeasuredError
+from ingest.storage.footprints import NoFootprintError
 from sizetrack.errors import SizetrackError
 from sizetrack.text import clean, shorten
 
@@ -53,7 +54,7 @@ def json_error(status: int, problems: list[Problem]) -> HttpResponse:
 def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     if isinstance(error, ModelValidationError):
         error = exceptions.ValidationError(error.message_dict)
-    elif isinstance(error, NotMeasuredError):
+    elif isinstance(error, NotMeasuredError | NoFootprintError):
         error = Conflict(str(error))
     elif isinstance(error, IntegrityError):
         error = Conflict("Another request changed this at the same time; try again.")

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from frontend.queries.contents import ORDERINGS
 from frontend.queries.reports import BUILD_REFERENCE
 from frontend.queries.series import DIMENSIONS
-from sizetrack.quantities import MEASURES
+from sizetrack.quantities import MEASURES, SHOWN
 from sizetrack.sizes import MAX_BYTES
 
 
@@ -67,7 +67,14 @@ class SelectionQuery(SizeQuery):
     variant = _many("Default: all.")
 
 
+class BadgeQuery(Query):
+    size = serializers.ChoiceField(SHOWN, default="download")
+
+
 class ChartQuery(SelectionQuery, DatesQuery):
+    size = serializers.ChoiceField(
+        SHOWN, default=None, help_text="Default: download, or footprint if stacked by package."
+    )
     stack = serializers.ChoiceField(DIMENSIONS, default="total")
     series = serializers.IntegerField(
         default=None, min_value=0, max_value=MAX_BYTES, help_text="The one to stack."
@@ -85,7 +92,9 @@ class CompareQuery(Query):
     )
     new = serializers.RegexField(f"^{BUILD_REFERENCE}$", help_text="Likewise.")
     size = serializers.ChoiceField(
-        MEASURES, default=None, help_text="What causes are ranked and worded by."
+        SHOWN,
+        default=None,
+        help_text="What causes are ranked and worded by. `footprint` adds the dependencies.",
     )
     binary = _text("Compare this library alone.", 4096)
 

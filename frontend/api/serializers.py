@@ -104,6 +104,7 @@ class SourceSerializer(_Cleaned):
             "channel",
             "releases_only",
             "skips_retired",
+            "footprints",
             "enabled",
             *read_only_fields,
         ]
@@ -135,6 +136,9 @@ class TrackSerializer(serializers.Serializer[Any]):
     since = serializers.DateField(default=None, allow_null=True)
     channel = serializers.ChoiceField(Channel.values, default="", allow_blank=True)
     releases_only = serializers.BooleanField(default=False)
+    footprints = serializers.BooleanField(
+        default=None, allow_null=True, help_text="Default: with a preset."
+    )
     repository = serializers.CharField(default="", allow_blank=True)
 
 

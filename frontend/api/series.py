@@ -54,7 +54,13 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
         query = parameters.HistoryQuery.read(request)
         builds = between(self.get_object().builds.history(), query["since"], query["until"])
         builds = builds.only(
-            "version", "day", "commit", "download_bytes", "installed_bytes", "series"
+            "version",
+            "day",
+            "commit",
+            "download_bytes",
+            "installed_bytes",
+            "footprint_bytes",
+            "series",
         )
         builds = builds.reverse() if query["ordering"].startswith("-") else builds
         if request.accepted_renderer.format == "json":
@@ -101,16 +107,18 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
         return Response(BuildSerializer(find_build(f"latest-{pk}")).data)
 
     @extend_schema(
-        parameters=[parameters.SizeQuery], responses={(200, "image/svg+xml"): OpenApiTypes.STR}
+        parameters=[parameters.BadgeQuery], responses={(200, "image/svg+xml"): OpenApiTypes.STR}
     )
     @action(["GET"], True, renderer_classes=[SVG], filter_backends=[])
     def badge(self, request: Request, pk: str) -> HttpResponse:
         """The latest size. It is red over a ceiling on that size; amber with an open incident."""
-        size = parameters.SizeQuery.read(request)["size"]
+        size = parameters.BadgeQuery.read(request)["size"]
         (standing,) = standings([self.get_object()])
         latest = standing.series.latest
         label = f"{standing.series.variant} {size}"
-        value = format_size(latest.sizes[size]) if latest else "no build"
+        value = "no build"
+        if latest:
+            value = format_size(latest.sizes[size]) if size in latest.sizes else "unknown"
         over = any(r.applies_to == size and r.headroom_bytes < 0 for r in standing.headroom)
         value += " · over" if over else ""
         left, right = (len(text) * _CHARACTER_WIDTH + 12 for text in (label, value))

@@ -13,7 +13,7 @@ from frontend.api.projects import METHODS
 from frontend.api.schema import document
 from frontend.api.serializers import SourceSerializer, TrackSerializer
 from ingest.intake.previewing import Preview, preview
-from ingest.intake.tracking import edit_source, plan_sources, track
+from ingest.intake.tracking import edit_source, plan_sources, track, watch_footprints
 from ingest.models import Source
 from ingest.pipeline import catch_up
 from ingest.storage.store import delete_source
@@ -29,6 +29,9 @@ class Sources(viewsets.ModelViewSet[Source]):
     filterset_class = SourceFilter
     lookup_value_regex = ID
     http_method_names = METHODS
+
+    def perform_create(self, serializer: serializers.BaseSerializer[Source]) -> None:
+        watch_footprints(serializer.save())
 
     def perform_update(self, serializer: serializers.BaseSerializer[Source]) -> None:
         source = cast(Source, serializer.instance)

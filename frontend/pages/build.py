@@ -11,6 +11,7 @@ from rest_framework.exceptions import ValidationError
 from frontend.api.parameters import AdviceQuery, ItemsQuery, RankingQuery
 from frontend.colours import colours_in
 from frontend.pages.base import page, show
+from frontend.pages.footprint import footprint_tab
 from frontend.pages.tables import Column, Link, Table
 from frontend.queries.advice import advice_on
 from frontend.queries.contents import list_items, readable, unlisted_symbols
@@ -28,6 +29,7 @@ from sizetrack.sizes import missing_unit
 _TABS = {
     "": "Overview",
     "advice": "Advice",
+    "footprint": "Footprint",
     "families": "Kernel families",
     "kernels": "Kernels",
     "units": "Source files",
@@ -48,7 +50,7 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
     if found.state != Build.State.MEASURED:
         return show(request, "build_pending", {"build": found})
     report = report_of(found)
-    content = {"": _overview, "advice": _advice}.get(tab, _list)
+    content = {"": _overview, "advice": _advice, "footprint": _footprint}.get(tab, _list)
     name, context, tables = content(request, found, report)
     context |= {
         "build": found,
@@ -97,6 +99,10 @@ def _overview(request: HttpRequest, build: Build, report: Report) -> Content:
         ),
     ]
     return "build", {"path": path, "rank": rank, "binary": next(iter(chosen), None)}, tables
+
+
+def _footprint(request: HttpRequest, build: Build, report: Report) -> Content:
+    return "build_footprint", *footprint_tab(build)
 
 
 def _matrix(binaries: list[Binary], colours: dict[str, str]) -> Table:

@@ -19,6 +19,7 @@ from frontend.queries.reports import comparison_of, find_build
 from frontend.queries.series import measured_series
 from ingest.judging.causes import compare_builds
 from ingest.models import Build, Series
+from ingest.storage.footprints import NoFootprintError
 from sizetrack.explain.comparison import Comparison, Evidence
 from sizetrack.explain.markdown import to_markdown
 from sizetrack.explain.selecting import NoSuchBinaryError
@@ -51,7 +52,11 @@ def compare(request: HttpRequest) -> HttpResponse:
     if context["unmeasured"] or old == new:
         return show(request, "compare", context)
     binary, size = query["binary"], query["size"]
+    binary = "" if size == "footprint" else binary
     try:
+        comparison = comparison_of(old, new, binary, size)
+    except NoFootprintError as error:
+        context["no_footprint"], size = str(error), None
         comparison = comparison_of(old, new, binary, size)
     except NoSuchBinaryError:
         context["absent"], binary = binary, ""
@@ -59,6 +64,12 @@ def compare(request: HttpRequest) -> HttpResponse:
     if request.GET.get("csv", "").startswith("cause-"):
         comparison = compare_builds(old, new, binary, size, most_rows=sys.maxsize)
     context |= {"binary": binary, "libraries": with_chosen(libraries_of([old, new]), binary)}
+    context["size"] = size or comparison.size
+    if old.footprint_bytes is not None and new.footprint_bytes is not None:
+        context |= {
+            "footprints": True,
+            "footprint_delta": new.footprint_bytes - old.footprint_bytes,
+        }
     return _show_comparison(request, comparison, context)
 
 

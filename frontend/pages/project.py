@@ -14,7 +14,7 @@ from frontend.queries.figures import figure_rows, figures
 from frontend.queries.jumps import Jump, jumps_of, marked_steps
 from frontend.queries.libraries import followable
 from frontend.queries.selection import Selection, select
-from frontend.queries.series import DIMENSIONS, standings
+from frontend.queries.series import standings
 from frontend.queries.view import View
 from ingest.models import Build
 from sizetrack.measure.paths import short_name
@@ -37,7 +37,7 @@ def growth(request: HttpRequest, name: str) -> HttpResponse:
         "colours": selection.colours,
         "shown_variants": {series.variant for series in selection.series},
         "view": view,
-        "dimensions": DIMENSIONS,
+        "footprints": project.sources.filter(footprints=True).exists() or view.size == "footprint",
         "libraries": with_chosen(followable(selection.series, around_jumps), view.binary),
         "stackable": [(s.pk, selection.label(s)) for s in selection.series],
         "stacked": [series.pk for series in shown],

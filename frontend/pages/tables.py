@@ -18,6 +18,7 @@ class Link:
     text: str
     href: str = ""
     colour: str = ""
+    depth: int = 0  # in a tree
 
 
 @dataclass(frozen=True)
@@ -77,6 +78,8 @@ def _cell(column: Column, value: Any) -> str:
         text = format_html(
             '<details class="long"><summary>{}</summary>{}</details>', text, link.text
         )
+    if link.depth:
+        text = format_html('<div style="margin-left:{}em">{}</div>', min(link.depth, 8), text)
     if link.href:
         text = format_html('<a href="{}">{}</a>', link.href, text)
     return (

@@ -20,7 +20,7 @@ from ingest.models import Breakdown, Series
 from ingest.models.builds import BuildQuerySet
 from sizetrack.archs import Arch
 from sizetrack.measure.paths import short_names
-from sizetrack.quantities import Measure
+from sizetrack.quantities import Shown
 from sizetrack.sources.order import version_key
 from sizetrack.watch.rules.forecast import RECENT_BUILDS, daily_rate
 
@@ -57,7 +57,7 @@ class ChartLimit(Struct, frozen=True):
 class Chart(Struct, frozen=True):
     """With `layers` there is one line, and the layers sum to it."""
 
-    size: Measure
+    size: Shown
     axis: Literal["date", "version"]
     versions: list[str]
     lines: list[Line]
@@ -119,7 +119,7 @@ def _forecast(line: Line) -> list[tuple[str, int]]:
 def layers_of(builds: BuildQuerySet, totals: dict[int, int], view: View) -> list[Layer]:
     """`totals` has each build's size, in the order that the layers should have."""
     rows = breakdowns_of(builds.order_by(), view.stack)
-    column = Breakdown.COLUMNS[view.size]
+    column = Breakdown.COLUMNS[view.measure]
     values: dict[str, list[int]] = defaultdict(lambda: [0] * len(totals))
     for index, build in enumerate(totals):
         for name, sizes in rows.get(build, {}).items():

@@ -21,7 +21,7 @@ class Figure(NamedTuple):
 def figure_rows(selection: Selection, view: View) -> Any:
     """A query, newest first, of which `figures` takes all or a page."""
     rows = with_size(view.builds(series__in=view.shown(selection)), view)
-    rows = rows.exclude(shown=None) if view.binary else rows
+    rows = rows.exclude(shown=None) if view.binary or view.size == "footprint" else rows
     return rows.order_by("-position", "-id").values_list("series", "id", "version", "day", "shown")
 
 

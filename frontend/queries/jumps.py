@@ -3,7 +3,7 @@
 from itertools import islice
 from typing import Any
 
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, Subquery
 from msgspec import Struct
 
 from frontend.queries.libraries import with_size
@@ -44,12 +44,14 @@ def marked_steps(shown: list[Series], view: View) -> list[Marked]:
     )
     before_recovery = earlier.exclude(pk=OuterRef("recovered_by")).reverse().values("id")[:1]
     hits = Hit.objects.filter(series__in=shown, incident__kind__in=_JUMP_KINDS).exclude(bad=None)
+    of_footprints = Q(incident__size="footprint")
+    hits = hits.filter(of_footprints if view.size == "footprint" else ~of_footprints)
     hits = hits.order_by("-until", "id")
     steps = {}
     for pk, good, bad, cause in hits.exclude(good=None).values_list(
         "series", "good", "bad", "cause"
     ):
-        text = cause.get(view.size, "")
+        text = cause.get(view.measure, "")
         text = f"In the whole build: {text}" if view.binary and text else text
         steps[bad] = Marked(series[pk], good, bad, text)
     for pk, old, new, version in hits.exclude(recovered_by=None).values_list(

@@ -42,7 +42,7 @@ def with_size(builds: BuildQuerySet, view: View) -> Any:
         return builds.annotate(shown=F(f"{view.size}_bytes"))
     absent = Case(When(IsNull(_Part(SMALL, 0), True), then=0), output_field=BigIntegerField())
     return builds.filter(breakdowns__dimension=Breakdown.Dimension.BINARY).annotate(
-        shown=Coalesce(_Part(view.binary, Breakdown.COLUMNS[view.size]), absent)
+        shown=Coalesce(_Part(view.binary, Breakdown.COLUMNS[view.measure]), absent)
     )
 
 

@@ -14,7 +14,7 @@ from ingest.storage.blobs import load_report
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.comparison import Comparison
 from sizetrack.measure.report import Report
-from sizetrack.quantities import Measure
+from sizetrack.quantities import Shown
 
 BUILD_REFERENCE = r"(?:latest-)?[0-9]{1,18}"
 
@@ -52,7 +52,7 @@ def report_of(build: Build) -> Report:
 
 
 def comparison_of(
-    old: Build, new: Build, binary: str = "", size: Measure | None = None
+    old: Build, new: Build, binary: str = "", size: Shown | None = None
 ) -> Comparison:
     with alone((old.pk, new.pk)):
         return _comparison(revision_of(old), revision_of(new), binary, size)
@@ -68,5 +68,5 @@ def _report(revision: Revision) -> Report:
 
 
 @lru_cache(maxsize=64)
-def _comparison(old: Revision, new: Revision, binary: str, size: Measure | None) -> Comparison:
+def _comparison(old: Revision, new: Revision, binary: str, size: Shown | None) -> Comparison:
     return compare_builds(old[0], new[0], binary, size)

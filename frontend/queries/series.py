@@ -45,6 +45,7 @@ class HistoryPoint(Struct, frozen=True):
     download_bytes: int
     installed_bytes: int
     sizes: dict[str, Size]  # by the dimension asked for; they sum to the build's sizes
+    footprint_bytes: int | None = None  # what the sizes by package sum to instead
 
 
 def measured_series() -> QuerySet[Series]:
@@ -109,6 +110,7 @@ def history_points(builds: list[Build], by: str) -> list[HistoryPoint]:
             build.download_bytes or 0,
             build.installed_bytes or 0,
             {name: Size(*sizes) for name, sizes in sorted(rows.get(build.pk, {}).items())},
+            build.footprint_bytes,
         )
         for build in builds
     ]

@@ -5,15 +5,15 @@ from datetime import date
 from typing import Any
 
 from frontend.queries.selection import Selection
-from frontend.queries.series import between
-from ingest.models import Build, Series
+from frontend.queries.series import DIMENSIONS, between
+from ingest.models import Breakdown, Build, Series
 from ingest.models.builds import BuildQuerySet
-from sizetrack.quantities import Measure
+from sizetrack.quantities import Measure, Shown
 
 
 @dataclass(frozen=True)
 class View:
-    size: Measure = "download"
+    size: Shown = "download"
     stack: str = "total"
     series: int | None = None  # the one to stack
     binary: str = ""
@@ -22,7 +22,25 @@ class View:
 
     @classmethod
     def of(cls, query: dict[str, Any]) -> "View":
-        return cls(**{field.name: query[field.name] for field in fields(cls)})
+        """A footprint is stacked by package, and nothing else is."""
+        values = {field.name: query[field.name] for field in fields(cls)}
+        by_package = query["stack"] == Breakdown.Dimension.PACKAGE
+        values["size"] = query["size"] or ("footprint" if by_package else "download")
+        if values["size"] == "footprint":
+            values["binary"] = ""
+            values["stack"] = "total" if query["stack"] == "total" else Breakdown.Dimension.PACKAGE
+        elif by_package:
+            values["stack"] = "total"
+        return cls(**values)
+
+    @property
+    def measure(self) -> Measure:
+        return "installed" if self.size == "installed" else "download"
+
+    @property
+    def dimensions(self) -> list[str]:
+        is_footprint = self.size == "footprint"
+        return [d for d in DIMENSIONS if d == "total" or (d == "package") == is_footprint]
 
     @property
     def is_stacked(self) -> bool:

@@ -14,6 +14,7 @@ from ingest.intake.listing.conda import channel_location
 from ingest.intake.listing.presets import PRESETS, Preset
 from ingest.models import Project, Rule, Source
 from ingest.models.projects import invalid_field
+from ingest.storage.footprints import request_footprints
 from sizetrack.net.addresses import is_url, redact
 from sizetrack.net.pip_config import pip_setting
 from sizetrack.sources.folder import folder_named
@@ -52,6 +53,7 @@ def plan_sources(
     since: date | None = None,
     channel: str = "",
     releases_only: bool = False,
+    footprints: bool | None = None,
     allow_folder: bool = False,
 ) -> list[Source]:
     """Checked but unsaved sources for the options of `track`."""
@@ -84,6 +86,7 @@ def plan_sources(
         source.match, source.last, source.since = match, last, since
         source.channel, source.releases_only = channel, releases_only
         source.skips_retired = bool(preset) and not since
+        source.footprints = bool(preset) if footprints is None else footprints
         with _blaming("location", "links" if links else "conda" if conda else "index"):
             source.full_clean(exclude=["project"])
     return sources
@@ -113,9 +116,11 @@ def track(name: str, sources: list[Source], repository: str = "", preset: str = 
                     known.skips_retired = source.skips_retired
                 if source.channel or source.releases_only:
                     known.channel, known.releases_only = source.channel, source.releases_only
+                known.footprints |= source.footprints
                 source = known
         source.project, source.due_at = project, timezone.now()
         source.save()
+        watch_footprints(source)
         saved.append(source)
     return saved
 
@@ -126,11 +131,25 @@ def edit_source(source: Source, changes: Mapping[str, object]) -> None:
         source.listed_at = None
     if changes.get("since"):
         source.skips_retired = False
+    had_footprints = source.footprints
     for name, value in changes.items():
         setattr(source, name, value)
     source.due_at = timezone.now()
     source.full_clean()
     source.save()
+    if not had_footprints:
+        watch_footprints(source)
+
+
+def watch_footprints(source: Source) -> None:
+    """If it tracks them: its builds get theirs, and the project a rule unless it has one."""
+    if not source.footprints:
+        return
+    request_footprints(source.builds.all())
+    if not source.project.rules.filter(size=Rule.Size.FOOTPRINT).exists():
+        rule = Rule(project=source.project, kind="step", size=Rule.Size.FOOTPRINT)
+        rule.clean()
+        rule.save()
 
 
 def location_for(source: Source, text: str) -> str:

@@ -6,13 +6,16 @@ from typing import Any
 import msgspec
 from django.db import transaction
 from django.db.models import F, QuerySet
+from msgspec import structs
 
 from ingest.models import Build, Hit, Incident, Project
 from ingest.storage.blobs import load_report
+from ingest.storage.footprints import load_footprint
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.compare import compare
 from sizetrack.explain.comparison import Comparison
-from sizetrack.quantities import MEASURES, Measure
+from sizetrack.explain.dependencies.compare import add_dependencies
+from sizetrack.quantities import MEASURES, Measure, Shown
 
 _MOST_CAUSES = 8
 
@@ -20,12 +23,16 @@ log = logging.getLogger(__name__)
 
 
 def compare_builds(
-    old: Build, new: Build, binary: str = "", size: Measure | None = None, **options: Any
+    old: Build, new: Build, binary: str = "", size: Shown | None = None, **options: Any
 ) -> Comparison:
     """The options are those of `compare`."""
     same_project = old.series.project_id == new.series.project_id
     repository = new.series.project.repository if same_project else ""
     reports = load_report(old), load_report(new)
+    if size == "footprint":
+        footprints = load_footprint(old), load_footprint(new)
+        own = compare(*reports, size="download", repository=repository, **options)
+        return add_dependencies(own, *footprints)
     return compare(*reports, binary=binary, size=size, repository=repository, **options)
 
 
@@ -54,16 +61,14 @@ def _explain(hit: Hit) -> None:
     incident, pair = hit.incident, hit.pair
     cause: dict[Measure, str] = {}
     try:
-        reports = load_report(hit.old), load_report(hit.new)
-        told = {  # a rule watches one binary, and not its copies
-            size: compare(*reports, binary=incident.binary, size=size, evidence=False, copies=False)
-            for size in MEASURES
-        }
+        told = _comparisons(incident, hit.old, hit.new)
         cause = {
             s: each.causes[0].text if each.causes else each.summary for s, each in told.items()
         }
         summary = told[incident.measure].summary
-        causes = told[incident.measure].causes[:_MOST_CAUSES]
+        causes = [
+            structs.replace(c, evidence=[]) for c in told[incident.measure].causes[:_MOST_CAUSES]
+        ]
     except SizetrackError as error:  # an alert without causes is better than none
         summary, causes = str(error), []
     except Exception:
@@ -75,3 +80,13 @@ def _explain(hit: Hit) -> None:
             explained=pair, summary=summary, causes=msgspec.to_builtins(causes)
         )
         same.update(explained=pair, cause=cause)
+
+
+def _comparisons(incident: Incident, old: Build, new: Build) -> dict[Measure, Comparison]:
+    if incident.view == "footprint":
+        return {"download": compare_builds(old, new, size="footprint")}
+    reports = load_report(old), load_report(new)
+    return {  # a rule watches one binary, and not its copies
+        size: compare(*reports, binary=incident.binary, size=size, evidence=False, copies=False)
+        for size in MEASURES
+    }

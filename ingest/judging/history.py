@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from ingest.models import Build, Rule, Series, Source
 from ingest.models.builds import BuildQuerySet
-from ingest.storage.blobs import binary_sizes, load_outline, outline_key
+from ingest.storage.blobs import binary_sizes, load_summary, summary_key
 from sizetrack.quantities import QUANTITY_NAMES
 from sizetrack.sources.filenames import parse_name
 from sizetrack.sources.order import moment_of
@@ -120,13 +120,13 @@ def note_overtaken(series: Series, position: str) -> None:
 
 
 def stored_shape(old: int, new: int) -> Shape:
-    keys = outline_key(old), outline_key(new)
+    keys = summary_key(old), summary_key(new)
     return shape_between(*map(_parts, keys)) if all(keys) else {}
 
 
 @lru_cache(maxsize=8)
 def _parts(key: tuple[tuple[str, str], ...]) -> Shape:
-    return parts_of(load_outline(key))
+    return parts_of(load_summary(key))
 
 
 def _binaries(build_ids: list[int], gauges: Iterable[Gauge]) -> dict[int, dict[str, int]]:

@@ -109,7 +109,7 @@ def _change(incident: Incident, hit: Hit) -> dict[str, Any]:
     ]
     details["causes"] = [text for delta, text in moved if delta > moved[0][0] * _TRIVIAL_SHARE]
     if hit.old and hit.new:
-        details["url"] = links.comparison(hit.old.pk, hit.new.pk, size, incident.binary)
+        details["url"] = links.comparison(hit.old.pk, hit.new.pk, incident.view, incident.binary)
         if (hit.old, hit.new) != (hit.good, hit.bad):
             details["note"] = (
                 f"These are the causes from {hit.old.version} to {hit.new.version}, "

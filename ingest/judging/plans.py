@@ -17,8 +17,9 @@ log = logging.getLogger(__name__)
 
 
 def tightest_ceiling(build: Build) -> tuple[Settings | None, bool]:
-    """The ceiling that leaves a build least room, and whether the build is over it."""
+    """The ceiling that leaves a build itself least room, and whether the build is over it."""
     rules = rules_for(build.series, enabled_rules(build.series.project_id))
+    rules = [rule for rule in rules if rule.gauge.quantity != "footprint"]
     rooms = rooms_of(points_of([build], gauges_of(rules))[0], rules)
     return (rooms[0][0], rooms[0][1].headroom_bytes < 0) if rooms else (None, False)
 
@@ -26,7 +27,7 @@ def tightest_ceiling(build: Build) -> tuple[Settings | None, bool]:
 def plan_news(project: Project) -> None:
     """For ceilings that are about to be announced. Slow, so it runs outside transactions."""
     passed = project.incidents.filter(kind="ceiling", news_at__isnull=False, told="")
-    for incident in passed.select_related("lead__bad"):
+    for incident in passed.exclude(size="footprint").select_related("lead__bad"):
         if incident.lead and incident.lead.bad:
             try:
                 lines = _first_steps(incident, incident.lead.bad, incident.lead.amount)

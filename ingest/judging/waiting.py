@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from ingest.models import Build, Project
+from ingest.models import Build, Project, Resolution
 from sizetrack.sources.variants import UNLABELLED
 
 # How long a message waits for the rest of its night's builds.
@@ -39,12 +39,10 @@ def series_to_review(project: Project) -> list[int]:
 def is_worth_waiting(project: Project) -> bool:
     """A message waits for the rest of its night, also for what another worker has just stored."""
     now = timezone.now()
-    coming = Build.objects.filter(
-        Q(due_at__lte=now) | Q(due_at=None),
-        source__project=project,
-        candidate=False,
-        backfill=False,
-        judged=False,
-        seen_at__gt=now - _PATIENCE,
+    recent = Build.objects.filter(
+        source__project=project, candidate=False, backfill=False, seen_at__gt=now - _PATIENCE
     )
-    return coming.exists() and not project.incidents.filter(news_at__lt=now - _PATIENCE).exists()
+    coming = recent.filter(Q(due_at__lte=now) | Q(due_at=None), judged=False)
+    untried = Resolution.objects.filter(due_at__isnull=False, tried_at=None, build__in=recent)
+    is_early = coming.exists() or untried.exists()
+    return is_early and not project.incidents.filter(news_at__lt=now - _PATIENCE).exists()

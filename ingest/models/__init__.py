@@ -1,6 +1,7 @@
 from ingest.models.access import Token
 from ingest.models.builds import Breakdown, Build, Series
 from ingest.models.content import BuildBlob, SharedBlob, UploadChunk
+from ingest.models.footprints import Drift, Resolution
 from ingest.models.incidents import Announcement, Delivery, Hit, Incident
 from ingest.models.projects import Project, Repodata, SeenFile, Source
 from ingest.models.rules import Rule
@@ -11,10 +12,12 @@ __all__ = [
     "Build",
     "BuildBlob",
     "Delivery",
+    "Drift",
     "Hit",
     "Incident",
     "Project",
     "Repodata",
+    "Resolution",
     "Rule",
     "SeenFile",
     "Series",

@@ -124,6 +124,7 @@ class Build(models.Model):
     installed_bytes = models.BigIntegerField(null=True)
     binary_bytes = models.BigIntegerField(null=True)  # the largest binary
     span_bytes = models.BigIntegerField(null=True)  # the largest mapped span
+    footprint_bytes = models.BigIntegerField(null=True)  # to download, with its dependencies
     archs = models.TextField(blank=True)  # separated by spaces
     own_archs = models.TextField(blank=True)
     has_detail = models.BooleanField(default=False)
@@ -169,12 +170,15 @@ class Build(models.Model):
 
     @property
     def sizes(self) -> dict[Quantity, int]:
-        return {
+        sizes: dict[Quantity, int] = {
             "download": self.download_bytes or 0,
             "installed": self.installed_bytes or 0,
             "binary": self.binary_bytes or 0,
             "span": self.span_bytes or 0,
         }
+        if self.footprint_bytes is not None:
+            sizes["footprint"] = self.footprint_bytes
+        return sizes
 
     def predecessor(self) -> "Build | None":
         """What it is judged against."""
@@ -202,6 +206,7 @@ class Breakdown(models.Model):
         SECTION = "section"
         COMPONENT = "component"
         BINARY = "binary"
+        PACKAGE = "package"  # it sums to the footprint
 
     build = models.ForeignKey(Build, models.CASCADE, related_name="breakdowns", db_index=False)
     dimension = models.CharField(max_length=10, choices=Dimension)

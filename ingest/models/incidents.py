@@ -9,7 +9,7 @@ from django.utils import timezone
 from ingest.models.builds import Build, Series
 from ingest.models.projects import Project, Source
 from ingest.models.rules import Rule
-from sizetrack.quantities import Measure, Quantity
+from sizetrack.quantities import Measure, Quantity, Shown
 from sizetrack.watch.life import REASONS
 from sizetrack.watch.points import Gauge
 from sizetrack.watch.rules import EVENT_KINDS
@@ -76,7 +76,12 @@ class Incident(models.Model):
     @property
     def measure(self) -> Measure:
         """Which size its causes are told in."""
-        return "download" if self.gauge.quantity == "download" else "installed"
+        return "download" if self.gauge.quantity in ("download", "footprint") else "installed"
+
+    @property
+    def view(self) -> Shown:
+        """The size in which its comparison is opened."""
+        return "footprint" if self.size == "footprint" else self.measure
 
     @property
     def is_fixed(self) -> bool:

@@ -91,6 +91,7 @@ class Source(models.Model):
     channel = models.CharField(max_length=10, choices=Channel, blank=True)  # empty: by each name
     releases_only = models.BooleanField(default=False)
     skips_retired = models.BooleanField(default=False)  # no history of variants that have ended
+    footprints = models.BooleanField(default=False)  # resolve the dependencies of its wheels
     enabled = models.BooleanField(default=True)
 
     due_at = models.DateTimeField(default=timezone.now)
@@ -119,6 +120,8 @@ class Source(models.Model):
                 host_of(self.location)
         if self.kind in (self.Kind.INDEX, self.Kind.CONDA) and not self.packages:
             raise ValidationError({"packages": "Name at least one package."})
+        if self.footprints and self.kind == self.Kind.CONDA:
+            raise ValidationError({"footprints": "Only wheels have footprints."})
         if self.releases_only and self.channel == Channel.NIGHTLY:
             raise ValidationError({"channel": "A source of releases only holds no nightlies."})
         for package in self.packages:

@@ -33,6 +33,7 @@ class Rule(models.Model):
         DOWNLOAD = "download"
         INSTALLED = "installed"
         BINARY = "binary"
+        FOOTPRINT = "footprint"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="rules")
     kind = models.CharField(max_length=20, choices=rule_kinds)

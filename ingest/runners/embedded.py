@@ -68,7 +68,7 @@ class Embedded:
             pipeline.poll(project)
 
     def _measure(self) -> None:
-        if Build.objects.due().exists():
+        if Build.objects.due().exists() or pipeline.work_due():
             for _ in pipeline.work(watch=self._check):
                 self._check()
 

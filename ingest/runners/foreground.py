@@ -10,7 +10,8 @@ from ingest.alerts.delivery import deliver_due, next_in_line
 from ingest.alerts.resending import resend_all
 from ingest.models import Build, Delivery, Project
 from ingest.storage import retention
-from ingest.work import leases
+from ingest.storage.footprints import request_footprints
+from ingest.work import footprints, leases
 from ingest.work.process import Watcher
 
 _WAIT_SECONDS = 0.2
@@ -28,8 +29,9 @@ def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False
     fine = not pipeline.poll(project, force=True).errors
     if retry:
         leases.requeue(failed)
+        request_footprints(builds)
     failed.filter(due_at__isnull=False).update(due_at=timezone.now())
-    while builds.due().exists():
+    while builds.due().exists() or footprints.due(project).exists():
         fine &= all(list(pipeline.work(project, watch)))
         if builds.due().exists():  # another process has them
             time.sleep(_WAIT_SECONDS)

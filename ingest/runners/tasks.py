@@ -12,10 +12,8 @@ from ingest.alerts.delivery import deliver_due
 from ingest.intake import polling
 from ingest.models import Project
 from ingest.storage import retention
-from ingest.work import leases
 from sizetrack.celery import app
 
-_MOST_CALLS = 64
 # A measuring task gives way after this long, so that a worker can be stopped or recycled.
 _SLICE_SECONDS = 60
 
@@ -62,5 +60,5 @@ def thin() -> None:
 
 
 def _call_workers() -> None:
-    for _ in range(leases.claimable()[:_MOST_CALLS].count()):
+    for _ in range(pipeline.work_due()):
         measure.apply_async(expires=2 * settings.TICK_SECONDS)

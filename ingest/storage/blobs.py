@@ -64,13 +64,13 @@ def load_report(build: Build) -> Report:
     return _assemble(stored)
 
 
-def outline_key(build_id: int) -> tuple[tuple[str, str], ...]:
-    """What `load_outline` takes. It is equal for equal reports, and empty if there is none."""
+def summary_key(build_id: int) -> tuple[tuple[str, str], ...]:
+    """What `load_summary` takes. It is equal for equal reports, and empty if there is none."""
     parts = BuildBlob.objects.filter(build=build_id, part__in=[BuildBlob.SUMMARY, BuildBlob.FILES])
     return tuple(parts.order_by("part").values_list("part", "blob"))
 
 
-def load_outline(key: tuple[tuple[str, str], ...]) -> Report:
+def load_summary(key: tuple[tuple[str, str], ...]) -> Report:
     """A report without the detail of its binaries, which is most of its size."""
     blobs = SharedBlob.objects.in_bulk([digest for _, digest in key])
     return _assemble({part: zstandard.decompress(blobs[digest].data) for part, digest in key})

@@ -169,7 +169,7 @@ def _still_changed(hit: Hit, before: Build | None) -> bool:
     if hit.before == hit.after or hit.incident.kind.startswith("arch"):
         return before.own_archs == hit.good.own_archs
     quantity = hit.incident.gauge.quantity
-    shift = abs(before.sizes[quantity] - hit.good.sizes[quantity])
+    shift = abs(before.sizes.get(quantity, 0) - hit.good.sizes.get(quantity, 0))
     return shift * 4 <= abs(hit.after - hit.before)
 
 

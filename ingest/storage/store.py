@@ -8,6 +8,7 @@ from django.utils import timezone
 from ingest.models import Breakdown, Build, Hit, Incident, Project, Source
 from ingest.storage import blobs
 from ingest.storage.breakdowns import breakdowns
+from ingest.storage.footprints import request_footprints
 from ingest.storage.placing import refresh_series
 from sizetrack.archs import in_order
 from sizetrack.explain.gpus.coverage import archs_to_watch
@@ -37,13 +38,15 @@ def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
     build.has_detail = report.has_detail
     build.save()
     blobs.save(build, parts)
-    build.breakdowns.all().delete()
+    build.breakdowns.exclude(dimension=Breakdown.Dimension.PACKAGE).delete()
     Breakdown.objects.bulk_create(
         Breakdown(build=build, dimension=name, sizes=rows)
         for name, rows in breakdowns(report).items()
     )
     if not build.candidate:
         refresh_series(build.series_id, build.position)
+    if build.source.footprints:
+        request_footprints(Build.objects.filter(pk=build.pk))
 
 
 def delete_build(build: Build) -> None:

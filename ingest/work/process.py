@@ -28,7 +28,10 @@ from sizetrack.text import clean
 Watcher = Callable[[Build, str, float], None]
 
 # Others may have changed these while the build was in hand.
-_KEPT = ("yanked", "judged", "overtaken_by", "series", "position", "flavour", "follows", "path")
+_KEPT = (
+    *("yanked", "judged", "overtaken_by", "series", "position", "flavour", "follows", "path"),
+    "footprint_bytes",
+)
 
 log = logging.getLogger(__name__)
 

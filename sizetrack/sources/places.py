@@ -17,6 +17,8 @@ from sizetrack.sources.entries import IndexEntry, Listing
 from sizetrack.sources.folder import list_folder
 from sizetrack.sources.pages import list_links, project_page, read_page
 
+PlaceKind = Literal["index", "links", "folder"]
+
 
 @dataclass(frozen=True)
 class Offer:
@@ -29,9 +31,7 @@ class Offer:
 class Place:
     """It may be asked from several threads."""
 
-    def __init__(
-        self, kind: Literal["index", "links", "folder"], location: str, allow_private: bool = False
-    ) -> None:
+    def __init__(self, kind: PlaceKind, location: str, allow_private: bool = False) -> None:
         self.kind, self.location = kind, location
         self.label = redact(location)
         self._client = None if kind == "folder" else Client(location, allow_private=allow_private)

@@ -28,6 +28,7 @@ REASONS: dict[str, tuple[State, str]] = {
     "retired": ("accepted", "The series that it hit were retired."),
     "deleted": ("accepted", "The build or source that it was about was deleted."),
     "rearranged": ("accepted", "Its two builds turned out to belong to different series."),
+    "superseded": ("accepted", "Its release is no longer the latest, so it is no longer watched."),
     "paused": ("accepted", "The source was paused while it still failed."),
     "recovered": ("recovered", ""),
     "slowed": ("recovered", "Growth slowed, so the ceiling is no longer near."),

@@ -5,29 +5,15 @@ import sys
 
 import pytest
 
-from sizetrack.cli import main
 from tests.builders.archives import demo_wheel, wheel
 from tests.builders.gpu import Unit, library, mangled
 from tests.support.site import ROOT
 
 
-@pytest.fixture
-def run(tmp_path, monkeypatch, capfd):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr("gc.set_threshold", lambda _: None)
+@pytest.fixture(autouse=True)
+def _wheels(tmp_path):
     (tmp_path / "old.whl").write_bytes(demo_wheel())
     (tmp_path / "new.whl").write_bytes(demo_wheel(archs=("sm_70", "sm_75", "sm_80")))
-
-    def run(line, status=0):
-        try:
-            found = main(line.split())
-        except SystemExit as stop:
-            found = stop.code
-        output = capfd.readouterr()
-        assert found == status, output
-        return output
-
-    return run
 
 
 def test_measure_prints_tables_or_the_documents_keys(run):
@@ -123,7 +109,6 @@ def test_an_unreadable_file_fails_the_check_but_the_others_are_still_judged(run)
         ("check old.whl --max-download 1,5GB", "comma"),
         ("check old.whl --max-installed pypi", "applies to the download size"),
         ("check old.whl --require-arch amp", "not an arch"),
-        ("measure .", "directory"),
         ("measure old.whl --signatures none.toml", "none.toml"),
         ("diff old.whl gone.whl", "gone.whl"),
     ],

@@ -21,9 +21,11 @@ class File:
     sha256: str = ""  # as published; none by default, as on nightly indexes
     yanked: bool = False
     uploaded: str = ""
+    requires_python: str = ""
     listed: bool = True
     present: bool = True
     faults: list = field(default_factory=list)  # "cut" or "stall", one for each request
+    then: list = field(default_factory=list)  # what it holds after each request for a part
 
 
 class Index(Loopback):
@@ -33,6 +35,8 @@ class Index(Loopback):
         self.files, self.pages, self.requests, self.downloads = {}, {}, [], []
         self.speaks_json = self.redirects = self.ignores_ranges = self.down = False
         self.files_url = self.authorization = ""
+        self.parts = []  # the name and size of each part that was sent
+        self.refuses_ranges, self.has_etags = 0, True  # a status
         self._tickets, self._counter = {}, itertools.count()
 
     @property
@@ -98,6 +102,7 @@ class Index(Loopback):
                     "size": len(f.data),
                     "yanked": f.yanked,
                     "upload-time": f.uploaded or None,
+                    "requires-python": f.requires_python or None,
                 }
                 for url, f in links.items()
             ]
@@ -105,6 +110,7 @@ class Index(Loopback):
             return request.reply(200, body, {"Content-Type": "application/vnd.pypi.simple.v1+json"})
         anchors = (
             f'<a href="{url}{f.sha256 and "#sha256=" + f.sha256}"{" data-yanked" * f.yanked} '
+            f'data-requires-python="{html.escape(f.requires_python)}" '
             f'data-upload-time="{f.uploaded}">{html.escape(url[-30:])}</a>'
             for url, f in links.items()
         )
@@ -116,6 +122,12 @@ class Index(Loopback):
         headers = {"ETag": f'"{hashlib.md5(file.data).hexdigest()}"'}
         if request.headers["If-None-Match"] == headers["ETag"]:
             return request.reply(304)
+        if span := re.fullmatch(r"bytes=(\d+)-(\d+)", request.headers["Range"] or ""):
+            if self.refuses_ranges:
+                return request.reply(self.refuses_ranges)
+            if request.headers["If-Range"] in (None, headers["ETag"]) and not self.ignores_ranges:
+                return self._part(request, name, *map(int, span.groups()), headers)
+            return request.reply(200, file.data, headers)
         status, start = 200, 0
         if request.headers["If-Range"] == headers["ETag"] and not self.ignores_ranges:
             status, start = 206, int(request.headers["Range"].removeprefix("bytes=").rstrip("-"))
@@ -130,3 +142,11 @@ class Index(Loopback):
             self.downloads.append((name, start))
             self.closing.wait(120)
         return None
+
+    def _part(self, request, name, first, last, headers):
+        file = self.files[name]
+        data, body = file.data, file.data[first : last + 1]
+        file.data = file.then.pop(0) if file.then else data
+        self.parts.append((name, len(body)))
+        span = {"Content-Range": f"bytes {first}-{first + len(body) - 1}/{len(data)}"}
+        return request.reply(206, body, span | (headers if self.has_etags else {}))

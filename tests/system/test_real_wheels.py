@@ -1,4 +1,6 @@
-"""The three CuPy 8.2.0 wheels, from the package index through to their explanation."""
+"""Published wheels, from the package index through to their explanation."""
+
+import json
 
 import pytest
 
@@ -28,3 +30,14 @@ def test_cupy_is_tracked_measured_and_explained(site):
     assert ("arch_removed", "compute_30") in first
     assert (sum(first.values()), sum(second.values())) == (38_089_738, 41_540_175)
     assert second["gpu_compression", ""] > 0.9 * 41_540_175
+
+
+@pytest.mark.real_wheels
+@pytest.mark.parametrize(
+    ("version", "day", "count", "size"),
+    [("1.13.1", "2022-12-20", 8, 1_784_846_936), ("2.0.0", "2023-03-20", 24, 2_301_609_999)],
+)
+def test_torchs_footprint_is_what_pip_would_have_downloaded(site, version, day, count, size):
+    target = "--python", "3.10", "--platform", "manylinux_2_28_x86_64", "--as-of", day
+    found = json.loads(site.run("footprint", f"torch=={version}", *target, "--json").stdout)
+    assert (len(found["packages"]), found["download_bytes"]) == (count, size)

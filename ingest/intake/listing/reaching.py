@@ -10,6 +10,7 @@ from sizetrack.net.pip_config import pip_index
 from sizetrack.sources.entries import Listing
 from sizetrack.sources.folder import list_folder
 from sizetrack.sources.pages import list_index, list_links
+from sizetrack.sources.places import Place, PlaceKind
 
 
 def origin_of(source: Source) -> str:
@@ -18,6 +19,14 @@ def origin_of(source: Source) -> str:
 
 def client_for(source: Source) -> Client:
     return Client(origin_of(source), allow_private=settings.ALLOW_PRIVATE_LINKS)
+
+
+def place_of(source: Source) -> Place | None:
+    """Where it has other packages too. None if that is pip's index, or nowhere."""
+    kinds: dict[str, PlaceKind] = {"index": "index", "links": "links", "folder": "folder"}
+    if source.kind not in kinds or not source.location:
+        return None
+    return Place(kinds[source.kind], source.location, settings.ALLOW_PRIVATE_LINKS)
 
 
 def index_of(source: Source, variants: set[str]) -> Listing:

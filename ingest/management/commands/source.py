@@ -8,6 +8,7 @@ from sizetrack.cli.arguments import iso_date
 from sizetrack.errors import SizetrackError
 
 _BY_NAME = "auto"
+_SHOWN = ("match", "last", "since", "channel", "releases_only", "footprints", "error", "warning")
 
 
 class Command(ServiceCommand):
@@ -24,16 +25,19 @@ class Command(ServiceCommand):
         bounds.add_argument("--since", metavar="DATE", type=iso_date, help="past builds from then")
         parser.add_argument("--channel", choices=[*Series.Channel.values, _BY_NAME])
         parser.add_argument("--releases-only", action=BooleanOptionalAction)
+        parser.add_argument(
+            "--footprints", action=BooleanOptionalAction, help="track the size with dependencies"
+        )
 
     def run(self, options: Namespace) -> None:
         source = find_source(find_project(options.project), options.id)
         if changes := _changes(source, options):
-            if source.kind == Source.Kind.PUSH:
-                raise SizetrackError("Pushed builds have no settings.")
+            if source.kind == Source.Kind.PUSH and changes.keys() != {"footprints"}:
+                raise SizetrackError("Pushed builds have no settings but --footprints.")
             edit_source(source, changes)
             catch_up(source.project)
         self.say(source.label)
-        for name in ("match", "last", "since", "channel", "releases_only", "error", "warning"):
+        for name in _SHOWN:
             if value := getattr(source, name):
                 self.say(f"  {name.replace('_', ' ')}: {'yes' if value is True else value}")
 
@@ -50,6 +54,7 @@ def _changes(source: Source, options: Namespace) -> dict[str, object]:
         changes |= {"last": options.last, "since": options.since}
     if options.channel:
         changes["channel"] = "" if options.channel == _BY_NAME else options.channel
-    if options.releases_only is not None:
-        changes["releases_only"] = options.releases_only
+    for switch in ("releases_only", "footprints"):
+        if getattr(options, switch) is not None:
+            changes[switch] = getattr(options, switch)
     return changes

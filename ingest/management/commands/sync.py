@@ -46,6 +46,8 @@ class Command(ServiceCommand):
         parts = [f"{count_of(measured - before, 'new build')}", f"{measured:,} in all"]
         if failed := builds.filter(state=Build.State.FAILED).count():
             parts.append(f"{failed:,} failed (try again with --retry)")
+        if unresolved := builds.filter(resolution__error__gt="", footprint_bytes=None).count():
+            parts.append(f"{unresolved:,} without a footprint (try again with --retry)")
         for state, words in (("pending", "still to send"), ("failed", "refused (try --retry)")):
             if count := project.deliveries.filter(state=state).count():
                 parts.append(f"{count_of(count, 'message')} {words}")

@@ -1,5 +1,5 @@
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from ingest.intake import selection
 from ingest.intake.listing.presets import PRESETS
@@ -52,6 +52,11 @@ class Command(ServiceCommand):
         parser.add_argument(
             "--releases-only", action="store_true", help="no nightlies and no pre-releases"
         )
+        parser.add_argument(
+            "--footprints",
+            action=BooleanOptionalAction,
+            help="also track the size with dependencies (default: with a preset)",
+        )
         parser.add_argument("--yes", action="store_true", help="do not ask about a large download")
         parser.add_argument(
             "--repository", metavar="URL", default="", help="for links between commits"
@@ -72,6 +77,7 @@ class Command(ServiceCommand):
             since=options.since,
             channel=options.channel,
             releases_only=options.releases_only,
+            footprints=options.footprints,
             allow_folder=True,
         )
         if options.dry_run:

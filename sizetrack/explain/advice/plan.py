@@ -13,7 +13,7 @@ from sizetrack.explain.advice.outcome import Shrunk
 from sizetrack.explain.advice.portions import together
 from sizetrack.explain.gpus.coverage import is_served, name_gpu
 from sizetrack.explain.gpus.losses import Loss, describe_losses, losses
-from sizetrack.explain.gpus.modules import IsGone, Module, Offer
+from sizetrack.explain.gpus.modules import IsGone, Loadable, Module
 from sizetrack.limits import Limit
 from sizetrack.measure.paths import stable_path
 from sizetrack.measure.report import Binary
@@ -54,7 +54,7 @@ class Plan(Struct, frozen=True):
 
 
 @dataclass(frozen=True)
-class Target:
+class Goal:
     build: Anatomy
     limit: Limit
     binaries: Sequence[Binary]  # if it is for some; the largest of them counts
@@ -83,7 +83,7 @@ class Target:
 def make_plan(
     build: Anatomy, options: list[Option], limit: Limit, binary: str, keep: Sequence[str]
 ) -> Plan:
-    target = Target(build, limit, _matching(build, binary) if binary else ())
+    target = Goal(build, limit, _matching(build, binary) if binary else ())
     kept = _to_keep(build, keep)
     usable = [o for o in options if o.harm != Harm.UNPLANNED and not _removes_target(target, o)]
     chosen = _choose(target, usable, kept)
@@ -105,7 +105,7 @@ def make_plan(
     )
 
 
-def _choose(target: Target, options: list[Option], kept: set[str]) -> list[Option]:
+def _choose(target: Goal, options: list[Option], kept: set[str]) -> list[Option]:
     excess, chosen = target.excess_after([]), list[Option]()
     floor = target.size_after([]) * _WORTH_A_STEP
     ranked = sorted(options, key=lambda o: (o.harm, _age(o), target.excess_after([o]), o.subject))
@@ -147,13 +147,13 @@ def _hurts(build: Anatomy, options: Sequence[Option], kept: set[str]) -> bool:
 
 
 def _gone_by(options: Sequence[Option]) -> IsGone:
-    def is_gone(module: Module, offer: Offer) -> bool:
+    def is_gone(module: Module, offer: Loadable) -> bool:
         return any(option.is_gone and option.is_gone(module, offer) for option in options)
 
     return is_gone
 
 
-def _removes_target(target: Target, option: Option) -> bool:
+def _removes_target(target: Goal, option: Option) -> bool:
     """Whoever asks to shrink a binary does not mean to delete it."""
     shrunk = target.after([option])
     return bool(target.binaries) and not any(shrunk.size_of(b, "binary") for b in target.binaries)
@@ -193,7 +193,7 @@ def _matching(build: Anatomy, pattern: str) -> list[Binary]:
     return found
 
 
-def _step(target: Target, options: Sequence[Option]) -> PlanStep:
+def _step(target: Goal, options: Sequence[Option]) -> PlanStep:
     option = options[-1]
     saving = target.after(options).saving - target.after(options[:-1]).saving
     catch = option.catch
@@ -214,7 +214,7 @@ def _step(target: Target, options: Sequence[Option]) -> PlanStep:
     )
 
 
-def _summary(target: Target, chosen: list[Option], kept: set[str]) -> str:
+def _summary(target: Goal, chosen: list[Option], kept: set[str]) -> str:
     limit, before, after = target.limit, target.size_after([]), target.size_after(chosen)
     what = f"the {QUANTITY_NAMES[limit.applies_to]}"
     if target.binaries:

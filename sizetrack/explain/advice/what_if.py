@@ -9,7 +9,7 @@ from sizetrack.explain.advice.outcome import Shrunk
 from sizetrack.explain.advice.portions import removing
 from sizetrack.explain.advice.remedies.archs import catch_of, describe_shares, shares_of
 from sizetrack.explain.gpus.losses import Loss, losses
-from sizetrack.explain.gpus.modules import Module, Offer
+from sizetrack.explain.gpus.modules import Loadable, Module
 from sizetrack.limits import Headroom, all_headroom
 from sizetrack.sizes import format_size
 
@@ -37,7 +37,7 @@ def what_if(build: Anatomy, archs: set[str]) -> WhatIf:
         present = list_archs(report.gpu_archs) or "no GPU code"
         raise SizetrackError(f"{report.filename} has no {list_archs(missing)}; it has {present}.")
 
-    def is_gone(module: Module, offer: Offer) -> bool:
+    def is_gone(module: Module, offer: Loadable) -> bool:
         return offer.arch.name in archs
 
     portions = [p for p in build.portions if p.role == "gpu" and p.arch in archs]

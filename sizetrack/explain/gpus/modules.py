@@ -22,7 +22,7 @@ Way = Literal["native", "ptx", "stub", "none"]
 
 
 @dataclass(frozen=True)
-class Offer:
+class Loadable:
     """An image that the driver can pick."""
 
     arch: Arch
@@ -39,7 +39,7 @@ class Module:
 
     path: str
     component: str
-    offers: frozenset[Offer]
+    offers: frozenset[Loadable]
     code: int  # bytes of kernels on the fullest arch
     units: tuple[str, ...]  # one for each fatbin
     hand_picked: bool = False  # the program uses it on certain GPUs only
@@ -52,7 +52,7 @@ class Module:
         numbers = [arch.number for arch in self._real] or [0]
         return min(numbers), max(numbers)
 
-    def pick(self, gpu: Gpu) -> Offer | None:
+    def pick(self, gpu: Gpu) -> Loadable | None:
         """Native code before PTX, and the highest of either."""
         usable = [offer for offer in self.offers if offer.runs_on(gpu)]
         return max(
@@ -90,7 +90,7 @@ class Module:
         return [offer.arch for offer in self.offers if not offer.is_stub]
 
 
-IsGone = Callable[[Module, Offer], bool]
+IsGone = Callable[[Module, Loadable], bool]
 
 
 def modules_of(report: Report) -> list[Module]:
@@ -131,12 +131,12 @@ def _modules_in(binary: Binary) -> Iterator[Module]:
     fatbins = [fatbin for fatbin in binary.detail.fatbins if fatbin.kernels]
     linked = {fatbin.component for fatbin in fatbins if not fatbin.relocatable}
     # For a GPU that the linked image lacks, the runtime links the relocatable PTX.
-    spare_ptx: dict[str, frozenset[Offer]] = {}
+    spare_ptx: dict[str, frozenset[Loadable]] = {}
     alike = defaultdict(list)
     for fatbin in fatbins:
         if fatbin.relocatable and fatbin.component in linked:
             ptx = (Arch.of(image.arch) for image in fatbin.images)
-            found = frozenset(Offer(arch, relocatable=True) for arch in ptx if arch.is_ptx)
+            found = frozenset(Loadable(arch, relocatable=True) for arch in ptx if arch.is_ptx)
             spare_ptx[fatbin.component] = spare_ptx.get(fatbin.component, found) & found
         else:
             alike[fatbin.component, _offers(fatbin), fatbin.loose].append(fatbin)
@@ -148,13 +148,13 @@ def _modules_in(binary: Binary) -> Iterator[Module]:
             yield Module(binary.path, component, offers, code, units, loose or by_name)
 
 
-def _offers(fatbin: Fatbin) -> frozenset[Offer]:
+def _offers(fatbin: Fatbin) -> frozenset[Loadable]:
     images = [(Arch.of(i.arch), i.kernel_bytes) for i in fatbin.images if i.arch[:3] != "lto"]
     fullest: dict[bool, int] = defaultdict(int)
     for arch, size in images:
         fullest[arch.is_ptx] = max(fullest[arch.is_ptx], size)
     return frozenset(
-        Offer(arch, size < fullest[arch.is_ptx] * _STUB_SHARE) for arch, size in images
+        Loadable(arch, size < fullest[arch.is_ptx] * _STUB_SHARE) for arch, size in images
     )
 
 
@@ -174,5 +174,5 @@ def _from_cells(binary: Binary, hand_picked: bool) -> Iterator[Module]:
     for component, archs in sizes.items():
         most = max(archs.values())
         real = (name for name, size in archs.items() if size >= most * _COARSE_STUB_SHARE)
-        offers = frozenset(Offer(Arch.of(name)) for name in real)
+        offers = frozenset(Loadable(Arch.of(name)) for name in real)
         yield Module(binary.path, component, offers, most, (binary.name,), hand_picked)

@@ -45,11 +45,17 @@ class Drop(Rise):
         return [drop for drop in back if _undoes(look, drop.bad, drop)]
 
 
+class DependencyGrowth(EventKind):
+    """No new build brings it, so its incidents have no events."""
+
+    name, rank = "dependency", 35
+
+
 class StepRule(RuleKind):
     name, order = "step", 10
     settings = {"min_bytes": 10**6, "min_percent": 1}
     default = {}
-    events = (Rise(), Drop())
+    events = (Rise(), Drop(), DependencyGrowth())
 
     def text(self, rule: Settings) -> str:
         change = f"changes by at least {thresholds(rule)}"

@@ -7,7 +7,7 @@ from sizetrack.archs import FUTURE_GPU
 from sizetrack.explain.advice.options import Anatomy, Harm, Option
 from sizetrack.explain.advice.portions import Portion, removing
 from sizetrack.explain.gpus.losses import describe_losses, loses_future_gpus, losses
-from sizetrack.explain.gpus.modules import Module, Offer, lists_fatbins
+from sizetrack.explain.gpus.modules import Loadable, Module, lists_fatbins
 from sizetrack.measure.report import RELOCATABLE_SECTION, Binary
 from sizetrack.quantities import Sizes
 from sizetrack.sizes import format_size
@@ -68,7 +68,7 @@ def drop_relocatable_code(build: Anatomy) -> Iterator[Option]:
     if not portions:
         return
 
-    def is_gone(module: Module, offer: Offer) -> bool:
+    def is_gone(module: Module, offer: Loadable) -> bool:
         return offer.relocatable and module.path in paths
 
     catch = "Nothing reads it at run time: the linked image has the code for every GPU."

@@ -1,0 +1,112 @@
+"""Releases whose footprint grows after they came out, because a dependency did."""
+
+import msgspec
+from django.utils import timezone
+
+from ingest.judging.history import enabled_rules
+from ingest.judging.incidents import set_reason
+from ingest.models import Drift, Incident, Project, Resolution, Rule
+from ingest.models.footprints import unpack
+from ingest.storage.footprints import latest_releases
+from sizetrack.explain.dependencies.compare import compare_resolutions
+from sizetrack.explain.dependencies.shifts import find_shifts
+from sizetrack.footprint.document import Footprint
+from sizetrack.sizes import format_change, format_size
+
+KIND = "dependency"
+
+_MOST_CAUSES = 8
+
+
+def check_drift(project: Project) -> None:
+    unjudged = Resolution.objects.filter(build__source__project=project, judged=False)
+    standing = project.incidents.filter(kind=KIND, reason="")
+    if not (unjudged.exists() or standing.exists()):
+        return
+    with project.locked():
+        rules = [rule for rule in enabled_rules(project.pk) if rule.size == Rule.Size.FOOTPRINT]
+        for resolution in unjudged.select_related("build__series").order_by("id"):
+            variant = resolution.build.series.variant
+            _judge(resolution, [rule for rule in rules if rule.covers(variant)])
+        latest = set(latest_releases(project.pk))
+        for incident in standing:
+            _end_if_over(incident, latest, rules)
+
+
+def _judge(resolution: Resolution, rules: list[Rule]) -> None:
+    """The baseline follows a fall at once, and a rise once it is told: small rises add up."""
+    before, now = unpack(resolution.baseline or resolution.original), unpack(resolution.current)
+    assert before and now
+    sizes = before.download_bytes, now.download_bytes
+    rule = next((rule for rule in rules if _minds(rule, *sizes)), None)
+    if rule:
+        _record(resolution, rule, before, now)
+    moves = rule or sizes[1] < sizes[0]
+    baseline = resolution.current if moves else resolution.baseline or resolution.original
+    Resolution.objects.filter(pk=resolution.pk).update(baseline=baseline, judged=True)
+
+
+def _minds(rule: Rule, before: int, after: int) -> bool:
+    settings = rule.settings
+    if rule.kind == "ceiling" and settings.limit:
+        return before <= settings.limit.bytes < after
+    return rule.kind == "step" and after > before and settings.is_step(before, after)
+
+
+def _record(resolution: Resolution, rule: Rule, before: Footprint, now: Footprint) -> None:
+    """One release has one incident for one dependency's version, however many wheels it has."""
+    build, comparison = resolution.build, compare_resolutions(before, now)
+    package = max(find_shifts(before, now), key=lambda shift: shift.net.download).package
+    dependency = f"{package.name} {package.version}"[:300]
+    same = Drift.objects.filter(
+        incident__project=rule.project_id,
+        incident__recovered_at=None,
+        resolution__build__series__package=build.series.package,
+        resolution__build__version=build.version,
+        dependency=dependency,
+    )
+    incident_id = same.exclude(resolution=resolution).values_list("incident", flat=True).last()
+    if incident_id is None:
+        is_history = build.backfill and resolution.baseline is None
+        growth = format_size(comparison.download_delta)
+        percent = format_change(before.download_bytes, now.download_bytes)
+        incident_id = Incident.objects.create(
+            project_id=rule.project_id,
+            rule=rule,
+            rule_text=rule.text,
+            kind=KIND,
+            size=Rule.Size.FOOTPRINT,
+            title=f"{build.series.package}: footprint of {build.version} grew by {growth} "
+            f"({percent}) with {dependency}",
+            summary=f"{comparison.summary} That is {build.filename}, "
+            f"from {before.as_of} to {now.as_of}.",
+            causes=msgspec.to_builtins(comparison.causes[:_MOST_CAUSES]),
+            day=now.as_of,
+            historic=is_history,
+            news_at=None if is_history else timezone.now(),
+        ).pk
+    limit = rule.settings.limit
+    level = limit.bytes if limit else (before.download_bytes + now.download_bytes) // 2
+    Drift.objects.create(
+        incident_id=incident_id, resolution=resolution, dependency=dependency, level=level
+    )
+
+
+def _end_if_over(incident: Incident, latest: set[int], rules: list[Rule]) -> None:
+    drifts = list(incident.drifts.select_related("resolution"))
+    watched = [drift for drift in drifts if drift.resolution.build_id in latest]
+    if not watched:
+        set_reason(incident, "superseded" if drifts else "deleted")
+    elif incident.rule not in rules:
+        set_reason(incident, "rule_changed")
+    elif all(map(_is_back, watched)):
+        set_reason(incident, "recovered")
+        incident.news_at = None if incident.historic else timezone.now()
+    else:
+        return
+    incident.save()
+
+
+def _is_back(drift: Drift) -> bool:
+    now = unpack(drift.resolution.current)
+    return now is not None and now.download_bytes <= drift.level
