@@ -12,7 +12,6 @@ WHEELS = Path(
     os.environ.get("BENCHMARK_WHEELS") or platformdirs.user_cache_dir("sizetrack-benchmarks")
 )
 SIZETRACK = [sys.executable, "-m", "sizetrack"]
-os.environ["SIZETRACK_CACHE_SIZE"] = "0"  # or a second round would measure nothing
 
 _PLATFORMS = [f"manylinux{tag}_x86_64" for tag in ("1", "2010", "2014", "_2_24", "_2_26", "_2_28")]
 
@@ -33,9 +32,10 @@ def real_wheel(name, version, python="3.8", platforms=None):
 
 def timed(command, output=os.devnull):
     """Seconds, and peak memory in MB."""
+    uncached = os.environ | {"SIZETRACK_CACHE_SIZE": "0"}
     start = time.perf_counter()
     with open(output, "wb") as out:
-        process = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL)
+        process = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL, env=uncached)
         _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:

@@ -1,6 +1,7 @@
 """The steps that a build passes through, in order. Each can be repeated or interrupted.
 
-list -> download -> measure -> store -> resolve -> judge -> explain -> announce -> deliver
+list -> outline -> download -> measure -> store -> resolve
+     -> judge -> explain -> announce -> deliver
 """
 
 import logging
@@ -9,6 +10,7 @@ from collections.abc import Iterator
 from django.db.models import Q
 
 from ingest.intake import polling
+from ingest.intake.outlines import queue_jumps
 from ingest.judging import causes, health, plans, waiting
 from ingest.judging.announce import announce
 from ingest.judging.drift import check_drift
@@ -21,6 +23,7 @@ from ingest.storage.footprints import request_daily
 from ingest.storage.rearranging import rearrange
 from ingest.work import footprints, leases, scratch
 from ingest.work.measurer import Measurer
+from ingest.work.outlines import read_outlines
 from ingest.work.process import Watcher, process
 
 _MOST_WORKERS = 64
@@ -33,6 +36,9 @@ def poll(project: Project, force: bool = False) -> polling.Poll:
     found = polling.poll(project, force)
     health.check_sources(project)
     request_daily(project, force)
+    read_outlines(project)
+    with project.locked():
+        polling.log_queued(project, queue_jumps(project), ", to explain the jumps of its past")
     return found
 
 

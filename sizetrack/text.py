@@ -1,7 +1,9 @@
 """Small helpers for text that comes from builds and goes to people."""
 
+import csv
+import io
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import takewhile
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -20,12 +22,12 @@ def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 
 
-def join_words(words: Iterable[str], most: int = 6) -> str:
+def join_words(words: Iterable[str], most: int = 6, last: str = "and") -> str:
     """`a, b and c`; a long list ends in `and 4 more`."""
     items = list(words)
     if len(items) > most:
         items = [*items[: most - 1], f"{len(items) - most + 1} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+    return f" {last} ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
 
 
 def count_of(count: int, noun: str, plural: str = "") -> str:
@@ -42,3 +44,17 @@ def common_start(rows: Iterable[list[str]]) -> list[str]:
     """The words that all the rows start with."""
     same = takewhile(lambda words: len(set(words)) == 1, zip(*rows, strict=False))
     return [words[0] for words in same]
+
+
+def to_csv(headers: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+    """A name stays text when a spreadsheet opens it."""
+    text = io.StringIO()
+    csv.writer(text).writerows([_as_text(cell) for cell in row] for row in (headers, *rows))
+    return text.getvalue()
+
+
+def _as_text(cell: object) -> object:
+    is_formula = isinstance(cell, str) and (
+        cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(tuple("\t\r"))
+    )
+    return f"'{cell}" if is_formula else cell

@@ -22,7 +22,8 @@ BASE = {f"sizetrack.{name}" for name in ("archs", "errors", "quantities", "sizes
 LIBRARY = [
     *("sizetrack.environment", "sizetrack.cache", "sizetrack.measure", "sizetrack.net"),
     *("sizetrack.sources", "sizetrack.footprint"),
-    *("sizetrack.limits", "sizetrack.explain", "sizetrack.watch", "sizetrack.gate"),
+    *("sizetrack.limits", "sizetrack.explain", "sizetrack.history", "sizetrack.suspects"),
+    *("sizetrack.watch", "sizetrack.gate"),
 ]
 LAYERS = [
     *LIBRARY,

@@ -8,7 +8,17 @@ from django.db.models import F, QuerySet
 from rest_framework.pagination import PageNumberPagination
 
 from frontend.queries.incidents import CHANGE
-from ingest.models import Build, Delivery, Incident, Project, Rule, Series, Source, Token
+from ingest.models import (
+    Build,
+    Delivery,
+    Incident,
+    OutlinedFile,
+    Project,
+    Rule,
+    Series,
+    Source,
+    Token,
+)
 from ingest.models.builds import SERIES_KEY
 from ingest.models.incidents import IncidentQuerySet
 from sizetrack.sizes import MAX_BYTES
@@ -107,6 +117,17 @@ class BuildFilter(filters.FilterSet):
     class Meta:
         model = Build
         fields = ["state", "version", "filename", "sha256", "candidate"]
+
+
+class OutlineFilter(filters.FilterSet):
+    project = filters.CharFilter("series__project__name")
+    series = IdFilter("series")
+    queued = filters.BooleanFilter("build", "isnull", exclude=True)
+    ordering = Ordering(fields={"position": "version", "id": "id", "day": "day"})
+
+    class Meta:
+        model = OutlinedFile
+        fields = ["version"]
 
 
 class IncidentFilter(_InProject):

@@ -76,6 +76,9 @@ class ChartQuery(SelectionQuery, DatesQuery):
         SHOWN, default=None, help_text="Default: download, or footprint if stacked by package."
     )
     stack = serializers.ChoiceField(DIMENSIONS, default="total")
+    outlines = serializers.BooleanField(
+        default=False, help_text="Add the files that are not measured, to lines of whole sizes."
+    )
     series = serializers.IntegerField(
         default=None, min_value=0, max_value=MAX_BYTES, help_text="The one to stack."
     )

@@ -110,7 +110,8 @@ class Projects(viewsets.ModelViewSet[Project]):
     def chart(self, request: Request, name: str) -> HttpResponse:
         """The lines, jumps, limits and forecasts of the chart. Its CSV has a row for each build."""
         query, project = parameters.ChartQuery.read(request), self.get_object()
-        selection, view = select(project, query, query["variant"]), View.of(query)
+        view = View.of(query)
+        selection = select(project, query, query["variant"], view.outlines)
         if request.accepted_renderer.format == "csv":
             return csv_response(f"{project.name}-{view.size}", *spreadsheet(selection, view))
         return Response(chart(selection, view))

@@ -128,6 +128,10 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
     reason = serializers.ChoiceField(list(REASONS), help_text="Why it is in that state.")
     reason_text = serializers.CharField()
     plan = serializers.ListField(child=serializers.CharField(), help_text="For a ceiling.")
+    suspects = serializers.ListField(
+        child=serializers.DictField(child=serializers.CharField(allow_blank=True)),
+        help_text="If the project has a clone: each one's commit, subject, reason and url.",
+    )
 
     class Meta:
         model = Incident
@@ -135,7 +139,7 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
             *("id", "project", "kind", "title", "state", "historic", "day", "rule", "rule_text"),
             *("variants", "spared", "last_good", "first_bad", "summary", "causes", "hits"),
             *("opened_at", "recovered_at", "accepted_at", "accepted_by", "accepted_reason"),
-            *("reason", "reason_text", "announcements", "plan"),
+            *("reason", "reason_text", "announcements", "plan", "suspects", "suspects_note"),
         ]
 
     @cached_property

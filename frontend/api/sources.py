@@ -31,7 +31,8 @@ class Sources(viewsets.ModelViewSet[Source]):
     http_method_names = METHODS
 
     def perform_create(self, serializer: serializers.BaseSerializer[Source]) -> None:
-        watch_footprints(serializer.save())
+        is_bounded = any(serializer.validated_data.get(bound) for bound in ("last", "since"))
+        watch_footprints(serializer.save(outlined=not is_bounded))
 
     def perform_update(self, serializer: serializers.BaseSerializer[Source]) -> None:
         source = cast(Source, serializer.instance)

@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import DefaultRouter
 
-from frontend.api import alerts, builds, projects, series, sources, tokens
+from frontend.api import alerts, builds, outlines, projects, series, sources, tokens
 
 router = DefaultRouter()
 router.include_format_suffixes = False
@@ -13,6 +13,7 @@ router.register("incidents", alerts.Incidents)
 router.register("deliveries", alerts.Deliveries)
 router.register("series", series.SeriesList)
 router.register("builds", builds.Builds)
+router.register("outlines", outlines.Outlines, "outline")
 router.register("tokens", tokens.Tokens)
 
 urlpatterns = [

@@ -16,6 +16,7 @@ from frontend.queries.libraries import followable
 from frontend.queries.selection import Selection, select
 from frontend.queries.series import standings
 from frontend.queries.view import View
+from ingest.intake.polling import pollable
 from ingest.models import Build
 from sizetrack.measure.paths import short_name
 
@@ -27,7 +28,9 @@ _PAGE_ROWS = 50
 @page()
 def growth(request: HttpRequest, name: str) -> HttpResponse:
     project, query = find_project(name), ChartQuery.read(request)
-    selection, view = select(project, query, query["variant"]), View.of(query)
+    view = View.of(query | {"outlines": True})
+    selection = select(project, query, query["variant"], view.outlines)
+    measured = [series for series in selection.series if series.latest_id]
     shown = view.shown(selection)
     steps = marked_steps(shown, view)
     around_jumps = (pk for step in steps[:_MOST_JUMPS] for pk in (step.old, step.new))
@@ -39,11 +42,13 @@ def growth(request: HttpRequest, name: str) -> HttpResponse:
         "view": view,
         "footprints": project.sources.filter(footprints=True).exists() or view.size == "footprint",
         "libraries": with_chosen(followable(selection.series, around_jumps), view.binary),
-        "stackable": [(s.pk, selection.label(s)) for s in selection.series],
+        "stackable": [(s.pk, selection.label(s)) for s in measured],
         "stacked": [series.pk for series in shown],
-        "standings": standings(selection.series[:_MOST_STANDINGS]),
-        "more_series": len(selection.series[_MOST_STANDINGS:]),
+        "standings": standings(measured[:_MOST_STANDINGS]),
+        "more_series": len(measured[_MOST_STANDINGS:]),
         "waiting": Build.objects.due().filter(source__project=project).count(),
+        "unpolled": pollable().filter(project=project, polled_at=None).exists(),
+        "has_outlines": view.outlined(shown).exists(),
         "site": request.build_absolute_uri("/").rstrip("/"),
     }
     tables = [_jumps(selection, view, jumps_of(steps, view), "csv" in request.GET)]
@@ -75,7 +80,9 @@ def _figures(selection: Selection, view: View, rows: Any) -> Table:
         [*columns, *(Column(title, "size") for title in sizes)],
         [
             [
-                Link(each.version, reverse("build", args=[each.build])),
+                Link(each.version, reverse("build", args=[each.build]))
+                if each.build
+                else Link(f"{each.version} (outline)", reverse("outline", args=[each.outline])),
                 *(each.day, lines[each.series], each.bytes, *each.layers.values()),
             ]
             for each in found

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from datetime import date, timedelta
-from typing import Literal
+from typing import Any, Literal
 
 from django.db.models import CharField
 from django.db.models.functions import Cast
@@ -12,7 +12,7 @@ from frontend.brackets import MEANINGS
 from frontend.colours import colours_of
 from frontend.queries.jumps import Jump, jumps_of, marked_steps
 from frontend.queries.libraries import with_size
-from frontend.queries.sampling import sample_of
+from frontend.queries.sampling import MOST_POINTS, sample_of
 from frontend.queries.selection import Selection
 from frontend.queries.series import breakdowns_of, standings
 from frontend.queries.view import View
@@ -29,7 +29,11 @@ _FORECAST_DAYS = 45
 
 
 class Line(Struct):
-    """Columns of equal length. `x` holds days for nightlies, and versions for releases."""
+    """Columns of equal length. `x` holds days for nightlies, and versions for releases.
+
+    `outlines` is empty if the line has none. Otherwise each point has its id in it or in `builds`,
+    and 0 in the other.
+    """
 
     series: int
     label: str
@@ -39,6 +43,7 @@ class Line(Struct):
     x: list[str]
     y: list[int]
     forecast: list[tuple[str, int]] = []
+    outlines: list[int] = []
 
 
 class Layer(Struct, frozen=True):
@@ -87,6 +92,8 @@ def chart(selection: Selection, view: View) -> Chart:
             line.builds.append(build)
             line.x.append(x)
             line.y.append(y)
+    if sample is None:
+        _add_outlines(lines, builds, view.outlined(shown), axis, view)
     drawn = [line for line in lines.values() if any(line.y)]
     if nightly and not view.until and sample is None:
         for line in drawn:
@@ -105,6 +112,23 @@ def chart(selection: Selection, view: View) -> Chart:
         limits=_limits(shown, view),
         sampled=sample is not None,
     )
+
+
+def _add_outlines(
+    lines: dict[int, Line], builds: BuildQuerySet, outlines: Any, axis: Any, view: View
+) -> None:
+    added = defaultdict(list)
+    newest = outlines.order_by("-position")[:MOST_POINTS]
+    for series, position, *point in newest.values_list(
+        "series", "position", "id", axis, f"{view.size}_bytes"
+    ):
+        added[series].append((position, 0, *point))
+    positions = dict(builds.filter(series__in=added).values_list("id", "position"))
+    for series, points in added.items():
+        line = lines[series]
+        measured = zip(line.builds, line.x, line.y, strict=True)
+        points += [(positions[pk], pk, 0, x, y) for pk, x, y in measured]
+        _, line.builds, line.outlines, line.x, line.y = map(list, zip(*sorted(points), strict=True))
 
 
 def _forecast(line: Line) -> list[tuple[str, int]]:

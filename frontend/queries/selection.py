@@ -3,10 +3,13 @@
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
+from django.db.models import Max, Q
+
 from frontend.colours import colours_of
-from ingest.models import Project, Series
+from ingest.models import OutlinedFile, Project, Series
 from sizetrack.text import natural_key
 
 ALL = "all"
@@ -54,10 +57,16 @@ class Selection:
 
 
 def select(
-    project: Project, asked: Mapping[str, object], variants: Sequence[str] = ()
+    project: Project,
+    asked: Mapping[str, object],
+    variants: Sequence[str] = (),
+    outlines: bool = False,
 ) -> Selection:
     """A value that no series has falls back to the default, since one facet narrows the next."""
-    chosen = list(project.series.filter(latest__isnull=False).select_related("latest"))
+    days = _last_outline_days(project) if outlines else {}
+    rows = project.series.filter(Q(latest__isnull=False) | Q(pk__in=days))
+    chosen = list(rows.select_related("latest"))
+    days |= {series.pk: series.latest.day for series in chosen if series.latest}
     facets = []
     for name, read in _FACETS.items():
         counts = Counter(map(read, chosen))
@@ -66,11 +75,7 @@ def select(
             choices.append(ALL)
         value = str(asked.get(name) or "")
         if value not in choices:
-            newest = {
-                read(s): s.latest.day
-                for s in sorted(chosen, key=lambda s: s.latest.day if s.latest else 0)
-                if s.latest
-            }
+            newest = {read(s): days[s.pk] for s in sorted(chosen, key=lambda s: days[s.pk])}
             value = max(
                 counts,
                 key=lambda v: (
@@ -91,3 +96,8 @@ def select(
         available,
         sorted(shown, key=lambda s: (natural_key(s.variant), natural_key(s.label))),
     )
+
+
+def _last_outline_days(project: Project) -> dict[int, date]:
+    outlines = OutlinedFile.objects.charted().filter(series__project=project)
+    return dict(outlines.values_list("series").annotate(Max("day")))

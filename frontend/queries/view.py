@@ -4,9 +4,11 @@ from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
 
+from django.db.models import QuerySet
+
 from frontend.queries.selection import Selection
 from frontend.queries.series import DIMENSIONS, between
-from ingest.models import Breakdown, Build, Series
+from ingest.models import Breakdown, Build, OutlinedFile, Series
 from ingest.models.builds import BuildQuerySet
 from sizetrack.quantities import Measure, Shown
 
@@ -19,6 +21,7 @@ class View:
     binary: str = ""
     since: date | None = None
     until: date | None = None
+    outlines: bool = False
 
     @classmethod
     def of(cls, query: dict[str, Any]) -> "View":
@@ -31,6 +34,8 @@ class View:
             values["stack"] = "total" if query["stack"] == "total" else Breakdown.Dimension.PACKAGE
         elif by_package:
             values["stack"] = "total"
+        is_plain = values["stack"] == "total" and not values["binary"]
+        values["outlines"] &= is_plain and values["size"] != "footprint"
         return cls(**values)
 
     @property
@@ -54,6 +59,10 @@ class View:
 
     def builds(self, **conditions: object) -> BuildQuerySet:
         return between(Build.objects.history().filter(**conditions), self.since, self.until)
+
+    def outlined(self, shown: list[Series]) -> QuerySet[OutlinedFile]:
+        rows = OutlinedFile.objects.charted().filter(series__in=shown if self.outlines else [])
+        return rows.filter(day__gte=self.since or date.min, day__lte=self.until or date.max)
 
     def has(self, day: date) -> bool:
         return (self.since or day) <= day <= (self.until or day)

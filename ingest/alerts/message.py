@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from ingest.alerts import links
 from ingest.models import Project
+from sizetrack.explain.comparison import Suspect
 
 
 class Mention(Struct, frozen=True):
@@ -41,6 +42,7 @@ class Message(Struct, frozen=True):
     commits_url: str = ""
     plan: list[str] = []  # to get under a ceiling: a summary, and then the first steps
     series_labels: list[str] = []
+    suspects: list[Suspect] = []
 
 
 def sample_message(project: Project) -> Message:

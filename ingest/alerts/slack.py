@@ -35,7 +35,8 @@ def payload(message: Message) -> dict[str, Any]:
             {"type": "section", "fields": [_plain(f"{k}\n{v}", _FIELD) for k, v in fields.items()]}
         )
     blocks += [{"type": "section", "text": _plain(text, _SECTION)} for text in sections]
-    if text_links := _links(message):
+    suspects = {f"Suspect {each.commit[:10]}": each.url for each in message.suspects}
+    for text_links in filter(None, map(_links, (_targets(message), suspects))):
         linked = {"type": "mrkdwn", "text": " · ".join(text_links), "verbatim": True}
         blocks.append({"type": "section", "text": linked})
     lines = [title, *(f"{name}: {value}" for name, value in fields.items()), *sections]
@@ -47,12 +48,16 @@ def escape(text: str) -> str:
     return text.replace("&", "&amp;").replace("<", "&lt;").replace(">", "&gt;")
 
 
-def _links(message: Message) -> list[str]:
-    """As text: a button makes Slack warn that the app has no request URL."""
+def _targets(message: Message) -> dict[str, str]:
     targets = {"Open in sizetrack": message.url}
     if message.incidents and message.incidents[0].url != message.url:
         targets = {"Open the comparison": message.url, "Incident": message.incidents[0].url}
     targets["Commits"] = message.commits_url
+    return targets
+
+
+def _links(targets: dict[str, str]) -> list[str]:
+    """As text: a button makes Slack warn that the app has no request URL."""
     addresses = {label: escape(quote(url, safe=_IN_ADDRESS)) for label, url in targets.items()}
     return [f"<{url}|{label}>" for label, url in addresses.items() if 0 < len(url) <= _LINK]
 
@@ -95,6 +100,9 @@ def _sections(message: Message) -> list[str]:
     sections = []
     if message.causes:
         sections.append("\n".join(["Why", *(f"• {cause[:700]}" for cause in message.causes)]))
+    if message.suspects:
+        lines = (f"• {suspect.text[:700]}" for suspect in message.suspects)
+        sections.append("\n".join(["Suspects, which touch what moved", *lines]))
     if message.plan:
         summary, *steps = (line[:700] for line in message.plan)
         numbered = (f"{rank}. {step}" for rank, step in enumerate(steps, start=1))

@@ -9,7 +9,7 @@ from django.conf import settings
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from ingest.intake import selection
+from ingest.intake import outlines, selection
 from ingest.intake.listing import Listed, SourceFiles, find_files
 from ingest.intake.overwrites import find_overwritten
 from ingest.intake.queueing import queue_new
@@ -67,14 +67,22 @@ def poll(project: Project, force: bool = False) -> Poll:
                 found = with_names(source, found, names)
                 lines = selection.lines_of(found.files, now)
                 queued += queue_new(fresh, found, lines, overwritten, now)
+                outlines.add_outlines(fresh, lines, now)
+                outlines.follow_listing(fresh, found.files)
                 _record(fresh, found, selection.doubt_about_order(lines), now)
+        if names:
+            outlines.link_builds(project)
     errors = [found.error for _, found, _ in listed if found.error]
     for error in errors:
         log.warning("%s: %s", project.name, error)
-    if queued:
-        sizes = [build.published_bytes for build in queued]
-        log.info("%s: will download %s.", project.name, selection.describe(sizes))
+    log_queued(project, queued)
     return Poll(queued, errors)
+
+
+def log_queued(project: Project, builds: list[Build], why: str = "") -> None:
+    if builds:
+        sizes = selection.describe([build.published_bytes for build in builds])
+        log.info("%s: will download %s%s.", project.name, sizes, why)
 
 
 def list_sources(

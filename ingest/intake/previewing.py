@@ -15,6 +15,7 @@ from ingest.storage.naming import arranged_names
 from sizetrack.errors import FetchError
 from sizetrack.net.download import size_at
 from sizetrack.sizes import format_size
+from sizetrack.text import count_of
 
 LARGE_BYTES = 10 * 10**9
 _LARGE_UNSIZED = 50  # files
@@ -65,6 +66,13 @@ def preview(sources: list[Source]) -> Preview:
     text, total = selection.describe(sizes), _estimate(groups)
     if total is not None and None in sizes:
         text += f", about {format_size(total)} in all"
+    if any(source.outlined for source in sources) and (
+        past := sum(not f.entry.yanked for _, found in listed for f in found.files) - len(files)
+    ):
+        warnings.append(
+            f"Of {count_of(past, 'older file')}, directories are read, and both sides of each jump "
+            "are downloaded too. A number of past builds, or a date, bounds that."
+        )
     return Preview(
         text,
         files,

@@ -33,8 +33,10 @@ def follow_moves(source: Source, found: SourceFiles) -> None:
         for file, old in pairs:
             if done.isdisjoint((new := file.entry.path, old)):
                 done |= {new, old}
-                if source.seen.filter(path=old).update(path=new) and old in builds:
-                    source.builds.filter(pk__in=builds[old]).update(path=new, url=file.entry.url)
+                if source.seen.filter(path=old).update(path=new):
+                    moved = {"path": new, "url": file.entry.url}
+                    source.builds.filter(pk__in=builds[old]).update(**moved)
+                    source.outlines.filter(path=old).update(**moved)
 
 
 def _is_the_same(source: Source, file: Listed, old: str, stamp: str) -> bool:

@@ -64,6 +64,7 @@ def plan_sources(
     names = list(
         dict.fromkeys(name for text in packages or () for name in text.replace(",", " ").split())
     )
+    is_bounded = bool(last or since)
     if preset:
         if preset not in PRESETS:
             raise ValidationError({"preset": f"The presets are {join_words(PRESETS, most=20)}."})
@@ -86,6 +87,7 @@ def plan_sources(
         source.match, source.last, source.since = match, last, since
         source.channel, source.releases_only = channel, releases_only
         source.skips_retired = bool(preset) and not since
+        source.outlined = not is_bounded
         source.footprints = bool(preset) if footprints is None else footprints
         with _blaming("location", "links" if links else "conda" if conda else "index"):
             source.full_clean(exclude=["project"])
@@ -114,6 +116,7 @@ def track(name: str, sources: list[Source], repository: str = "", preset: str = 
                 if source.last or source.since:
                     known.last, known.since = source.last, source.since
                     known.skips_retired = source.skips_retired
+                known.outlined &= source.outlined
                 if source.channel or source.releases_only:
                     known.channel, known.releases_only = source.channel, source.releases_only
                 known.footprints |= source.footprints
@@ -131,6 +134,8 @@ def edit_source(source: Source, changes: Mapping[str, object]) -> None:
         source.listed_at = None
     if changes.get("since"):
         source.skips_retired = False
+    if any(changes.get(bound) not in (None, getattr(source, bound)) for bound in ("last", "since")):
+        source.outlined = False
     had_footprints = source.footprints
     for name, value in changes.items():
         setattr(source, name, value)

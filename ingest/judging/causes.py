@@ -8,6 +8,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from msgspec import structs
 
+from ingest.judging.suspects import suspects_of
 from ingest.models import Build, Hit, Incident, Project
 from ingest.storage.blobs import load_report
 from ingest.storage.footprints import load_footprint
@@ -74,12 +75,23 @@ def _explain(hit: Hit) -> None:
     except Exception:
         log.exception("Builds %s could not be compared.", pair)
         summary, causes = "The builds could not be compared; see the server's log.", []
+    sought = _suspects(hit) if causes and incident.lead_id == hit.pk else {}
     same = Hit.objects.filter(pk=hit.pk, old=hit.old_id, new=hit.new_id)
     with transaction.atomic():
         Incident.objects.filter(pk=incident.pk, lead__in=same, explained="").update(
-            explained=pair, summary=summary, causes=msgspec.to_builtins(causes)
+            explained=pair, summary=summary, causes=msgspec.to_builtins(causes), **sought
         )
         same.update(explained=pair, cause=cause)
+
+
+def _suspects(hit: Hit) -> dict[str, object]:
+    assert hit.old and hit.new
+    try:
+        suspects, note = suspects_of(hit.incident, hit.old, hit.new)
+    except Exception:
+        log.exception("Cannot find suspects for incident %d", hit.incident_id)
+        suspects, note = [], "No suspects could be sought; see the worker's log."
+    return {"suspects": msgspec.to_builtins(suspects), "suspects_note": note}
 
 
 def _comparisons(incident: Incident, old: Build, new: Build) -> dict[Measure, Comparison]:

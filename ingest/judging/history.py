@@ -1,11 +1,13 @@
 """Stored builds as the plain values that are judged."""
 
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import cache, lru_cache
 
 from django.db.models import Q
 
-from ingest.models import Build, Rule, Series, Source
+from ingest.models import Build, OutlinedFile, Rule, Series, Source
 from ingest.models.builds import BuildQuerySet
 from ingest.storage.blobs import binary_sizes, load_summary, summary_key
 from sizetrack.quantities import QUANTITY_NAMES
@@ -73,6 +75,20 @@ def load_past(
     if not past and (forerunner := forerunner_of(series)):
         return points_of([forerunner], gauges)
     return past
+
+
+def with_gaps(series: Series, points: list[Point]) -> list[Point]:
+    """Across outlines, slow growth would look like one step."""
+    lines = series.outlines.values("line")
+    bare = OutlinedFile.objects.filter(source__project=series.project_id, build=None)
+    gaps = sorted(bare.filter(line__in=lines).values_list("position", flat=True))
+    if not gaps:
+        return points
+    before = [bisect_left(gaps, point.mark.position) for point in points]
+    return [
+        replace(point, after_gap=True) if index and before[index] > before[index - 1] else point
+        for index, point in enumerate(points)
+    ]
 
 
 def forerunner_of(series: Series) -> Build | None:

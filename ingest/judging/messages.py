@@ -11,6 +11,7 @@ from ingest.judging.history import points_of
 from ingest.judging.spared import spared_variants
 from ingest.models import Build, Hit, Incident, Project
 from sizetrack.explain.changes import commits_url
+from sizetrack.explain.comparison import Suspect
 from sizetrack.text import natural_key
 from sizetrack.watch.events import Event
 from sizetrack.watch.life import SETTLE_DAYS, Case, Topic
@@ -108,6 +109,7 @@ def _change(incident: Incident, hit: Hit) -> dict[str, Any]:
         (abs(cause[f"{size}_delta"]), cause["text"]) for cause in incident.causes[:_MOST_CAUSES]
     ]
     details["causes"] = [text for delta, text in moved if delta > moved[0][0] * _TRIVIAL_SHARE]
+    details["suspects"] = [Suspect(**suspect) for suspect in incident.suspects]
     if hit.old and hit.new:
         details["url"] = links.comparison(hit.old.pk, hit.new.pk, incident.view, incident.binary)
         if (hit.old, hit.new) != (hit.good, hit.bad):

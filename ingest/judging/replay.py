@@ -3,7 +3,14 @@
 from dataclasses import dataclass
 from datetime import date
 
-from ingest.judging.history import enabled_rules, gauges_of, load_points, rules_for, stored_shape
+from ingest.judging.history import (
+    enabled_rules,
+    gauges_of,
+    load_points,
+    rules_for,
+    stored_shape,
+    with_gaps,
+)
 from ingest.models import Rule, Series
 from sizetrack.watch.events import Event
 from sizetrack.watch.review import review
@@ -31,7 +38,7 @@ def replay(rule: Rule) -> list[Firing]:
     for series in rule.project.series.filter(latest__isnull=False):
         if rule.covers(series.variant):
             rules = [tried, *rules_for(series, others)]
-            points = load_points(series.builds.history(), gauges_of(rules))
+            points = with_gaps(series, load_points(series.builds.history(), gauges_of(rules)))
             events = review(points, rules, shape_of=stored_shape)
             marks = [point.mark for point in points]
             events += RULE_KINDS[rule.kind].find_past_gaps(tried, series.track, marks)

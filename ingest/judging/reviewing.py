@@ -33,6 +33,8 @@ def review_series(series_id: int, rules: list[Rule]) -> None:
     gauges = history.gauges_of(settings) + hits.gauges_in(series)
     past = history.load_past(series, start, settings, gauges)
     points = history.load_points(series.builds.history().filter(position__gte=start), gauges)
+    line = history.with_gaps(series, past + points)
+    past, points = line[: len(past)], line[len(past) :]
     stored = hits.load_in_view(series, past[0].mark if past else None)
     stored = [each for each in stored if not _is_closed_gap(each.event)]
     known = [each.event for each in stored]

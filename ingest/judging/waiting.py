@@ -5,6 +5,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
+from ingest.intake.outlines import outline_before
 from ingest.models import Build, Project, Resolution
 from sizetrack.sources.variants import UNLABELLED
 
@@ -31,9 +32,15 @@ def series_to_review(project: Project) -> list[int]:
         }
         # History is fetched newest first, so news need not wait for more of it than a baseline.
         news = series.builds.filter(judged=False, backfill=False, due_at=None)
-        if not is_history or (all(is_history) and len(series.recent) > 1 and news.exists()):
+        is_urgent = all(is_history) and len(series.recent) > 1 and news.exists()
+        if (not is_history or is_urgent) and not any(map(_awaits_predecessor, news)):
             ready.append(series.pk)
     return ready
+
+
+def _awaits_predecessor(build: Build) -> bool:
+    outline = outline_before(build)
+    return bool(outline and outline.build and outline.build.due_at)
 
 
 def is_worth_waiting(project: Project) -> bool:

@@ -3,6 +3,7 @@ from ingest.models.builds import Breakdown, Build, Series
 from ingest.models.content import BuildBlob, SharedBlob, UploadChunk
 from ingest.models.footprints import Drift, Resolution
 from ingest.models.incidents import Announcement, Delivery, Hit, Incident
+from ingest.models.outlines import OutlinedFile
 from ingest.models.projects import Project, Repodata, SeenFile, Source
 from ingest.models.rules import Rule
 
@@ -15,6 +16,7 @@ __all__ = [
     "Drift",
     "Hit",
     "Incident",
+    "OutlinedFile",
     "Project",
     "Repodata",
     "Resolution",

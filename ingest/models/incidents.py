@@ -46,6 +46,8 @@ class Incident(models.Model):
     explained = models.CharField(max_length=50, blank=True)  # the two builds that were compared
     summary = models.TextField(blank=True)
     causes = models.JSONField(default=list)
+    suspects = models.JSONField(default=list)
+    suspects_note = models.TextField(blank=True)  # among which commits, or why there are none
     plan = models.JSONField(default=list)  # for a ceiling: a summary, and then the first steps
 
     state = models.CharField(max_length=10, choices=State, default=State.OPEN)

@@ -32,6 +32,7 @@ def invalid_field(field: str) -> Iterator[None]:
 class Project(models.Model):
     name = models.CharField(max_length=100, unique=True, validators=[validate_name])
     repository = models.CharField(max_length=500, blank=True)
+    clone = models.CharField(max_length=1000, blank=True)  # a path; set on the command line only
     signatures = models.TextField(max_length=100_000, blank=True)
     slack_webhook = models.CharField(max_length=1000, blank=True)
     webhook_url = models.CharField(max_length=1000, blank=True)
@@ -92,6 +93,7 @@ class Source(models.Model):
     releases_only = models.BooleanField(default=False)
     skips_retired = models.BooleanField(default=False)  # no history of variants that have ended
     footprints = models.BooleanField(default=False)  # resolve the dependencies of its wheels
+    outlined = models.BooleanField(default=False)  # chart all its past, and measure its jumps
     enabled = models.BooleanField(default=True)
 
     due_at = models.DateTimeField(default=timezone.now)

@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.db.models import Case, F, Value, When
 from packaging.utils import canonicalize_name
 
-from ingest.models import Build, Series
+from ingest.models import Build, OutlinedFile, Series
 from sizetrack.measure.paths import stable_name
 from sizetrack.measure.report import BuildFacts
 from sizetrack.sources import variants
@@ -49,8 +49,12 @@ def assign(build: Build, name: Name) -> None:
         baselines = project.series.filter(**alike, latest__isnull=False)
         channel = "release" if _is_about_to_ship(name, build.filename) else "nightly"
         series = baselines.filter(channel=channel).first() or baselines.first()
-    build.series = series or Series.objects.get_or_create(None, project=project, **key)[0]
+    build.series = series or series_of(project.pk, name)
     place(build, name)
+
+
+def series_of(project_id: int, name: Name) -> Series:
+    return Series.objects.get_or_create(None, project_id=project_id, **name.series_key)[0]
 
 
 def _is_about_to_ship(name: Name, filename: str) -> bool:
@@ -59,7 +63,7 @@ def _is_about_to_ship(name: Name, filename: str) -> bool:
     return name.channel == "release" and is_final_or_rc and not _COMMIT.search(filename)
 
 
-def place(build: Build, name: Name) -> None:
+def place(build: Build | OutlinedFile, name: Name) -> None:
     uploaded = build.uploaded_at or build.seen_at
     build.version, build.flavour, build.follows = name.version, name.flavour, name.follows
     build.position = name.position(uploaded)

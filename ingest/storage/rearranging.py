@@ -8,10 +8,10 @@ from collections.abc import Mapping
 from dataclasses import replace
 from functools import cache
 
-from ingest.models import Build, Hit, Project, Series, Source
+from ingest.models import Build, Hit, OutlinedFile, Project, Series, Source
 from ingest.models.builds import FROM_THE_START, SERIES_KEY
 from ingest.storage.naming import FileKey, arranged_names, name_at
-from ingest.storage.placing import place, refresh_series
+from ingest.storage.placing import place, refresh_series, series_of
 from sizetrack.sources.arranging import arrange
 from sizetrack.sources.filenames import Name, parse_name
 from sizetrack.sources.order import branch_of
@@ -88,6 +88,22 @@ def move_builds(project: Project, names: Mapping[FileKey, Name]) -> None:
             moves.append((build, key))
     if moves:
         _move(project, moves, series)
+    _move_outlines(project, names)
+
+
+def _move_outlines(project: Project, names: Mapping[FileKey, Name]) -> None:
+    outlines = OutlinedFile.objects.filter(source__in={source for source, _ in names})
+    for outline in outlines.select_related("series"):
+        if (name := names.get((outline.source_id, outline.path))) is None:
+            continue
+        before = (outline.line, outline.position)
+        variant = without_flavour(outline.series.variant, outline.flavour)
+        outline.line = name.line
+        place(outline, name)
+        if before != (outline.line, outline.position):
+            name = replace(name, variant=variant) if name.variant == UNLABELLED else name
+            outline.series = series_of(project.pk, name)
+            outline.save(update_fields=["series", "line", *_PLACE])
 
 
 def _move(project: Project, moves: list[tuple[Build, Key]], series: dict[int, Series]) -> None:

@@ -1,6 +1,7 @@
 """The options of the file commands, and the names of the service commands."""
 
 import argparse
+import re
 from datetime import date
 from typing import Any, NoReturn
 
@@ -67,7 +68,31 @@ def build_parser() -> argparse.ArgumentParser:
         "--with-dependencies", action="store_true", help="compare all that an install brings"
     )
     _add_as_of(diff, "default: each release's own day, or today for files")
-    _add_output(diff, markdown=True)
+    diff.add_argument("--git", metavar="CLONE", help="rank the commits between the two builds")
+    for side in ("old", "new"):
+        text = "default: the one that the build names, or its version's tag"
+        diff.add_argument(f"--{side}-commit", metavar="REVISION", default="", help=text)
+    _add_html(_add_output(diff, markdown=True))
+
+    history = add("history", "chart every release of a package, and explain its jumps")
+    history.add_argument("package", metavar="PACKAGE")
+    history.add_argument("--links", metavar="URL_OR_FOLDER", help="a flat page, and no index")
+    history.add_argument(
+        "--match", metavar="GLOB", action="append", default=[], help="only such file names"
+    )
+    history.add_argument("--since", metavar="DATE", type=iso_date, help="only from this day on")
+    history.add_argument("--releases-only", action="store_true", help="no pre-releases")
+    history.add_argument(
+        "--deep",
+        metavar="N",
+        type=_count,
+        help="download both sides of the N largest jumps (default: of one, up to 400 MB)",
+    )
+    history.add_argument("--quota", metavar="SIZE", help="what the index grants the project")
+    history.add_argument("--all", action="store_true", help="show every jump")
+    formats = _add_output(history)
+    formats.add_argument("--csv", action="store_true", help="print CSV")
+    _add_html(formats)
 
     footprint = add("footprint", "list every package that an install would bring, with its sizes")
     footprint.add_argument("file", metavar="FILE_OR_REQUIREMENT", help="as torch[opt]==2.0.0")
@@ -109,6 +134,7 @@ def build_parser() -> argparse.ArgumentParser:
     push.add_argument("--server", metavar="URL", required=True, help="where sizetrack serves")
     push.add_argument("--project", required=True, help="the project that the build belongs to")
     push.add_argument("--token", help="an API token; better set SIZETRACK_TOKEN")
+    push.add_argument("--commit", metavar="HASH", type=_commit, help="that it was built from")
     push.add_argument("--variant", default="", help="when the file does not say, as cu126")
     push.add_argument(
         "--candidate", action="store_true", help="judge it, and keep it out of history"
@@ -154,8 +180,26 @@ def _add_as_of(command: argparse.ArgumentParser, default: str) -> None:
     command.add_argument("--as-of", metavar="DATE", type=iso_date, help=text)
 
 
-def _add_output(command: argparse.ArgumentParser, markdown: bool = False) -> None:
-    group = command.add_mutually_exclusive_group()
-    group.add_argument("--json", action="store_true", help="print JSON")
+def _count(text: str) -> int:
+    if not re.fullmatch(r"[0-9]{1,6}", text):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 0 up")
+    return int(text)
+
+
+def _commit(text: str) -> str:
+    if not re.fullmatch(r"[0-9a-f]{7,40}", commit := text.strip().lower()):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a commit's hash")
+    return commit
+
+
+def _add_output(command: argparse.ArgumentParser, markdown: bool = False) -> Any:
+    """Returns the group of formats, of which one may be given."""
+    formats = command.add_mutually_exclusive_group()
+    formats.add_argument("--json", action="store_true", help="print JSON")
     if markdown:
-        group.add_argument("--markdown", action="store_true", help="print Markdown")
+        formats.add_argument("--markdown", action="store_true", help="print Markdown")
+    return formats
+
+
+def _add_html(formats: Any) -> None:
+    formats.add_argument("--html", metavar="FILE", help="also write one self-contained page")

@@ -25,6 +25,11 @@ def show_comparison(comparison: Comparison, everything: bool = False) -> None:
         out.say()
     for fact in facts:
         out.say(f"- {fact}")
+    if comparison.suspects:
+        out.say()
+        out.say("Suspects", "bold")
+    for rank, suspect in enumerate(comparison.suspects, start=1):
+        out.say(f"{rank}. {suspect.text} {suspect.url}".rstrip())
 
 
 def show_causes(out: Terminal, comparison: Comparison, most: int) -> None:

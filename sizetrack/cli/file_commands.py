@@ -24,24 +24,10 @@ def measure(options: Namespace) -> int:
 
 
 def diff(options: Namespace) -> int:
-    from sizetrack.explain.compare import compare
+    from sizetrack.cli.diffing import compare_inputs
     from sizetrack.explain.markdown import to_markdown
 
-    if options.with_dependencies and options.binary:
-        raise SizetrackError("Give --binary or --with-dependencies, not both.")
-    inputs = Inputs(options)
-    given = inputs.locate(options.old, options.new)
-    old, new = reports = [inputs.report(each) for each in given]
-    size = options.size
-    if options.with_dependencies and not size:
-        size = "download"
-    comparison = compare(old, new, binary=options.binary, size=size, repository=options.repository)
-    if options.with_dependencies:
-        from sizetrack.cli.footprints import footprints_of
-        from sizetrack.explain.dependencies.compare import add_dependencies
-
-        footprints = footprints_of(inputs, given, reports, on_their_days=True)
-        comparison = add_dependencies(comparison, *footprints)
+    comparison = compare_inputs(options)
     if options.json:
         return _print_json(comparison)
     if options.markdown:
@@ -49,7 +35,31 @@ def diff(options: Namespace) -> int:
     from sizetrack.cli.comparison_view import show_comparison
 
     show_comparison(comparison, options.all)
+    if options.html:
+        from sizetrack.cli.html.comparisons import write_comparison
+
+        write_comparison(options.html, comparison)
     return 0
+
+
+def history(options: Namespace) -> int:
+    from sizetrack.cli.histories import take_history
+    from sizetrack.cli.history_view import history_to_csv, show_history
+    from sizetrack.cli.html.histories import write_history
+
+    found = take_history(options)
+    if options.json:
+        _print_json(found)
+    elif options.csv:
+        notify(found.followed)
+        _print(history_to_csv(found).encode())
+    else:
+        show_history(found, options.all)
+    if options.html:
+        write_history(options.html, found)
+    for reason in found.unread:
+        notify(f"left out: {reason}")
+    return int(bool(found.unread))
 
 
 def footprint(options: Namespace) -> int:
@@ -131,6 +141,9 @@ def push(options: Namespace) -> int:
     failed = False
     for name in options.files:
         (report,) = inputs.reports(name)
+        if options.commit:
+            facts = msgspec.structs.replace(report.facts, commit=options.commit)
+            report = msgspec.structs.replace(report, facts=facts)
         answer = server.push(report, options.variant, options.candidate)
         verdict = answer["verdict"]
         if options.json:

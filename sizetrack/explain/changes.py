@@ -58,11 +58,19 @@ def codec_name(codec: str) -> str:
 
 
 def commits_url(repository: str, old: str, new: str) -> str:
-    """GitHub, GitLab and Gitea all answer this form."""
     known = old != new and _COMMIT.fullmatch(old) and _COMMIT.fullmatch(new)
-    if not known or not repository.startswith(("https://", "http://")):
+    return _page(repository, f"compare/{old}...{new}") if known else ""
+
+
+def commit_url(repository: str, commit: str) -> str:
+    return _page(repository, f"commit/{commit}")
+
+
+def _page(repository: str, path: str) -> str:
+    """GitHub, GitLab and Gitea all answer these forms."""
+    if not repository.startswith(("https://", "http://")):
         return ""
-    return f"{repository.rstrip('/').removesuffix('.git')}/compare/{old}...{new}"
+    return f"{repository.rstrip('/').removesuffix('.git')}/{path}"
 
 
 def _changed_groups(context: Context) -> list[Group]:

@@ -24,6 +24,7 @@ Kind = Literal[
     "other_files",
     "archive_compression",
     "other",
+    "file_changed",
     "dependency_added",
     "dependency_removed",
     "dependency_changed",
@@ -91,6 +92,19 @@ class Change(Struct, frozen=True):
     text: str
 
 
+class Suspect(Struct, frozen=True):
+    """A commit between the two builds that touches what moved. It is no proof."""
+
+    commit: str
+    subject: str
+    reason: str
+    url: str = ""
+
+    @property
+    def text(self) -> str:
+        return f"{self.commit[:10]} {self.subject}: {self.reason}"
+
+
 class Side(Struct, frozen=True):
     filename: str
     sha256: str
@@ -116,6 +130,7 @@ class Comparison(Struct, frozen=True):
     changes: list[Change]
     commits_url: str
     notes: list[str]  # what limits this comparison
+    suspects: list[Suspect] = []  # if a clone was given; the likeliest first
 
 
 class Step(Struct, frozen=True):

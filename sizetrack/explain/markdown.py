@@ -51,11 +51,21 @@ def to_markdown(comparison: Comparison) -> str:
         lines += ["", "</details>"]
     facts = [escape(shorten(change.text, 600)) for change in comparison.changes]
     if comparison.commits_url:
-        url = re.sub(r"[<>\s]", lambda match: f"%{ord(match[0]):02X}", comparison.commits_url)
-        facts.append(f"Commits: [{escape(old.commit[:10])}...{escape(new.commit[:10])}](<{url}>)")
+        commits = _link(f"{old.commit[:10]}...{new.commit[:10]}", comparison.commits_url)
+        facts.append(f"Commits: {commits}")
     if facts := facts + [escape(note) for note in comparison.notes]:
         lines += ["", *(f"- {fact}" for fact in facts)]
+    if comparison.suspects:
+        lines += ["", "Suspects:", ""]
+    for rank, suspect in enumerate(comparison.suspects, start=1):
+        commit = _link(suspect.commit[:10], suspect.url)
+        lines.append(f"{rank}. {commit} {escape(suspect.subject)}: {escape(suspect.reason)}")
     return "\n".join(lines) + "\n"
+
+
+def _link(text: str, url: str) -> str:
+    url = re.sub(r"[<>\s]", lambda match: f"%{ord(match[0]):02X}", url)
+    return f"[{escape(text)}](<{url}>)" if url else escape(text)
 
 
 def _row(*cells: str) -> str:

@@ -115,6 +115,11 @@ class Name:
             "format": self.format,
         }
 
+    @property
+    def line(self) -> str:
+        """The series key as one word."""
+        return "/".join(self.series_key.values())
+
     def position(self, uploaded: datetime) -> str:
         if self.channel == "release":
             return order.position("release", self.version, self.number, uploaded)

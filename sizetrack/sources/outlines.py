@@ -73,6 +73,7 @@ class OutlineReader:
             self._spend(host, size - counted)
             counted = size
 
+        count(1, entry.size)
         with tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
             path = Path(folder, "download")
             download(client, entry.url, path, entry.size, count)

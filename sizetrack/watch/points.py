@@ -44,6 +44,7 @@ class Point:
     all_archs: frozenset[str] = frozenset()
     analyser: str = ""
     binaries: Mapping[str, int] = field(default_factory=dict)  # installed bytes by path
+    after_gap: bool = False  # builds before it were left unmeasured, so it has no predecessor
 
     @classmethod
     def of(cls, report: Report, mark: Mark) -> "Point":

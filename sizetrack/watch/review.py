@@ -48,7 +48,7 @@ def review(
     live = [event for event in kept if event.withdrawn not in ("unknown", "rearranged")]
     history, window = list(past), lookback(rules)
     for point in points:
-        line = _line_to(point.mark, history, window)
+        line = [] if point.after_gap else _line_to(point.mark, history, window)
         if line:  # what ended before the oldest build in view no longer matters
             live = [e for e in live if not (e.recovered_by and e.recovered_by < line[0].mark)]
         _inherit_from_deleted(live, point)
@@ -131,8 +131,8 @@ def _line_to(mark: Mark, history: list[Point], most: int) -> list[Point]:
     for point in reversed(history):
         if not point.mark.overtaken_by or point.mark.leads_to(mark):
             line.append(point)
-            if len(line) == most:
-                break
+        if len(line) == most or point.after_gap:
+            break
     return line[::-1]
 
 

@@ -8,7 +8,7 @@ const DASHES = ["solid", "dash", "dashdot", "longdash", "longdashdot", "14px,3px
 const MARKERS = ["circle", "square", "diamond", "hexagon", "star", "cross"];
 // A limit further above the data than this would flatten the lines, so it is named instead.
 const LIMIT_REACH = 1.6;
-// customdata: bytes, the build, and what to say if it is a jump.
+// customdata: bytes, the build (or an outline, negated), and what more to say of it.
 const HOVER = "<b>%{meta}</b> %{x}<br>%{customdata[0]:,} bytes%{customdata[2]}<extra></extra>";
 
 function lineTraces(chart, unit, notes) {
@@ -26,11 +26,11 @@ function lineTraces(chart, unit, notes) {
         showlegend: !crowded || siblings[0] === line,
         x: line.x.map(asText),
         y: line.y.map((bytes) => bytes / unit),
-        customdata: line.y.map((bytes, i) => [bytes, line.builds[i], notes.get(line.builds[i]) ?? ""]),
+        customdata: line.y.map((bytes, i) => (line.outlines[i] ? [bytes, -line.outlines[i], " (outline)"] : [bytes, line.builds[i], notes.get(line.builds[i]) ?? ""])),
         hovertemplate: HOVER,
-        mode: line.x.length > 60 ? "lines" : "lines+markers",
+        mode: line.x.length > 60 && !line.outlines.length ? "lines" : "lines+markers",
         line: { color: line.colour, width: crowded ? 1.2 : 2, dash, shape: chart.axis === "date" ? "hv" : "linear" },
-        marker: { size: 7, symbol: MARKERS[index % MARKERS.length] },
+        marker: { size: line.x.length > 60 ? 4 : 7, symbol: MARKERS[index % MARKERS.length], ...hollowOutlines(line) },
       },
       ...(line.forecast.length && siblings[0] === line
         ? [{
@@ -46,6 +46,10 @@ function lineTraces(chart, unit, notes) {
         : []),
     ];
   });
+}
+
+function hollowOutlines({ outlines, colour }) {
+  return outlines.length ? { color: outlines.map((id) => (id ? themed("card") : colour)), line: { color: colour, width: 1.2 } } : {};
 }
 
 /** Nothing but a legend entry, for the dotted lines of all variants. */
@@ -154,13 +158,13 @@ function open(element, chart, build) {
     const query = new URLSearchParams({ old: jump.old, new: jump.new, size: chart.size, ...(binary && { binary }) });
     location.assign(`${element.dataset.compare}?${query}`);
   } else if (build) {
-    location.assign(element.dataset.build.replace("/0/", `/${build}/`));
+    location.assign(element.dataset[build > 0 ? "build" : "outline"].replace("/0/", `/${Math.abs(build)}/`));
   }
 }
 
 function show() {
   const element = document.getElementById("chart");
-  if (element) load(element, element.dataset.source + location.search, (chart) => draw(element, chart), sketch);
+  if (element) load(element, `${element.dataset.source}?outlines=true${location.search.replace("?", "&")}`, (chart) => draw(element, chart), sketch);
 }
 
 show();

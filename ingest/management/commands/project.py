@@ -6,6 +6,7 @@ from ingest.pipeline import catch_up
 from ingest.storage.store import delete_project, delete_source, lost_with
 from sizetrack.cli.inputs import read_signatures
 from sizetrack.errors import SizetrackError
+from sizetrack.suspects.clone import Clone
 
 
 class Command(ServiceCommand):
@@ -14,6 +15,7 @@ class Command(ServiceCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("name", metavar="PROJECT", nargs="?")
         parser.add_argument("--repository", metavar="URL", help="for links between commits")
+        parser.add_argument("--clone", metavar="FOLDER", help="a git clone, to find suspects in")
         parser.add_argument("--signatures", metavar="TOML", help="more libraries to recognise")
         parser.add_argument(
             "--pause", metavar="SOURCE", type=row_id, help="stop polling it; keep its builds"
@@ -30,6 +32,7 @@ class Command(ServiceCommand):
         projects = Project.objects.order_by("name")
         changes = (
             options.repository,
+            options.clone,
             options.signatures,
             options.pause,
             options.resume,
@@ -42,6 +45,8 @@ class Command(ServiceCommand):
             raise SizetrackError("Name the project to change.")
         for project in projects:
             self.say(f"{project.name} {project.repository}".strip())
+            if project.clone:
+                self.say(f"  clone: {project.clone}")
             for source in project.sources.order_by("id"):
                 status = source.error or f"{source.builds.count():,} builds"
                 status = status if source.enabled else f"paused; {status}"
@@ -57,6 +62,8 @@ class Command(ServiceCommand):
             return
         if options.repository is not None:
             project.repository = options.repository
+        if options.clone is not None:
+            project.clone = options.clone and Clone(options.clone).path
         if options.signatures is not None:
             project.signatures = read_signatures(options.signatures)
         project.full_clean()

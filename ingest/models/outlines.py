@@ -1,0 +1,53 @@
+"""Listed files of which only the directory is read. Nothing that expects a build gets one."""
+
+from django.db import models
+
+from ingest.models.builds import Build, Series
+from ingest.models.projects import Source
+from sizetrack.sources.entries import IndexEntry
+
+
+class OutlineQuerySet(models.QuerySet["OutlinedFile"]):
+    def charted(self) -> "OutlineQuerySet":
+        """Those that have been read, until their builds are measured."""
+        return self.exclude(download_bytes=None).exclude(build__state=Build.State.MEASURED)
+
+
+class OutlinedFile(models.Model):
+    source = models.ForeignKey(Source, models.CASCADE, related_name="outlines")
+    series = models.ForeignKey(Series, models.CASCADE, related_name="outlines")
+    # The series that its name says. Its own files may then give it another variant.
+    line = models.CharField(max_length=300)
+    build = models.ForeignKey(Build, models.CASCADE, null=True, related_name="+")  # once queued
+
+    path = models.CharField(max_length=600)
+    url = models.TextField()
+    published_hashes = models.JSONField(default=dict)
+    published_bytes = models.BigIntegerField(null=True)
+    uploaded_at = models.DateTimeField(null=True)
+    seen_at = models.DateTimeField()
+
+    version = models.CharField(max_length=100)
+    position = models.CharField(max_length=160)
+    day = models.DateField()
+    flavour = models.CharField(max_length=60, blank=True)
+    follows = models.DateField(null=True)
+
+    download_bytes = models.BigIntegerField(null=True)
+    installed_bytes = models.BigIntegerField(null=True)
+    tries_left = models.PositiveSmallIntegerField(default=3)  # 0 once it is read, too
+    error = models.TextField(blank=True)
+
+    objects = OutlineQuerySet.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["source", "path"], name="one_outline")]
+
+    @property
+    def filename(self) -> str:
+        return self.entry.filename
+
+    @property
+    def entry(self) -> IndexEntry:
+        published = self.published_hashes, self.published_bytes, self.uploaded_at
+        return IndexEntry(self.url, self.path, *published)

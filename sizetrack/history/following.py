@@ -1,0 +1,151 @@
+"""Of all a package's files, one for each version and variant: one platform, and any Python."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from datetime import UTC, date, datetime
+
+from sizetrack.errors import SizetrackError
+from sizetrack.footprint.target import parse_platform, parse_python
+from sizetrack.sources.arranging import arrange
+from sizetrack.sources.filenames import Name, parse_name
+from sizetrack.sources.order import moment_of
+from sizetrack.sources.places import Offer
+from sizetrack.sources.published import Published
+from sizetrack.sources.variants import UNLABELLED, with_flavour
+from sizetrack.text import join_words, natural_key
+
+Platform = tuple[str, str]  # a system and a processor
+
+_ANY = ("any", "any")
+_USUAL = [("linux", "x86_64"), ("linux", "aarch64"), ("windows", "x86_64"), ("macos", "aarch64")]
+_TAG = re.compile(r"(many|musl)?linux|macosx|(cp|py)[23]")
+_UNDATED = datetime.min.replace(year=2000, tzinfo=UTC)
+
+
+@dataclass(frozen=True)
+class Stop:
+    """One file on a line."""
+
+    offer: Offer
+    name: Name
+
+    @property
+    def day(self) -> date | None:
+        uploaded = self.offer.entry.uploaded
+        return self.name.built or (uploaded.date() if uploaded else None)
+
+    @property
+    def platform(self) -> Platform:
+        return self.name.os, self.name.cpu
+
+
+def readable(offers: Iterable[Offer]) -> list[Stop]:
+    """Those that have a directory, and are not yanked."""
+    named = [(offer, parse_name(offer.entry.path)) for offer in offers if not offer.entry.yanked]
+    files = [(offer, name) for offer, name in named if name and name.format in ("whl", "zip")]
+    # A zip that names no platform, beside wheels, is a source distribution.
+    if any(name.format == "whl" for _, name in files):
+        files = [(offer, name) for offer, name in files if name.format == "whl"]
+    names = arrange([Published(name, 0, "", offer.entry.uploaded) for offer, name in files])
+    return [Stop(offer, name) for (offer, _), name in zip(files, names, strict=True)]
+
+
+def follow(stops: Sequence[Stop], python: str, platform: str) -> tuple[dict[str, list[Stop]], str]:
+    """Each series, oldest first, and a sentence that says what was followed."""
+    platforms = {stop.platform for stop in stops} - {_ANY}
+    chosen = _named(platform) if platform else _sensible(stops)
+    fitting = [s for s in stops if _fits(s.platform, chosen) and _runs_on(s.name.python, python)]
+    if not fitting:
+        wanted = join_words(filter(None, (python and f"Python {python}", platform)))
+        raise SizetrackError(f"No file is for {wanted}; there are some for {_listed(platforms)}.")
+    moments: dict[str, dict[str, list[Stop]]] = defaultdict(lambda: defaultdict(list))
+    for stop in fitting:
+        moment = moment_of(stop.name.position(stop.offer.entry.uploaded or _UNDATED))
+        moments[_series_of(stop.name)][moment].append(stop)
+    lines = {
+        label: _line([moments[label][moment] for moment in sorted(moments[label])])
+        for label in sorted(moments, key=natural_key)
+    }
+    pythons = {stop.name.python for line in lines.values() for stop in line}
+    text = "Following the wheels for any platform"
+    if chosen != _ANY:
+        text = (
+            f"Following {' '.join(chosen)}, on {join_words(sorted(pythons, key=natural_key), 12)}"
+        )
+    if others := platforms - {chosen}:
+        text += f". --platform chooses {join_words(sorted(map(' '.join, others)), 8, 'or')}"
+    return lines, f"{text}."
+
+
+def _named(platform: str) -> Platform:
+    name = parse_name(f"x-1-py3-none-{parse_platform(platform)}.whl")
+    assert name
+    return name.os, name.cpu
+
+
+def _sensible(stops: Sequence[Stop]) -> Platform:
+    """The most usual one, of those that have at least half as many versions as any."""
+    versions = defaultdict(set)
+    for stop in stops:
+        if stop.platform != _ANY:
+            versions[stop.platform].add(stop.name.version)
+    ranked = sorted(versions, key=lambda platform: (-len(versions[platform]), platform))
+    usual = (
+        p for p in _USUAL if p in versions and len(versions[p]) * 2 >= len(versions[ranked[0]])
+    )
+    return next(usual, ranked[0] if ranked else _ANY)
+
+
+def _fits(platform: Platform, chosen: Platform) -> bool:
+    return platform in (chosen, _ANY, (chosen[0], "universal2"))
+
+
+def _runs_on(tag: str, python: str) -> bool:
+    if not python or not tag.startswith(("cp", "pp")):
+        return True
+    return tag.removesuffix("m") == f"cp{parse_python(python).replace('.', '')}"
+
+
+def _series_of(name: Name) -> str:
+    """Files that differ only in their tags are rivals on one line."""
+    words = [word for word in name.flavour.split("-") if not _TAG.match(word)]
+    variant = with_flavour(name.variant, "-".join(words))
+    parts = name.package, "" if variant == UNLABELLED else variant
+    return " ".join(filter(None, (*parts, "nightly" if name.channel == "nightly" else "")))
+
+
+def _line(moments: list[list[Stop]]) -> list[Stop]:
+    """A Python is kept for as long as it lasts, since another one has other bytes."""
+    offered = [{stop.name.python: stop for stop in _best_last(stops)} for stops in moments]
+    lasts: list[dict[str, int]] = [{}]  # how far back each Python goes from there
+    for pythons in offered:
+        lasts.append({python: lasts[-1].get(python, 0) + 1 for python in pythons})
+    line, python = [], ""
+    for pythons, run in zip(reversed(offered), reversed(lasts), strict=False):
+        if python not in pythons:
+            python = max(run, key=lambda tag: (_is_usual(tag), run[tag], natural_key(tag)))
+        line.append(pythons[python])
+    return line[::-1]
+
+
+def _best_last(stops: list[Stop]) -> list[Stop]:
+    native = [stop for stop in stops if stop.platform != _ANY] or stops
+    return sorted(
+        native,
+        key=lambda s: (
+            s.name.cpu != "universal2",
+            not s.name.flavour,
+            s.name.number,
+            s.offer.entry.path,
+        ),
+    )
+
+
+def _is_usual(python: str) -> bool:
+    return not (python.startswith(("pp", "graal", "cp2")) or python.endswith("t"))
+
+
+def _listed(platforms: set[Platform]) -> str:
+    return join_words(sorted(map(" ".join, platforms)), 8) or "any platform"

@@ -1,0 +1,86 @@
+"""Read the outlines along each line, a few at once, and explain the jumps between neighbours."""
+
+from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
+
+from sizetrack.errors import SizetrackError
+from sizetrack.explain.comparison import Comparison
+from sizetrack.explain.outlines import compare_outlines
+from sizetrack.history.document import Entry, Leap
+from sizetrack.history.following import Stop
+from sizetrack.measure.outline import Outline
+from sizetrack.quantities import Measure
+from sizetrack.sources.outlines import AT_ONCE, OutlineReader, TooMuchError
+
+# A change is a jump if it has both the share and the bytes of any row.
+_THRESHOLDS: list[tuple[Measure, float, int]] = [
+    ("download", 0.01, 10**6),
+    ("download", 0.1, 10**4),
+    ("installed", 0.1, 10**6),
+]
+
+
+@dataclass
+class Walk:
+    builds: list[Entry] = field(default_factory=list)
+    jumps: list[Leap] = field(default_factory=list)
+    unread: list[str] = field(default_factory=list)
+    stops: dict[Entry, Stop] = field(default_factory=dict)
+
+
+def walk(
+    lines: Mapping[str, list[Stop]], reader: OutlineReader, progress: Callable[[float], None]
+) -> Walk:
+    """A file that cannot be read is left out, and its neighbours are compared."""
+
+    def read(stop: Stop) -> Outline | str:
+        try:
+            return reader.read(stop.offer)
+        except TooMuchError:
+            raise
+        except SizetrackError as error:
+            return str(error)
+
+    found, stops = Walk(), [(label, stop) for label, line in lines.items() for stop in line]
+    previous: tuple[Entry, Outline] | None = None
+    pool = ThreadPoolExecutor(AT_ONCE)
+    try:
+        outlines = pool.map(read, (stop for _, stop in stops))
+        for done, ((label, stop), outline) in enumerate(zip(stops, outlines, strict=True), 1):
+            progress(done / len(stops))
+            if isinstance(outline, str):
+                found.unread.append(outline)
+                continue
+            sizes = outline.download_bytes, outline.installed_bytes
+            name = stop.name
+            entry = Entry(outline.filename, name.version, label, name.python, stop.day, *sizes)
+            found.builds.append(entry)
+            found.stops[entry] = stop
+            if previous and previous[0].series == label and (size := _jumps_in(previous[0], entry)):
+                comparison = compare_outlines(previous[1], outline, size)
+                found.jumps.append(leap(previous[0], entry, comparison, deep=False))
+            previous = entry, outline
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return found
+
+
+def leap(old: Entry, new: Entry, comparison: Comparison, deep: bool) -> Leap:
+    summary = comparison.summary
+    if old.python != new.python:
+        summary += f" The Python differs too: {old.python}, then {new.python}."
+    deltas = comparison.download_delta, comparison.installed_delta
+    return Leap(old, new, *deltas, summary, deep, comparison)
+
+
+def largest(jumps: list[Leap]) -> list[Leap]:
+    return sorted(jumps, key=lambda jump: -abs(jump.download_delta))
+
+
+def _jumps_in(old: Entry, new: Entry) -> Measure | None:
+    for size, share, least in _THRESHOLDS:
+        before, after = (getattr(each, f"{size}_bytes") for each in (old, new))
+        if abs(after - before) >= max(before * share, least):
+            return size
+    return None

@@ -1,0 +1,1 @@
+"""A comparison and a git clone -> the commits that touch what moved."""

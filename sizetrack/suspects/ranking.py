@@ -1,0 +1,145 @@
+"""Rank the commits between two builds. Each clue's weight is shared by the commits that fit it."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from msgspec import structs
+
+from sizetrack.explain.changes import commit_url, commits_url
+from sizetrack.explain.comparison import Comparison, Suspect
+from sizetrack.measure.report import Report
+from sizetrack.suspects.clone import MOST_COMMITS, Clone, Commit, Patch
+from sizetrack.suspects.clues import Clue, clues_in, stem_of
+from sizetrack.suspects.revisions import commit_of
+from sizetrack.text import clean, count_of, shorten
+
+_BUILD_FILE = re.compile(
+    r"(^|/)(CMakeLists\.txt|CMakePresets\.json|(GNU)?[Mm]akefile[^/]*|meson[._][^/]*|BUILD[^/]*"
+    r"|WORKSPACE|setup\.(py|cfg)|Dockerfile[^/]*|[^/]*requirements[^/]*|MANIFEST\.in|Cargo\.lock"
+    r"|\.gitmodules|[^/]*build[^/]*\.(py|rs)|[^/]*\.(cmake|mk|bzl|bazel|bazelrc|sh|bat|ps1|toml|ya?ml))$"
+    r"|^(\.ci|ci|install|packaging|cmake|requirements|third_party/[^/]+$)"
+)
+_NOT_BUILT = re.compile(r"(^|/)(docs?|tests?|benchmarks?|examples?)/|(^|/)test_[^/]*$|\.(md|rst)$")
+# Comments, blank lines and checks that the compiler makes, none of which becomes a byte.
+_INERT = re.compile(
+    r"\s*(//|/\*|\*[ /]|\*$|#(?!\s*(include|define|undef|if|el|endif|pragma))|static_assert|$)"
+)
+_CONSTANT = re.compile(r"#\s*define\s+(\w+)|\bconst(?:expr)?\b[^=;(\n]{1,80}?(\w+)\s*=")
+_WORD = re.compile(r"\w+")
+_MOST_SUSPECTS, _MOST_REASONS, _MOST_UNITS = 10, 2, 30
+_LEAST_SHARE = 0.05  # of the first suspect's score
+_BARELY, _HEADER, _UNSHIPPED, _NEW_VALUE = 0.1, 0.5, 0.1, 2.5
+
+
+class _Fit(NamedTuple):
+    clue: Clue
+    strength: float
+    reason: str
+
+
+def add_suspects(
+    comparison: Comparison,
+    reports: Sequence[Report],
+    clone: Clone,
+    given: Sequence[str] = ("", ""),
+    repository: str = "",
+) -> Comparison:
+    """`reports` and the `given` commits are the old and the new. Raises if one is not found."""
+    old, new = (commit_of(r, clone, name) for r, name in zip(reports, given, strict=True))
+    repository = repository or clone.address
+    if old == new:
+        note = f"Both builds are of commit {new[:10]}, so look at what they were built with."
+        return structs.replace(comparison, notes=[*comparison.notes, note])
+    if clone.is_ancestor(new, old):
+        old, new = new, old
+    matcher = _Matcher(clues_in(comparison, *reports), clone, new)
+    fits = {(each.id, each.subject): matcher.fits(each) for each in clone.commits(old, new)}
+    suspects = [
+        Suspect(commit, subject, reason, commit_url(repository, commit))
+        for (commit, subject), reason in _ranked(fits)
+    ]
+    which = f"{'the newest ' * (len(fits) == MOST_COMMITS)}{count_of(len(fits), 'commit')}"
+    note = f"Of {which} from {old[:10]} to {new[:10]}, " + (
+        "the suspects touch what moved. That is no proof."
+        if suspects
+        else "none touches what moved."
+    )
+    return structs.replace(
+        comparison,
+        suspects=suspects,
+        commits_url=commits_url(repository, old, new),
+        notes=[*comparison.notes, note],
+    )
+
+
+def _ranked(fits: dict[tuple[str, str], list[_Fit]]) -> Iterator[tuple[tuple[str, str], str]]:
+    totals: dict[Clue, float] = defaultdict(float)
+    for fit in (fit for found in fits.values() for fit in found):
+        totals[fit.clue] += fit.strength
+
+    def worth(fit: _Fit) -> float:
+        return fit.clue.weight * fit.strength / max(totals[fit.clue], 1)
+
+    scores = {commit: sum(map(worth, found)) for commit, found in fits.items() if found}
+    floor = max(scores.values(), default=0) * _LEAST_SHARE
+    for commit in sorted(scores, key=lambda commit: -scores[commit])[:_MOST_SUSPECTS]:
+        if scores[commit] >= floor:
+            best = sorted(fits[commit], key=worth, reverse=True)[:_MOST_REASONS]
+            reasons = (f"{fit.reason} ({fit.clue.moved})" for fit in best)
+            yield commit, f"it {', and '.join(reasons)}."
+
+
+class _Matcher:
+    def __init__(self, clues: list[Clue], clone: Clone, commit: str) -> None:
+        self._files = {clue.key: clue for clue in clues if clue.kind == "file"}
+        self._words = {clue.key: clue for clue in clues if clue.kind == "word"}
+        self._flags = [(re.compile(c.key, re.IGNORECASE), c) for c in clues if c.kind == "flag"]
+        self._includers: dict[str, set[Clue]] = defaultdict(set)
+        names = [clue.name for clue in self._files.values()][:_MOST_UNITS]
+        for path, header in clone.includes(commit, names):
+            if clue := self._files.get(stem_of(path)):
+                self._includers[header.rpartition("/")[2]].add(clue)
+
+    def fits(self, commit: Commit) -> list[_Fit]:
+        """The best for each clue. A sweep over the whole tree says less than a narrow change."""
+        best: dict[Clue, _Fit] = {}
+        breadth = 1 + math.log(len(commit.patches) or 1)
+        for patch in commit.patches:
+            factor = (_UNSHIPPED if _NOT_BUILT.search(patch.path) else 1) / breadth
+            for clue, strength, reason in self._in_patch(patch):
+                if clue not in best or strength * factor > best[clue].strength:
+                    best[clue] = _Fit(clue, strength * factor, reason)
+        return list(best.values())
+
+    def _in_patch(self, patch: Patch) -> Iterator[_Fit]:
+        path, name = shorten(clean(patch.path), 150), patch.path.rpartition("/")[2]
+        added, removed = _code(patch.added), _code(patch.removed)
+        words = Counter(_WORD.findall(added)), Counter(_WORD.findall(removed))
+        changed = ((words[0] - words[1]) + (words[1] - words[0])).total()
+        is_binary = not patch.within
+        size = 1 + math.log1p(changed) if changed or is_binary else _BARELY
+        if changed and set(_CONSTANT.findall(added)) & set(_CONSTANT.findall(removed)):
+            size *= _NEW_VALUE  # a tile size or an unroll count: few words, and many bytes
+        if clue := self._files.get(stem_of(name)):
+            yield _Fit(clue, size, f"changes {path}")
+        for clue in self._includers.get(name, ()):
+            yield _Fit(clue, size * _HEADER, f"changes {path}, which {clue.name} includes")
+        if changed:
+            around = set(_WORD.findall(" ".join([patch.path, *patch.within])))
+            for word in self._words.keys() & (around | words[0].keys() | words[1].keys()):
+                strength = 1 + math.log1p(abs(words[0][word] - words[1][word]))
+                yield _Fit(self._words[word], strength, f"touches {word} in {path}")
+        if _BUILD_FILE.search(patch.path):
+            for pattern, clue in self._flags:
+                now, was = (Counter(m[0] for m in pattern.finditer(t)) for t in (added, removed))
+                if now != was:
+                    yield _Fit(clue, 3, f"changes what {path} says of {clue.name}")
+                elif (now and changed) or pattern.search(patch.path):
+                    yield _Fit(clue, 0.5, f"edits {path} where it mentions {clue.name}")
+
+
+def _code(lines: list[str]) -> str:
+    return "\n".join(line for line in lines if not _INERT.match(line))

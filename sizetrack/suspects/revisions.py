@@ -1,0 +1,41 @@
+"""The commit behind a build."""
+
+import re
+
+from sizetrack.errors import SizetrackError
+from sizetrack.measure.report import Report
+from sizetrack.sources.filenames import parse_name
+from sizetrack.suspects.clone import Clone
+
+_HASH = re.compile(r"[0-9a-f]{7,64}")
+# PyTorch makes each nightly as a commit of its own, which holds the tree of one on main.
+_NIGHTLY = re.compile(r"[0-9-]{10} nightly release \(([0-9a-f]{7,64})\)")
+
+
+def commit_of(report: Report, clone: Clone, given: str = "") -> str:
+    """The one that was given, or that the build names, or that its version's tag does."""
+    name = parse_name(report.filename)
+    named = report.facts.commit or (name.local.commit if name else "")
+    if given:
+        commit, missing = clone.commit(given), f"no commit {given}"
+    elif _HASH.fullmatch(named):
+        commit, missing = clone.commit(named), f"no commit {named}, which {report.filename} names"
+    else:
+        version = name.version if name else report.facts.version.partition("+")[0]
+        commit = _tagged(clone, name.package if name else report.facts.name, version)
+        missing = f"no tag for {report.filename}, which names no commit"
+    if not commit:
+        raise SizetrackError(f"The clone has {missing}. Fetch all its branches and tags.")
+    if nightly := _NIGHTLY.fullmatch(clone.subject(commit)):
+        if on_main := clone.commit(nightly[1]):
+            return on_main
+        raise SizetrackError(f"The clone lacks {nightly[1]}, of which {commit[:10]} is a nightly.")
+    return commit
+
+
+def _tagged(clone: Clone, package: str, version: str) -> str:
+    spellings = [version, re.sub(r"(?<=[0-9])(rc|a|b)(?=[0-9])", r"-\1", version)]
+    prefixes = ["v", "", f"{package}-v", f"{package}-", f"{package}/v", "release-", "rel-"]
+    tags = (f"{prefix}{each}" for each in dict.fromkeys(spellings) for prefix in prefixes)
+    plain = (tag for tag in tags if re.fullmatch(r"[\w./-]+", tag))
+    return next(filter(None, (clone.commit(f"refs/tags/{tag}") for tag in plain)), "")
