@@ -49,6 +49,9 @@ GENERATIONS = {
 TEGRA = (32, 53, 62, 72, 87, 101, 110)
 FUTURE_GPU = 9990  # stands for all that are still to come
 
+# Code that a driver compiles for whatever GPU it finds, and GPU code whose target cannot be read.
+SPIRV, AIR, UNKNOWN_TARGET = "spirv", "air", "unknown_gpu"
+
 _CUDA = re.compile(r"(sm|compute|lto)_([0-9]{2,4})([af]?)")
 _TYPED = re.compile(
     r"(?:(sm|compute|lto|ptx)[-_ ]?)?([0-9]{1,2})\.?([0-9])([af]?)(?:-(real|virtual))?"
@@ -57,7 +60,7 @@ _TYPED = re.compile(
 
 @dataclass(frozen=True)
 class Arch:
-    """Reports and tables hold only its name. AMD's archs have no kind and no number."""
+    """Reports and tables hold only its name. Only NVIDIA's archs have a kind and a number."""
 
     name: str
     kind: str = ""  # sm, compute or lto
@@ -76,6 +79,15 @@ class Arch:
     @property
     def is_ptx(self) -> bool:
         return self.kind == "compute"
+
+    @property
+    def is_intel(self) -> bool:
+        return self.name.startswith("xe_")
+
+    @property
+    def has_known_gpus(self) -> bool:
+        """Which GPUs run a build is worked out for NVIDIA's and AMD's archs only."""
+        return not (self.is_intel or self.name in (SPIRV, AIR, UNKNOWN_TARGET))
 
     @property
     def with_gpus(self) -> str:
@@ -117,7 +129,9 @@ def list_archs(names: Iterable[str], most: int = 30) -> str:
 def parse_arch(text: str) -> str:
     """`sm_80`, `SM80`, `8.0` and `80-real` are one arch; PTX is `compute_80` or `80-virtual`."""
     typed = text.strip().lower()
-    if re.fullmatch(r"gfx[0-9a-z-]{1,24}", typed):
+    if re.fullmatch(
+        rf"gfx[0-9a-z-]{{1,24}}|xe_[0-9a-z._-]{{1,24}}|{SPIRV}|{AIR}|{UNKNOWN_TARGET}", typed
+    ):
         return typed
     if match := _TYPED.fullmatch(typed):
         kind = match[1] or "sm"
@@ -125,7 +139,7 @@ def parse_arch(text: str) -> str:
             kind = "compute"
         return f"{kind}_{int(match[2] + match[3])}{match[4]}"
     raise SizetrackError(
-        f"{text!r} is not an arch; write one like sm_80, 80-real, compute_80, Ampere or gfx90a."
+        f"{text!r} is not an arch; write one like sm_80, compute_80, Ampere, gfx90a or spirv."
     )
 
 

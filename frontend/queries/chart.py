@@ -92,7 +92,7 @@ def chart(selection: Selection, view: View) -> Chart:
             line.builds.append(build)
             line.x.append(x)
             line.y.append(y)
-    if sample is None:
+    if view.outlines and sample is None:
         _add_outlines(lines, builds, view.outlined(shown), axis, view)
     drawn = [line for line in lines.values() if any(line.y)]
     if nightly and not view.until and sample is None:

@@ -7,7 +7,7 @@ from sizetrack.cli.inputs import Inputs
 from sizetrack.cli.progress import ProgressBar, notify
 from sizetrack.errors import SizetrackError, UnreadableError
 from sizetrack.explain.compare import compare
-from sizetrack.history.document import Entry, History, Leap
+from sizetrack.history.document import History, Leap, Reading
 from sizetrack.history.following import Stop, follow, readable
 from sizetrack.history.quota import quota_of
 from sizetrack.history.walking import Walk, largest, leap, walk
@@ -77,7 +77,7 @@ def _deepened(found: Walk, count: int | None, inputs: Inputs) -> list[Leap]:
     return [_in_full(j, sides, inputs, found.unread) if j in chosen else j for j in found.jumps]
 
 
-def _in_full(jump: Leap, offers: dict[Entry, Offer], inputs: Inputs, unread: list[str]) -> Leap:
+def _in_full(jump: Leap, offers: dict[Reading, Offer], inputs: Inputs, unread: list[str]) -> Leap:
     try:
         old, new = (inputs.reader.of(offers[side]) for side in (jump.old, jump.new))
     except UnreadableError as error:

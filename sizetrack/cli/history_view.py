@@ -1,7 +1,7 @@
 """A history as small charts with their jumps, or as CSV."""
 
 from sizetrack.cli.terminal import Terminal
-from sizetrack.history.document import Entry, History, Leap
+from sizetrack.history.document import History, Leap, Reading
 from sizetrack.history.walking import largest
 from sizetrack.sizes import format_size
 from sizetrack.text import count_of, to_csv
@@ -35,12 +35,12 @@ def show_history(history: History, everything: bool) -> None:
 
 def history_to_csv(history: History) -> str:
     summaries = {jump.new: jump.summary for jump in history.jumps}
-    fields = Entry.__struct_fields__
+    fields = Reading.__struct_fields__
     rows = ([*(getattr(b, name) for name in fields), summaries.get(b, "")] for b in history.builds)
     return to_csv([*fields, "jump"], rows)
 
 
-def _chart(builds: list[Entry], jumps: list[Leap], room: int) -> list[str]:
+def _chart(builds: list[Reading], jumps: list[Leap], room: int) -> list[str]:
     """From zero. Where builds share a column, it has the largest."""
     each = max(min(room // len(builds), 3), 1)
     count = min(len(builds), room)

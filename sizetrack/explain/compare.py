@@ -1,5 +1,6 @@
 """Explain the difference between two builds."""
 
+from sizetrack.explain.analysers import counted_alike
 from sizetrack.explain.causes.binaries import post_counterparts
 from sizetrack.explain.causes.files import post_copies, post_other_files, post_unpaired
 from sizetrack.explain.causes.owners import Analysers
@@ -43,6 +44,7 @@ def compare(
     only the download really moved. `repository` is the address under which the two commits are
     linked. A table of evidence has `most_rows`; leaving `evidence` out is quicker.
     """
+    old, new = counted_alike(old, new)
     counterparts = find_counterparts(old, new)
     names, analysers = Names(old, new, counterparts), Analysers.of(old, new)
     chosen = select_binary(counterparts, binary, names, copies) if binary else counterparts

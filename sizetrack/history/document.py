@@ -8,7 +8,7 @@ from sizetrack.explain.comparison import Comparison
 from sizetrack.sizes import format_size
 
 
-class Entry(Struct, frozen=True):
+class Reading(Struct, frozen=True):
     """One build."""
 
     filename: str
@@ -23,8 +23,8 @@ class Entry(Struct, frozen=True):
 class Leap(Struct, frozen=True):
     """One jump. It is `deep` if both builds were measured in full."""
 
-    old: Entry
-    new: Entry
+    old: Reading
+    new: Reading
     download_delta: int
     installed_delta: int
     summary: str
@@ -67,14 +67,14 @@ class History(Struct, frozen=True):
 
     package: str
     followed: str  # which of its files, in a sentence
-    builds: list[Entry]
+    builds: list[Reading]
     jumps: list[Leap]
     quota: Quota | None
     unread: list[str]  # why files are missing here
     bytes_read: int  # for the outlines
 
-    def by_series(self) -> dict[str, tuple[list[Entry], list[Leap]]]:
-        found: dict[str, tuple[list[Entry], list[Leap]]] = {}
+    def by_series(self) -> dict[str, tuple[list[Reading], list[Leap]]]:
+        found: dict[str, tuple[list[Reading], list[Leap]]] = {}
         for build in self.builds:
             found.setdefault(build.series, ([], []))[0].append(build)
         for jump in self.jumps:

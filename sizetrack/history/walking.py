@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.comparison import Comparison
 from sizetrack.explain.outlines import compare_outlines
-from sizetrack.history.document import Entry, Leap
+from sizetrack.history.document import Leap, Reading
 from sizetrack.history.following import Stop
 from sizetrack.measure.outline import Outline
 from sizetrack.quantities import Measure
@@ -23,10 +23,10 @@ _THRESHOLDS: list[tuple[Measure, float, int]] = [
 
 @dataclass
 class Walk:
-    builds: list[Entry] = field(default_factory=list)
+    builds: list[Reading] = field(default_factory=list)
     jumps: list[Leap] = field(default_factory=list)
     unread: list[str] = field(default_factory=list)
-    stops: dict[Entry, Stop] = field(default_factory=dict)
+    stops: dict[Reading, Stop] = field(default_factory=dict)
 
 
 def walk(
@@ -43,7 +43,7 @@ def walk(
             return str(error)
 
     found, stops = Walk(), [(label, stop) for label, line in lines.items() for stop in line]
-    previous: tuple[Entry, Outline] | None = None
+    previous: tuple[Reading, Outline] | None = None
     pool = ThreadPoolExecutor(AT_ONCE)
     try:
         outlines = pool.map(read, (stop for _, stop in stops))
@@ -54,7 +54,7 @@ def walk(
                 continue
             sizes = outline.download_bytes, outline.installed_bytes
             name = stop.name
-            entry = Entry(outline.filename, name.version, label, name.python, stop.day, *sizes)
+            entry = Reading(outline.filename, name.version, label, name.python, stop.day, *sizes)
             found.builds.append(entry)
             found.stops[entry] = stop
             if previous and previous[0].series == label and (size := _jumps_in(previous[0], entry)):
@@ -66,7 +66,7 @@ def walk(
     return found
 
 
-def leap(old: Entry, new: Entry, comparison: Comparison, deep: bool) -> Leap:
+def leap(old: Reading, new: Reading, comparison: Comparison, deep: bool) -> Leap:
     summary = comparison.summary
     if old.python != new.python:
         summary += f" The Python differs too: {old.python}, then {new.python}."
@@ -78,7 +78,7 @@ def largest(jumps: list[Leap]) -> list[Leap]:
     return sorted(jumps, key=lambda jump: -abs(jump.download_delta))
 
 
-def _jumps_in(old: Entry, new: Entry) -> Measure | None:
+def _jumps_in(old: Reading, new: Reading) -> Measure | None:
     for size, share, least in _THRESHOLDS:
         before, after = (getattr(each, f"{size}_bytes") for each in (old, new))
         if abs(after - before) >= max(before * share, least):

@@ -7,6 +7,7 @@ from concurrent.futures import Executor
 from isal import isal_zlib
 from msgspec import structs
 
+from sizetrack.archs import Arch
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import Allowance
@@ -65,7 +66,7 @@ def measure_binary(
         layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
     regions = tile(layout.regions, blob.size)
     bundle = bundle_of(file.path, layout.facts.soname, signatures)
-    found = scan(blob, regions, allowance)
+    found = scan(blob, regions, allowance, format_name)
     gpu = take_inventory(
         blob, found.containers, regions, layout, curve, bundle, signatures, pool, allowance
     )
@@ -99,7 +100,9 @@ def measure_binary(
         own = [
             each
             for each in gpu.images
-            if each.component == bundle.owner and not (each.loose or each.unread)
+            if each.component == bundle.owner
+            and not (each.loose or each.unread)
+            and Arch.of(each.image.arch).has_known_gpus
         ]
         if not bundle.known:
             trials += try_images(Sampling(blob, trial_share, pool), own, found.containers)

@@ -8,12 +8,16 @@ import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
 from struct import Struct
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.bounds import MAX_TABLE_BYTES
 
 _SEARCH_CHUNK = 4 * 2**20
+
+
+class Sliceable(Protocol):
+    def __getitem__(self, span: slice, /) -> bytes: ...
 
 
 class SharedFile:
@@ -31,7 +35,7 @@ class SharedFile:
 
 @dataclass(frozen=True)
 class Blob:
-    data: bytes | SharedFile
+    data: Sliceable
     size: int
     start: int = 0
 

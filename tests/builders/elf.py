@@ -3,7 +3,7 @@
 import struct
 from dataclasses import dataclass
 
-PROGBITS, SYMTAB, STRTAB, DYNAMIC, NOBITS = 1, 2, 3, 6, 8
+PROGBITS, SYMTAB, STRTAB, DYNAMIC, NOTE, NOBITS = 1, 2, 3, 6, 7, 8
 ALLOC, CODE = 2, 6
 OBJECT, FUNCTION, FILE = 1, 2, 4
 
@@ -41,7 +41,8 @@ def elf(sections, *, symbols=(), needed=(), bits=64, order="<", machine=62, sect
             if name.startswith((".debug", ".comment"))
             else ALLOC
         )
-        place(name, data, NOBITS if name == ".bss" else PROGBITS, flags)
+        kind = NOBITS if name == ".bss" else NOTE if name.startswith(".note") else PROGBITS
+        place(name, data, kind, flags)
     if needed:
         strings, offsets = _strings(needed)
         place(".dynstr", strings, STRTAB, ALLOC)

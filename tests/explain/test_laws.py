@@ -158,3 +158,11 @@ def test_a_pure_rename_shows_no_growth(files):
     assert not any(
         cause.installed_delta for cause in compare(report(files), report(renamed)).causes
     )
+
+
+def test_debug_information_never_outweighs_the_compressed_image_that_held_it():
+    add, conv = mangled("demo::add"), mangled("cudnn::conv")
+    old = [Unit("a", {}, codec="lz4", debug=20_000)]
+    new = [Unit("a", k) for k in ({add: 1, conv: 1}, {}, {add: 1, mangled("demo::add", 1): 273})]
+    sides = (measure(wheel({"p/libt.so": library(*units)})) for units in (old, new))
+    assert broken_laws(*sides) == []

@@ -41,7 +41,8 @@ def measured():
 
 def incidents():
     return [
-        (i.kind, i.lead.good.version, i.lead.bad.version) for i in Incident.objects.exclude(kind="creep").order_by("kind")
+        (i.kind, i.lead.good.version, i.lead.bad.version)
+        for i in Incident.objects.exclude(kind="creep").order_by("kind")
     ]
 
 

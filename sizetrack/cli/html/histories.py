@@ -4,7 +4,7 @@ from xml.etree.ElementTree import Element
 
 from sizetrack.cli.html.comparisons import explained
 from sizetrack.cli.html.elements import tag, write_page
-from sizetrack.history.document import Entry, History, Leap
+from sizetrack.history.document import History, Leap, Reading
 from sizetrack.sizes import format_delta, format_size
 from sizetrack.text import count_of
 
@@ -26,7 +26,7 @@ def write_history(path: str, history: History) -> None:
     write_page(path, f"The size of {history.package}", content)
 
 
-def _chart(builds: list[Entry], jumps: list[Leap], anchors: dict[Entry, str]) -> Element:
+def _chart(builds: list[Reading], jumps: list[Leap], anchors: dict[Reading, str]) -> Element:
     step = _round_step(max(build.download_bytes for build in builds) / _GRID_LINES)
     levels = range(0, max(build.download_bytes for build in builds) + step, step)
     last = max(len(builds) - 1, 1)
@@ -67,7 +67,7 @@ def _round_step(rough: float) -> int:
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor >= rough)
 
 
-def _table(builds: list[Entry]) -> Element:
+def _table(builds: list[Reading]) -> Element:
     rows = (
         (
             b.filename,

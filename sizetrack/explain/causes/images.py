@@ -117,4 +117,7 @@ def split_change(old: Images, new: Images, recompressed: bool) -> Shares:
         debug = rest * (more_debug / (more_debug + more_code))
     else:
         debug = rest - (new if more_code > 0 else old).stored_size_of(more_code)
+    holder = new if more_debug > 0 else old
+    if abs(debug.installed) > holder.sizes.installed:  # it cannot outweigh the image that holds it
+        debug *= holder.sizes.installed / abs(debug.installed)
     return Shares(rest - debug, debug, compression)

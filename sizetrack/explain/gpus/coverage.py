@@ -9,7 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sizetrack.archs import GPUS, TEGRA, Arch, generation_of, list_archs
+from sizetrack.archs import GPUS, TEGRA, UNKNOWN_TARGET, Arch, generation_of, list_archs
 from sizetrack.explain.gpus.modules import Gpu, IsGone, Module, lists_fatbins, modules_of
 from sizetrack.explain.ownership import Ownership
 from sizetrack.explain.pairing.code import CodeIndex
@@ -73,13 +73,17 @@ class Coverage:
 
     @cached_property
     def archs(self) -> frozenset[str]:
-        """Those that it has real code for, unless that GPU can run only part of it."""
+        """Those that it has real code for, unless that GPU can run only part of it.
+
+        Of Intel's and Apple's archs, presence is all that is known.
+        """
         real = {o.arch for module in self.own for o in module.offers if not o.is_stub}
+        others = {n for n in self.report.gpu_archs if not Arch.of(n).has_known_gpus}
         return frozenset(
             arch.name
             for arch in real
             if arch.is_ptx or self.on(arch.number or arch.name).runs in ("native", "ptx")
-        )
+        ).union(filter(self._has_own, others - {UNKNOWN_TARGET}))
 
     def on(self, gpu: Gpu) -> Support:
         """Of siblings one is loaded, so the best of them counts."""

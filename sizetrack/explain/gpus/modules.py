@@ -148,8 +148,13 @@ def _modules_in(binary: Binary) -> Iterator[Module]:
             yield Module(binary.path, component, offers, code, units, loose or by_name)
 
 
+def _is_loaded(name: str) -> bool:
+    arch = Arch.of(name)
+    return arch.has_known_gpus and arch.kind != "lto"
+
+
 def _offers(fatbin: Fatbin) -> frozenset[Loadable]:
-    images = [(Arch.of(i.arch), i.kernel_bytes) for i in fatbin.images if i.arch[:3] != "lto"]
+    images = [(Arch.of(i.arch), i.kernel_bytes) for i in fatbin.images if _is_loaded(i.arch)]
     fullest: dict[bool, int] = defaultdict(int)
     for arch, size in images:
         fullest[arch.is_ptx] = max(fullest[arch.is_ptx], size)
@@ -169,7 +174,7 @@ def _from_cells(binary: Binary, hand_picked: bool) -> Iterator[Module]:
     """All of a component's code stands in for one fatbin."""
     sizes: dict[str, dict[str, int]] = defaultdict(dict)
     for cell in binary.cells:
-        if cell.role == "gpu" and not cell.arch.startswith("lto"):
+        if cell.role == "gpu" and _is_loaded(cell.arch):
             sizes[cell.component][cell.arch] = cell.expanded_bytes
     for component, archs in sizes.items():
         most = max(archs.values())

@@ -8,14 +8,12 @@ from sizetrack.measure.formats import elf_tables as tables
 from sizetrack.measure.formats.elf_symbols import read_symbols
 from sizetrack.measure.formats.elf_tables import Elf
 from sizetrack.measure.gpu.images import is_device_elf
+from sizetrack.measure.gpu.sections import holds_gpu_code
 from sizetrack.measure.layout import Content, Layout, Region, tile
 from sizetrack.measure.report import HEADERS, PADDING, UNKNOWN, BinaryFacts
 from sizetrack.text import clean
 
 _CONTENT: dict[str, Content] = {
-    ".nv_fatbin": "fatbin",
-    "__nv_relfatbin": "fatbin",
-    ".hip_fatbin": "fatbin",
     ".symtab": "symtab",
     ".strtab": "symtab",
     ".symtab_shndx": "symtab",
@@ -81,6 +79,8 @@ def _sections(elf: Elf, warnings: list[str]) -> dict[int, Region]:
 
 
 def _content(name: str, kind: int, flags: int) -> Content:
+    if holds_gpu_code(name):
+        return "fatbin"
     if name in _CONTENT:
         return _CONTENT[name]
     if not flags & tables.SHF_ALLOC:

@@ -1,4 +1,4 @@
-"""A file that is nothing but CUDA fatbins or ROCm bundles."""
+"""A file that is nothing but GPU code: fatbins, bundles, SPIR-V, a Metal library or a kpack."""
 
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.layout import Layout, Region

@@ -11,6 +11,7 @@ from macholib.ptypes import sizeof
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.formats import HEAD_BYTES, identify, read_layout
+from sizetrack.measure.gpu.sections import holds_gpu_code
 from sizetrack.measure.layout import Content, Layout, Region, SymbolTable, combine, tile
 from sizetrack.measure.report import HEADERS, UNKNOWN, BinaryFacts
 from sizetrack.text import clean
@@ -115,7 +116,7 @@ def _name(field: bytes) -> str:
 def _region(section: Any) -> Region:
     segment, name = _name(section.segname), _name(section.sectname)
     content: Content = "data"
-    if name in ("__nv_fatbin", "__nv_relfatbin"):
+    if holds_gpu_code(name):
         content = "fatbin"
     elif segment == "__DWARF":
         content = "debug"

@@ -4,6 +4,7 @@ import pefile
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
+from sizetrack.measure.gpu.sections import holds_gpu_code
 from sizetrack.measure.layout import Content, Layout, Region
 from sizetrack.measure.report import HEADERS, BinaryFacts
 from sizetrack.text import clean
@@ -13,7 +14,6 @@ _SECTION_HEADER_BYTES = 40
 _IMPORT_DIRECTORY, _CERTIFICATE_DIRECTORY = 1, 4
 _IMPORT_BYTES, _SYMBOL_BYTES = 20, 18
 _EXECUTABLE = 0x20000000
-_FATBIN_SECTIONS = (".nv_fatb", "__nv_rel", ".hip_fat")  # PE cuts names to eight characters
 
 
 def read(blob: Blob) -> Layout:
@@ -69,7 +69,7 @@ def _section_headers(pe: pefile.PE, head: bytes) -> list[pefile.Structure]:
 
 
 def _content(name: str, characteristics: int) -> Content:
-    if name.startswith(_FATBIN_SECTIONS):
+    if holds_gpu_code(name):
         return "fatbin"
     if name.startswith(".debug"):
         return "debug"

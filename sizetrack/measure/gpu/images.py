@@ -1,21 +1,36 @@
 """Images (one unit compiled for one arch) and the containers that hold them."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from struct import Struct
 from typing import Any
 
+from sizetrack.archs import UNKNOWN_TARGET
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
 
-EM_CUDA, EM_AMDGPU = 190, 224
+EM_CUDA, EM_INTELGT, EM_AMDGPU = 190, 205, 224
 
 # e_ident's OS ABI and ABI version, e_machine, e_phoff, e_shoff, e_flags, table sizes and counts
 _ELF_HEADER = Struct("<7xBB9xH12xQQI2xHHHH2x")
 _SECTION = Struct("<4xI16xQQ24x")  # type, offset, size
-_IN_FILE = (1, 2, 3, 4, 7, 9, 0x70000000)  # section types that take room; shared memory does not
+# Section types that take room; shared memory does not. The last are Intel's.
+_IN_FILE = (1, 2, 3, 4, 7, 9, 0x70000000, *range(0xFF000009, 0xFF000015))
 _NOTE = 7
 _AMD_TARGET = re.compile(rb"amdgcn-amd-amdhsa-+(gfx[0-9a-z]{1,8}(?:-[0-9]+)?(?:-generic)?)")
+# By the low byte of e_flags, for code objects written in assembly, which name no target.
+_AMD_MACHINES = {
+    0x2C: "gfx900",
+    0x2F: "gfx906",
+    0x30: "gfx908",
+    0x3F: "gfx90a",
+    0x40: "gfx940",
+    0x4B: "gfx941",
+    0x4C: "gfx942",
+    0x4F: "gfx950",
+    0x36: "gfx1030",
+    0x41: "gfx1100",
+}
 
 
 @dataclass(frozen=True)
@@ -34,7 +49,7 @@ class Image:
     payload: int  # the offset and length of what the codec reads
     length: int
     codec: str = "none"
-    contents: Contents | None = None  # known already, in a compressed bundle
+    contents: Contents | None = None  # known already, from a compressed stream or a directory
 
 
 @dataclass(frozen=True)
@@ -56,7 +71,7 @@ def is_device_elf(head: bytes) -> bool:
     return (
         head.startswith(b"\x7fELF\x02\x01")
         and len(head) >= _ELF_HEADER.size
-        and _ELF_HEADER.unpack_from(head)[2] in (EM_CUDA, EM_AMDGPU)
+        and _ELF_HEADER.unpack_from(head)[2] in (EM_CUDA, EM_INTELGT, EM_AMDGPU)
     )
 
 
@@ -67,7 +82,7 @@ def amd_arch(text: bytes) -> str | None:
 
 
 def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
-    """A cubin or AMD code object outside any container. It ends with its last part."""
+    """A cubin, or AMD's or Intel's like, outside any container. It ends with its last part."""
     if not is_device_elf(blob.peek(offset, _ELF_HEADER.size)):
         raise MalformedError("not a GPU image")
     _, abi, machine, phoff, shoff, flags, phsize, phnum, shsize, shnum = blob.unpack(
@@ -81,19 +96,40 @@ def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
     if offset + size > end:
         raise MalformedError("a GPU image runs past its section")
     if machine == EM_AMDGPU:
-        arch = amd_arch(blob.peek(offset, min(size, 2**24))) or "gfx"
+        arch = amd_arch(blob.peek(offset, min(size, 2**24))) or _AMD_MACHINES.get(
+            flags & 0xFF, "gfx"
+        )
+    elif machine == EM_INTELGT:
+        arch = _intel_arch(_notes(blob, offset, sections))
     elif abi >= 8:  # CUDA 12.8 moved the arch to the second byte
         arch = f"sm_{flags >> 8 & 0xFF}"
-        arch += _suffix_in_notes(blob, offset, sections, arch)
+        arch += _suffix_in(_notes(blob, offset, sections), arch)
     else:
         # Before sm_90, the bit that marks the `a` suffix meant something else.
         arch = f"sm_{flags & 0xFF}{'a' if flags & 0x800 and flags & 0xFF >= 90 else ''}"
-    return Container(offset, size, [Image(arch, offset, size, size, offset, size)], loose=True)
+    return replace(whole(arch, offset, size), loose=True)
 
 
-def _suffix_in_notes(blob: Blob, offset: int, sections: list[Any], arch: str) -> str:
-    """The header no longer has the `a` or `f`, but a note has the options that ptxas was given."""
+def whole(arch: str, offset: int, size: int, contents: Contents | None = None) -> Container:
+    """A container that is nothing but one image."""
+    return Container(
+        offset, size, [Image(arch, offset, size, size, offset, size, "none", contents)]
+    )
+
+
+def _notes(blob: Blob, offset: int, sections: list[Any]) -> bytes:
     notes = [(at, size) for kind, at, size in sections if kind == _NOTE][:4]
-    text = b"".join(blob.peek(offset + at, min(size, 4096)) for at, size in notes)
-    match = re.search(rb"-arch[ =]%b([af])\b" % arch.encode(), text)
+    return b"".join(blob.peek(offset + at, min(size, 4096)) for at, size in notes)
+
+
+def _suffix_in(notes: bytes, arch: str) -> str:
+    """The header no longer has the `a` or `f`, but a note has the options that ptxas was given."""
+    match = re.search(rb"-arch[ =]%b([af])\b" % arch.encode(), notes)
     return match[1].decode() if match else ""
+
+
+def _intel_arch(notes: bytes) -> str:
+    """The note of type 6 packs the hardware's version, as `ocloc -device` takes it."""
+    packed = notes.partition(b"\x06\0\0\0IntelGT\0")[2][:4]
+    number = int.from_bytes(packed, "little")
+    return f"xe_{number >> 22}.{number >> 14 & 0xFF}.{number & 0x3F}" if number else UNKNOWN_TARGET

@@ -10,10 +10,12 @@ import lz4.block
 import numpy as np
 import zstandard
 
+from sizetrack.archs import SPIRV
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
 from sizetrack.measure.formats import elf_tables as tables
+from sizetrack.measure.gpu import spirv
 from sizetrack.measure.gpu.images import EM_AMDGPU, Contents, Image
 
 # ABI version, e_machine, e_version, e_shoff, e_shnum, e_shstrndx
@@ -29,17 +31,23 @@ _MOST_UNMAPPED_SECTIONS = 4096
 _MOST_LINE_NUMBERS = 4_000_000
 _LEAST_KERNEL_BYTES = 96  # on average; an empty kernel takes about as much
 _MAX_LZ4_RATIO = 255
+_WRAPPING_BYTES = 4096
 _decoders = threading.local()
 
 
 def read_image(blob: Blob, image: Image) -> Contents:
     if image.contents is not None:
         return image.contents
-    if image.codec == "other" or not image.arch.startswith(("sm_", "compute_", "gfx")):
+    if image.codec == "other" or not image.arch.startswith(
+        ("sm_", "compute_", "gfx", "xe_", SPIRV)
+    ):
         return Contents([])  # LTO IR is opaque
     data = expand(blob.read(image.payload, image.length), image)
     if image.arch.startswith("compute_"):
         return _read_ptx(data)
+    if image.arch == SPIRV:  # in an archive of images, it is wrapped in an ELF file
+        start = data.find(spirv.MAGIC, 0, _WRAPPING_BYTES)
+        return Contents(spirv.kernels_in(data[start:]) if start >= 0 else [])
     if not data.startswith(b"\x7fELF\x02\x01") or len(data) < _HEADER.size:
         return Contents([])
     abi, machine, version, *table = _HEADER.unpack_from(data)
@@ -89,7 +97,7 @@ def _section_table(
 def _read_cubin(
     data: bytes, sections: tables.Table, names_at: int
 ) -> tuple[list[tuple[bytes, int]], bytes]:
-    """A cubin has one `.text.<name>` section a kernel. Also returns its notes."""
+    """A cubin, or Intel's like, has one `.text.<name>` section a kernel. Also returns its notes."""
     kinds = sections["type"]
     code = sections[(sections["flags"] & tables.SHF_EXECINSTR > 0) & (kinds == tables.SHT_PROGBITS)]
     first = names_at + len(".text.")

@@ -1,22 +1,36 @@
 """Find the GPU containers in a binary's regions."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
+from sizetrack.archs import UNKNOWN_TARGET
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import Allowance
-from sizetrack.measure.gpu import cuda, rocm
-from sizetrack.measure.gpu.images import Container, Image, read_device_elf
+from sizetrack.measure.gpu import cuda, metal, offloading, rocm, spirv, sycl
+from sizetrack.measure.gpu.images import Container, read_device_elf, whole
+from sizetrack.measure.gpu.sections import holds_any_image
 from sizetrack.measure.layout import Region
 
-_ELF_MAGIC = b"\x7fELF\x02\x01"
+_ELF_MAGIC, _KPACK_MAGIC = b"\x7fELF\x02\x01", b"KPAK\x01\x00\x00\x00"
 _READERS: dict[bytes, Callable[[Blob, int, int], Container]] = {
     cuda.MAGIC: cuda.read_fatbin,
     rocm.MAGIC: rocm.read_bundle,
     _ELF_MAGIC: read_device_elf,
+    spirv.MAGIC: sycl.read_spirv,
+    sycl.FAT_MAGIC: sycl.read_fat_binary,
+    offloading.MAGIC: offloading.read_offload_binary,
+    metal.MAGIC: metal.read_metallib,
+    # No published kpack archive was at hand to read its table against.
+    _KPACK_MAGIC: lambda blob, offset, end: whole(UNKNOWN_TARGET, offset, end - offset),
 }
+_EXPANDERS: dict[bytes, Callable[[Blob, int, int, Allowance], Container]] = {
+    rocm.COMPRESSED_MAGIC: rocm.read_compressed_bundle,
+    sycl.COMPRESSED_MAGIC: sycl.read_compressed,
+}
+# What is looked for after damage in a vendor's section, in an offloading one, and in data.
 _IN_SECTIONS = (cuda.MAGIC, rocm.MAGIC, rocm.COMPRESSED_MAGIC)
+_IN_OFFLOADING = (*_READERS, *_EXPANDERS)
 _IN_DATA = (cuda.MAGIC, rocm.MAGIC, _ELF_MAGIC)
 _MIN_DATA_BYTES = 256
 # Each false start costs a parse, so a file made of them would take quadratic time.
@@ -30,23 +44,27 @@ class Found:
     warnings: list[str] = field(default_factory=list)
 
 
-def scan(blob: Blob, regions: list[Region], allowance: Allowance) -> Found:
+def scan(blob: Blob, regions: list[Region], allowance: Allowance, format_name: str) -> Found:
     found = Found()
+    in_data = (*_IN_DATA, metal.MAGIC) if format_name == "macho" else _IN_DATA
     if regions and all(region.content == "image" for region in regions):
         _read_bare_image(blob, found)
     for region in regions:
         if region.content == "fatbin":
             _walk_section(blob, region, found, allowance)
         elif region.content == "data" and region.size >= _MIN_DATA_BYTES:
-            _search_data(blob, region, found)
+            _search_data(blob, region, found, allowance, in_data)
     return found
 
 
-def _read_at(blob: Blob, offset: int, end: int, magics: tuple[bytes, ...]) -> Container:
+def _read_at(blob: Blob, offset: int, end: int, allowance: Allowance) -> Container:
     head = blob.peek(offset, len(rocm.MAGIC))
-    for magic in magics:
+    for magic, read in _READERS.items():
         if head.startswith(magic):
-            return _READERS[magic](blob, offset, end)
+            return read(blob, offset, end)
+    for magic, expand in _EXPANDERS.items():
+        if head.startswith(magic):
+            return expand(blob, offset, end, allowance)
     raise MalformedError("no fatbin starts there")
 
 
@@ -57,32 +75,33 @@ def _read_bare_image(blob: Blob, found: Found) -> None:
         found.unreadable.append((0, blob.size))
         found.warnings.append(str(error))
     else:
-        image = Image(arch, 0, blob.size, blob.size, 0, blob.size)
-        found.containers.append(Container(0, blob.size, [image], loose=True))
+        found.containers.append(replace(whole(arch, 0, blob.size), loose=True))
 
 
 def _walk_section(blob: Blob, region: Region, found: Found, allowance: Allowance) -> None:
     """Containers lie back to back, with zeros between. After damage, go on from the next magic."""
     position = _skip_zeros(blob, region.offset, region.end)
-    failures = 0
+    failures, takes_any = 0, holds_any_image(region.name)
     while position < region.end:
         try:
-            if blob.peek(position, len(rocm.COMPRESSED_MAGIC)) == rocm.COMPRESSED_MAGIC:
-                container = rocm.read_compressed_bundle(blob, position, region.end, allowance)
-            else:
-                container = _read_at(blob, position, region.end, _IN_SECTIONS)
+            container = _read_at(blob, position, region.end, allowance)
         except MalformedError as error:
             failures += 1
-            hits = blob.search(_IN_SECTIONS, position + 1, region.end)
+            hits = blob.search(
+                _IN_OFFLOADING if takes_any else _IN_SECTIONS, position + 1, region.end
+            )
             resume = next(hits, region.end) if failures < _MAX_FAILURES else region.end
-            found.unreadable.append((position, resume - position))
-            if failures == 1:
+            if takes_any:
+                found.containers.append(whole(UNKNOWN_TARGET, position, resume - position))
+            else:
+                found.unreadable.append((position, resume - position))
+            if failures == 1 and not takes_any:
                 found.warnings.append(
                     f"{region.name} cannot be read at offset {position:,} ({error})"
                 )
             position = resume
         else:
-            found.containers.append(container)
+            found.containers.append(replace(container, loose=False) if takes_any else container)
             position = _skip_zeros(blob, container.end, region.end)
 
 
@@ -97,14 +116,16 @@ def _skip_zeros(blob: Blob, position: int, end: int) -> int:
     return end
 
 
-def _search_data(blob: Blob, region: Region, found: Found) -> None:
+def _search_data(
+    blob: Blob, region: Region, found: Found, allowance: Allowance, magics: tuple[bytes, ...]
+) -> None:
     """In data, a magic that starts no valid container is just data."""
     covered, failures = region.offset, 0
-    for offset in blob.search(_IN_DATA, region.offset, region.end):
+    for offset in blob.search(magics, region.offset, region.end):
         if offset < covered:
             continue
         try:
-            container = _read_at(blob, offset, region.end, _IN_DATA)
+            container = _read_at(blob, offset, region.end, allowance)
         except MalformedError:
             failures += 1
             if failures == _MAX_FAILURES:

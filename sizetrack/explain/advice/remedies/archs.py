@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from sizetrack.archs import FUTURE_GPU, Arch, in_order, list_archs
+from sizetrack.archs import AIR, FUTURE_GPU, SPIRV, UNKNOWN_TARGET, Arch, in_order, list_archs
 from sizetrack.explain.advice.options import Anatomy, Harm, Option, Share
 from sizetrack.explain.advice.portions import Portion, removing
 from sizetrack.explain.gpus.losses import (
@@ -25,7 +25,7 @@ _MEANS = {
 
 def drop_archs(build: Anatomy) -> Iterator[Option]:
     """PTX goes as one, unless some of it can go at no cost to any GPU."""
-    present = {portion.arch for portion in build.images}
+    present = {portion.arch for portion in build.images} - {SPIRV, AIR, UNKNOWN_TARGET}
     ptx = {arch for arch in present if Arch.of(arch).is_ptx}
     for arch in present - ptx:
         yield _drop(build, {arch}, "drop_arch", arch)
@@ -87,7 +87,11 @@ def describe_shares(shares: list[Share]) -> str:
 def catch_of(build: Anatomy, archs: Collection[str], is_gone: IsGone) -> str:
     if all(arch.startswith("lto") for arch in archs):
         return "Code that is linked at run time from that LTO IR would stop working."
-    return describe_losses(build.coverage, is_gone)
+    known = [arch for arch in archs if Arch.of(arch).has_known_gpus]
+    parts = [describe_losses(build.coverage, is_gone)] if known else []
+    if others := set(archs).difference(known):
+        parts.append(f"GPUs that load {list_archs(others)} would need other code, if there is any.")
+    return " ".join(parts)
 
 
 def _drop(build: Anatomy, archs: set[str], kind: str, subject: str) -> Option:
@@ -104,7 +108,7 @@ def _drop(build: Anatomy, archs: set[str], kind: str, subject: str) -> Option:
         kind,
         subject,
         removing(portions),
-        Harm.UNPLANNED if first.kind == "lto" else harm,
+        Harm.UNPLANNED if first.kind == "lto" or first.is_intel else harm,
         f"Drop {what}. {describe_shares(shares)}",
         " ".join(steps[share.means] for share in shares),
         catch_of(build, archs, is_gone),
@@ -117,6 +121,9 @@ def _drop(build: Anatomy, archs: set[str], kind: str, subject: str) -> Option:
 def _flags(names: set[str]) -> str:
     archs = sorted(map(Arch.of, names))
     first = archs[0]
+    if first.is_intel:
+        device = first.name.removeprefix("xe_")
+        return f"Remove {device}, or its name, from -device (icpx) or TORCH_XPU_ARCH_LIST."
     if not first.kind:
         return (
             f"Remove --offload-arch={first.name} (hipcc), "
