@@ -19,6 +19,7 @@ import msgspec
 
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.build import measure_file
+from sizetrack.measure.cores import SWITCH_SECONDS
 
 _PROGRESS_SECONDS = 0.25
 
@@ -29,6 +30,7 @@ def main(memory_limit: int) -> None:
 
         resource.setrlimit(resource.RLIMIT_DATA, (memory_limit, memory_limit))
     gc.set_threshold(500_000)
+    sys.setswitchinterval(SWITCH_SECONDS)
     jobs: queue.Queue[Any] = queue.Queue()
 
     def listen() -> None:
@@ -52,7 +54,11 @@ def _measure(job: dict[str, str]) -> dict[str, object]:
 
     try:
         report = measure_file(
-            job["path"], filename=job["filename"], signatures=job["signatures"], progress=progress
+            job["path"],
+            filename=job["filename"],
+            signatures=job["signatures"],
+            progress=progress,
+            reuse=True,
         )
         Path(job["output"]).write_bytes(msgspec.json.encode(report))
     except SizetrackError as error:

@@ -44,25 +44,25 @@ class ReportReader:
         return cache.load(self._key(offer.entry.filename, sha256), Report) if sha256 else None
 
     def of(self, offer: "Offer") -> Report:
-        from sizetrack.net.download import check_hash, download
-
         entry = offer.entry
         if offer.client is None:
             return self.at(entry.url)
         if report := self.known(offer):
             return report
+        from sizetrack.cli.overlap import download_measuring
+        from sizetrack.net.download import check_hash
+
         with ProgressBar() as bar, tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
-
-            def progress(done: int, total: int | None) -> None:
-                bar.update(f"Downloading {entry.filename}", done / total if total else 0)
-
             copy = Path(folder, "download")
             try:
-                download(offer.client, entry.url, copy, entry.size, progress)
-                check_hash(copy, entry.filename, entry.hashes)
+                report = download_measuring(offer, copy, bar, self.signatures, self.trials)
+                check_hash(copy, entry.filename, entry.hashes, report.sha256 if report else "")
             except FetchError as error:
                 raise UnreadableError(str(error)) from error
-            return self._read(copy, entry.filename, bar)
+            if report is None:
+                return self._read(copy, entry.filename, bar)
+        cache.store(self._key(entry.filename, report.sha256), report)
+        return report
 
     def _read(self, path: Path, filename: str, bar: ProgressBar) -> Report:
         """A file is looked up by its two ends, so that one that is new is not hashed twice."""
@@ -94,6 +94,7 @@ class ReportReader:
             filename=filename,
             signatures=self.signatures,
             trials=self.trials,
+            reuse=True,
             progress=lambda share: bar.update(f"Measuring {filename}", share),
         )
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from concurrent.futures import Executor
 
 from isal import isal_zlib
 from msgspec import structs
@@ -10,12 +9,12 @@ from msgspec import structs
 from sizetrack.archs import Arch
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.bundled import bundle_of
 from sizetrack.measure.curve import Curve
 from sizetrack.measure.formats import read_layout
 from sizetrack.measure.gpu.images import Container
 from sizetrack.measure.gpu.inventory import take_inventory
+from sizetrack.measure.gpu.opening import Opener
 from sizetrack.measure.gpu.scan import scan
 from sizetrack.measure.gpu.trials import Sampling, try_deflate, try_images
 from sizetrack.measure.host import list_namespaces, read_host_code
@@ -49,27 +48,24 @@ Span = tuple[int, int]  # start and end
 def measure_binary(
     file: File,
     format_name: str,
-    blob: Blob,
+    opener: Opener,
     curve: Curve,
     signatures: Signatures,
-    pool: Executor,
-    allowance: Allowance,
     trial_share: float = 0,
 ) -> tuple[Binary, list[str]]:
     """The binary and its warnings. Damage never loses bytes: they become `[unknown]`.
 
     `trial_share` is how much of a build's compression trials this binary may have.
     """
+    blob = opener.blob
     try:
         layout = read_layout(format_name, blob)
     except MalformedError as error:
         layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
     regions = tile(layout.regions, blob.size)
     bundle = bundle_of(file.path, layout.facts.soname, signatures)
-    found = scan(blob, regions, allowance, format_name)
-    gpu = take_inventory(
-        blob, found.containers, regions, layout, curve, bundle, signatures, pool, allowance
-    )
+    found = scan(blob, regions, opener.allowance, format_name)
+    gpu = take_inventory(opener, found.containers, regions, layout, curve, bundle, signatures)
 
     spans = _spans_by_role(regions, found.containers)
     linked_in = {cell.component for cell in gpu.cells}
@@ -105,7 +101,7 @@ def measure_binary(
             and Arch.of(each.image.arch).has_known_gpus
         ]
         if not bundle.known:
-            trials += try_images(Sampling(blob, trial_share, pool), own, found.containers)
+            trials += try_images(Sampling(blob, trial_share, opener.pool), own, found.containers)
         if file.stored and file.bytes:
             trials.append(try_deflate(blob))
 

@@ -4,6 +4,7 @@ Files are read, not mapped: a mapped 2 GB library would count against peak memor
 """
 
 import io
+import os
 import threading
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -28,9 +29,17 @@ class SharedFile:
         self._lock = threading.Lock()
 
     def __getitem__(self, span: slice) -> bytes:
+        if hasattr(os, "pread"):
+            return os.pread(self._file.fileno(), span.stop - span.start, span.start)
         with self._lock:
             self._file.seek(span.start)
             return self._file.read(span.stop - span.start)
+
+    def write(self, offset: int, data: bytes | memoryview) -> None:
+        with self._lock:
+            self._file.seek(offset)
+            self._file.write(data)
+            self._file.flush()
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,9 @@ class BlobReader(io.RawIOBase):
         self.position = 0
 
     def readable(self) -> bool:
+        return True
+
+    def seekable(self) -> bool:
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:

@@ -13,6 +13,7 @@ from typing import IO
 from isal import isal_zlib
 
 from sizetrack.errors import MalformedError, UnreadableError
+from sizetrack.measure.archives.arriving import Arrival, read_arriving
 from sizetrack.measure.archives.folder import list_members, read_folder
 from sizetrack.measure.archives.image import is_image, read_image
 from sizetrack.measure.archives.nested import check_nested
@@ -21,6 +22,7 @@ from sizetrack.measure.archives.zip import read_directory, read_zip
 from sizetrack.measure.blob import Blob, SharedFile
 from sizetrack.measure.bounds import check_member
 from sizetrack.measure.build_facts import read_build_facts
+from sizetrack.measure.cores import usable_cores
 from sizetrack.measure.formats import HEAD_BYTES, identify
 from sizetrack.measure.members import Collector, Progress, file_digest
 from sizetrack.measure.paths import roll_up
@@ -28,7 +30,6 @@ from sizetrack.measure.report import BARE, FOLDER, FORMAT, IMAGE, File, Report
 from sizetrack.measure.signatures import Signatures, load_signatures
 from sizetrack.text import clean
 
-_MOST_THREADS = 8
 _MOST_WARNINGS = 200
 _CHUNK_BYTES = 2**22
 _SOLID_WARNING = "The archive is one compressed stream, so download bytes inside it are coarse."
@@ -41,12 +42,14 @@ def measure_file(
     signatures: str = "",
     progress: Progress = lambda share: None,
     trials: bool = False,
+    reuse: bool = False,
 ) -> Report:
     """Measure a wheel, zip, conda package, tarball, container image, folder or bare binary.
 
     `filename` names the build when the path does not; `signatures` is TOML that extends the
     table of known libraries. `trials` takes some seconds to compress samples, so that `advise` need
-    not estimate those savings. Raises `UnreadableError` with one sentence on bad input.
+    not estimate those savings. With `reuse`, a zip's large binaries are kept in the cache, and
+    measured once. Raises `UnreadableError` with one sentence on bad input.
     """
     is_folder = Path(path).is_dir()
     name = clean(filename or (Path(path).resolve() if is_folder else Path(path)).name)[:255]
@@ -56,7 +59,7 @@ def measure_file(
         except OSError as error:
             raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
         try:
-            job = _Job(name, load_signatures(signatures), progress, trials)
+            job = _Job(name, load_signatures(signatures), progress, trials, reuse)
             return _measure_open(file, job) if file else _measure_folder(Path(path), job)
         except (UnreadableError, MalformedError) as error:
             kind = type(error) if isinstance(error, UnreadableError) else UnreadableError
@@ -65,41 +68,68 @@ def measure_file(
             raise UnreadableError(f"Cannot measure {name}: {error.strerror or error}.") from error
 
 
+def measure_arriving(
+    arrival: Arrival, filename: str, signatures: str, trials: bool
+) -> Report | None:
+    """None if it is no plain zip, or anything is amiss: `measure_file` then has the answer."""
+    job = _Job(
+        clean(filename)[:255], load_signatures(signatures), lambda share: None, trials, reuse=True
+    )
+    try:
+        with ThreadPoolExecutor(1) as hasher, job.running(arrival.size) as (collector, members):
+            sha256 = hasher.submit(_sha256, Blob(arrival, arrival.size), collector)
+            read_arriving(arrival, collector, members)
+        return _report(job, collector, "zip", arrival.size, sha256.result())
+    except (UnreadableError, MalformedError, OSError):
+        return None
+
+
 @dataclass(frozen=True)
 class _Job:
     name: str
     signatures: Signatures
     progress: Progress
     trials: bool
+    reuse: bool
 
     @contextmanager
-    def running(self, size: int) -> Iterator[tuple[Collector, Executor, Executor]]:
+    def running(self, size: int) -> Iterator[tuple[Collector, Executor]]:
         """Members wait for their images, so the two kinds of work cannot share a pool."""
-        threads = min(_usable_cores(), _MOST_THREADS)
-        with ThreadPoolExecutor(threads) as images, ThreadPoolExecutor(threads + 1) as members:
-            collector = Collector(self.signatures, images, self.progress, size, self.trials)
+        threads = usable_cores()
+        with (
+            ThreadPoolExecutor(threads) as images,
+            ThreadPoolExecutor(threads + int(os.environ.get("XT", "0"))) as members,
+        ):
+            collector = Collector(
+                self.signatures, images, self.progress, size, self.trials, self.reuse
+            )
             try:
-                yield collector, images, members
+                yield collector, members
             except BaseException:
                 collector.cancelled.set()
                 members.shutdown(cancel_futures=True)
                 raise
+            finally:
+                collector.all_read.set()
 
 
 def _measure_open(file: IO[bytes], job: _Job) -> Report:
     blob = Blob(SharedFile(file), file.seek(0, os.SEEK_END))
-    with job.running(blob.size) as (collector, images, members):
+    with ThreadPoolExecutor(1) as hasher, job.running(blob.size) as (collector, members):
         infos = read_directory(file) if blob.peek(0, 2) == b"PK" else None
-        sha256 = images.submit(_sha256, blob, collector)
+        # Once a zip is inflated, tables are built on one core, and the hash has the other.
+        if infos is not None and not is_conda(infos):
+            hasher.submit(collector.all_read.wait)
+        sha256 = hasher.submit(_sha256, blob, collector)
         archive = _read(blob, job.name, infos, collector, members)
-        digest = sha256.result()
+    digest = sha256.result()
     return _report(job, collector, archive, blob.size, digest)
 
 
 def _measure_folder(root: Path, job: _Job) -> Report:
     files = list_members(root)
     size = sum(file.size for file in files)
-    with job.running(max(size, 1)) as (collector, _, members):
+    with job.running(max(size, 1)) as (collector, members):
         digest = read_folder(files, collector, members)
     return _report(job, collector, FOLDER, size, digest)
 
@@ -174,7 +204,3 @@ def _sha256(blob: Blob, collector: Collector) -> str:
         if not collector.cancelled.is_set():
             digest.update(blob.peek(offset, _CHUNK_BYTES))
     return digest.hexdigest()
-
-
-def _usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -1,21 +1,26 @@
 """Take in the members of an archive, from any thread, and measure those that are binaries."""
 
-import tempfile
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Executor, as_completed
-from contextlib import ExitStack
+from concurrent.futures import CancelledError, Executor, as_completed
+from contextlib import suppress
 from itertools import chain
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from isal import isal_zlib
 
+from sizetrack import cache
 from sizetrack.measure import build_facts
-from sizetrack.measure.blob import Blob, SharedFile
+from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.formats import HEAD_BYTES, identify
+from sizetrack.measure.prefetch import prefetched
 from sizetrack.measure.report import Binary, File
 from sizetrack.measure.signatures import Signatures
+from sizetrack.measure.spool import LeftOutError, Spool
+
+if TYPE_CHECKING:
+    from sizetrack.measure.gpu.opening import Opener
 
 Progress = Callable[[float], None]  # called with the share of the work that is done
 Marks = tuple[list[int], list[int]]  # installed offsets, and the download offsets that match
@@ -29,12 +34,21 @@ class Member(Protocol):
 
     path: str
     size: int
+    packed_size: int  # 0 in a tarball, which does not say it ahead and is read only once
     stored: bool
 
-    def chunks(self) -> Iterator[bytes]: ...
+    def chunks(self) -> Iterator[bytes]:
+        """From its start, each time."""
 
     def finish(self, crc: int) -> Marks:
         """Called after the last chunk. The marks run from (0, 0) to the member's two sizes."""
+
+
+M = TypeVar("M", bound=Member)
+
+
+def largest_first(members: Iterable[M]) -> list[M]:
+    return sorted(members, key=lambda member: -member.size)
 
 
 def file_digest(crc: int, size: int) -> str:
@@ -49,15 +63,17 @@ class Collector:
         progress: Progress,
         archive_bytes: int,
         trials: bool = False,
+        reuse: bool = False,
     ) -> None:
         self._archive_bytes, self._trials = archive_bytes, trials
+        self.reuse = reuse and not trials and cache.limit() > 0
         self.binaries: list[Binary] = []
         self.files: list[File] = []
         self.texts: dict[str, bytes] = {}
         self.warnings: list[str] = []
         self.progress = progress
-        self.cancelled = threading.Event()
-        self._signatures = signatures
+        self.cancelled, self.all_read = threading.Event(), threading.Event()
+        self.signatures = signatures
         self._image_pool = image_pool
         self._paths: dict[str, int] = {}
 
@@ -79,75 +95,101 @@ class Collector:
 
     def counter(self, total: int) -> Callable[[int], None]:
         """A function to call with each further part of `total` bytes."""
-        done = 0
+        done, lock = 0, threading.Lock()
 
         def advance(size: int) -> None:
             nonlocal done
-            done += size
-            self.progress(done / max(total, 1))
+            with lock:
+                done += size
+            if done >= total:
+                self.all_read.set()
+            self.progress(min(done / max(total, 1), 1))
 
         return advance
 
-    def take_all(self, members: Iterable[Member], pool: Executor) -> None:
-        """In parallel, the largest first."""
-        batches: list[list[Member]] = []
-        filled = _BATCH_BYTES
-        for member in sorted(members, key=lambda member: -member.size):
-            if filled >= _BATCH_BYTES:
-                batches.append([])
-                filled = 0
-            batches[-1].append(member)
-            filled += member.size
+    def take_all(self, members: Iterable[M], pool: Executor, take: Callable[[M], object]) -> None:
+        """In parallel, starting in this order."""
 
-        def take_batch(batch: list[Member]) -> None:
+        def take_batch(batch: list[M]) -> None:
             for member in batch:
-                self.take(member)
+                take(member)
 
-        for future in as_completed([pool.submit(take_batch, batch) for batch in batches]):
+        futures, batch, filled = [], [], 0
+        for member in members:
+            batch.append(member)
+            filled += member.size
+            if filled >= _BATCH_BYTES:
+                futures.append(pool.submit(take_batch, batch))
+                batch, filled = [], 0
+        for future in as_completed([*futures, pool.submit(take_batch, batch)]):
             future.result()
 
-    def take(self, member: Member) -> None:
+    def take(self, member: Member) -> Binary | None:
+        """Returns it if it is a binary that gave no warning."""
         chunks = member.chunks()
         head = b""
         while len(head) < HEAD_BYTES and (chunk := next(chunks, None)) is not None:
             head += chunk
-        format_name = identify(head)
+        chunks = chain([head], chunks)
+        if (format_name := identify(head)) and member.size > _IN_MEMORY_BYTES:
+            with suppress(LeftOutError):
+                may_leave_out = bool(member.packed_size) and not self._trials
+                return self._take_spooled(member, chunks, format_name, may_leave_out)
+            return self._take_spooled(member, member.chunks(), format_name, may_leave_out=False)
+        kept: list[bytes] = []
         is_text = build_facts.is_wanted(member.path, member.size)
-        with ExitStack() as stack:
-            kept: list[bytes] = []
-            spool = None
-            if format_name and member.size > _IN_MEMORY_BYTES:
-                spool = stack.enter_context(tempfile.TemporaryFile(prefix="sizetrack-"))
-            crc = 0
-            for chunk in chain([head], chunks):
-                if self.cancelled.is_set():
-                    return
-                crc = isal_zlib.crc32(chunk, crc)
-                if spool:
-                    spool.write(chunk)
-                elif format_name or is_text:
-                    kept.append(chunk)
-            marks = member.finish(crc)
-            digest = file_digest(crc, member.size)
-            file = File(member.path, member.size, marks[1][-1], digest, member.stored)
-            data = b"".join(kept)
-            kept.clear()
-            if format_name:
-                blob = Blob(SharedFile(spool) if spool else data, member.size)
-                self.take_binary(file, format_name, blob, marks)
-            else:
-                self.files.append(file)
-                if is_text:
-                    self.texts[member.path] = data
+        file, marks = self._read(member, chunks, kept.append if format_name or is_text else len)
+        data = b"".join(kept)
+        kept.clear()
+        if format_name:
+            return self.take_binary(file, format_name, Blob.of(data), marks)
+        self.files.append(file)
+        if is_text:
+            self.texts[member.path] = data
+        return None
 
-    def take_binary(self, file: File, format_name: str, blob: Blob, marks: Marks) -> None:
-        # Imported here, with NumPy, so that inflating starts first and pure wheels never pay.
+    def take_binary(self, file: File, format_name: str, blob: Blob, marks: Marks) -> Binary | None:
+        return self._measure(file, format_name, self._opener(blob, file.download_bytes), marks)
+
+    def _take_spooled(
+        self, member: Member, chunks: Iterator[bytes], format_name: str, may_leave_out: bool
+    ) -> Binary | None:
+        from sizetrack.measure.lookahead import Lookahead
+
+        with Spool(may_leave_out) as spool, prefetched(chunks) as blocks:
+            opener = self._opener(Blob(spool, member.size), member.packed_size)
+            file, marks = self._read(member, blocks, Lookahead(spool, opener).take)
+            opener.allowance = Allowance(file.download_bytes, self._archive_bytes)
+            return self._measure(file, format_name, opener, marks)
+
+    def _read(
+        self, member: Member, chunks: Iterator[bytes], keep: Callable[[bytes], object]
+    ) -> tuple[File, Marks]:
+        crc = 0
+        for chunk in chunks:
+            if self.cancelled.is_set():
+                raise CancelledError
+            crc = isal_zlib.crc32(chunk, crc)
+            keep(chunk)
+        marks = member.finish(crc)
+        digest = file_digest(crc, member.size)
+        return File(member.path, member.size, marks[1][-1], digest, member.stored), marks
+
+    def _opener(self, blob: Blob, download_bytes: int) -> "Opener":
+        from sizetrack.measure.gpu.opening import Opener  # with NumPy, which pure wheels never need
+
+        return Opener(blob, self._image_pool, Allowance(download_bytes, self._archive_bytes))
+
+    def _measure(
+        self, file: File, format_name: str, opener: "Opener", marks: Marks
+    ) -> Binary | None:
         from sizetrack.measure.binary import measure_binary
         from sizetrack.measure.curve import Curve
 
         share = min(file.download_bytes / self._archive_bytes, 1) if self._trials else 0
-        allowance = Allowance(file.download_bytes, self._archive_bytes)
-        work = self._signatures, self._image_pool, allowance, share
-        binary, warnings = measure_binary(file, format_name, blob, Curve(*marks), *work)
+        binary, warnings = measure_binary(
+            file, format_name, opener, Curve(*marks), self.signatures, share
+        )
         self.binaries.append(binary)
         self.warnings.extend(warnings)
+        return None if warnings else binary

@@ -99,26 +99,32 @@ def unit_name(source: str) -> str:
 def scopes(name: str) -> list[str]:
     """The identifiers of an Itanium-mangled name, up to its first template or argument."""
     start = _SCOPE_START.match(name)
-    if not start:
-        return []
-    parts, position = [], start.end()
+    return _scopes(name, start, len(name)) if start else []
+
+
+def _scopes(name: str, start: re.Match[str], most: int) -> list[str]:
+    parts, position, is_nested = [], start.end(), start[1]
     if name.startswith("S", position):
         parts.append("std")
         if not name.startswith("St", position):
             return [*parts, ""]
         position += 2
-    while length := _LENGTH.match(name, position):
-        position = length.end() + int(length[1])
-        parts.append(name[length.end() : position])
-        if not start[1]:
+    while len(parts) < most and (length := _LENGTH.match(name, position)):
+        first = length.end()
+        position = first + int(length[1])
+        parts.append(name[first:position])
+        if not is_nested:
             break
     return parts
 
 
 def family(name: str) -> str:
     """A kernel's qualified name without template or function arguments."""
-    parts = [ANONYMOUS if p.startswith("_GLOBAL__N") else p for p in scopes(name)]
-    return "::".join(p for p in parts if not p.startswith("_INTERNAL_")) or name
+    parts = scopes(name)
+    if "_GLOBAL__N" in name or "_INTERNAL_" in name:
+        public = (part for part in parts if not part.startswith("_INTERNAL_"))
+        parts = [ANONYMOUS if part.startswith("_GLOBAL__N") else part for part in public]
+    return "::".join(parts) or name
 
 
 def namespace(name: str) -> str:
@@ -129,7 +135,7 @@ def namespace(name: str) -> str:
     if not start:
         word, underscore, _ = name.lstrip("_").partition("_")
         return f"{word}_*" if underscore and word.isalnum() else GLOBAL
-    outer = next(iter(scopes(name)), "")
+    outer = "".join(_scopes(name, start, 1))
     if outer.startswith(("_GLOBAL__N", "_INTERNAL_")):
         return ANONYMOUS
     return f"{outer}::" if outer and (start[1] or outer == "std") else GLOBAL

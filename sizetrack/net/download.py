@@ -126,6 +126,7 @@ def _transfer(
                     if done > (expected or MAX_INSTALLED_BYTES):
                         raise FetchError(f"{redact(url)} is larger than published.", retry=False)
                     file.write(chunk)
+                    file.flush()  # it may be read as it grows
                     progress(done, expected)
         except OSError as error:
             discard(target)

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from sizetrack.errors import UnreadableError
 from sizetrack.measure.bounds import check_member
-from sizetrack.measure.members import Collector, Marks
+from sizetrack.measure.members import Collector, Marks, largest_first
 from sizetrack.text import clean
 
 _CHUNK_BYTES = 2**20
@@ -20,11 +20,12 @@ class FolderMember:
 
     def __init__(self, location: Path, path: str, size: int) -> None:
         self._location, self.path, self.size = location, path, size
-        self.digest = hashlib.sha256(f"{path}\0{size}\0".encode())
+        self.packed_size = size
+        self.digest = hashlib.sha256()
         self.advance: Callable[[int], None] = lambda size: None
 
     def chunks(self) -> Iterator[bytes]:
-        read = 0
+        read, self.digest = 0, hashlib.sha256(f"{self.path}\0{self.size}\0".encode())
         try:
             with self._location.open("rb") as file:
                 while read <= self.size and (chunk := file.read(_CHUNK_BYTES)):
@@ -68,5 +69,5 @@ def read_folder(members: list[FolderMember], collector: Collector, pool: Executo
     advance = collector.counter(sum(member.size for member in members))
     for member in members:
         member.path, member.advance = collector.unique(member.path), advance
-    collector.take_all(members, pool)
+    collector.take_all(largest_first(members), pool, collector.take)
     return hashlib.sha256(b"".join(member.digest.digest() for member in members)).hexdigest()

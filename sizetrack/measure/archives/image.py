@@ -10,7 +10,7 @@ from contextlib import contextmanager
 from typing import Any
 
 from sizetrack.errors import UnreadableError
-from sizetrack.measure.archives.tar import TarStream, read_tar
+from sizetrack.measure.archives.tar import TarStream, read_tar, tar_kind
 from sizetrack.measure.blob import Blob, BlobReader, SharedFile
 from sizetrack.measure.members import Collector
 from sizetrack.measure.report import File
@@ -93,13 +93,13 @@ def _folders_of(path: str) -> Iterator[str]:
 
 @contextmanager
 def _unpacked(blob: Blob, collector: Collector) -> Iterator[Blob]:
-    stream = TarStream(blob, collector)
-    if stream.stored:
+    if tar_kind(blob.peek(0, 512)) == "tar":
         yield blob
         return
-    with tempfile.TemporaryFile(prefix="sizetrack-") as file:
+    with TarStream(blob, collector) as stream, tempfile.TemporaryFile(prefix="sizetrack-") as file:
         while chunk := stream.read(2**20):
             file.write(chunk)
+        file.flush()
         yield Blob(SharedFile(file), file.tell())
 
 

@@ -1,6 +1,5 @@
 """Tarballs, and the two inside a `.conda` package. These are solid: one compressed stream."""
 
-import bz2
 import lzma
 import tarfile
 import zipfile
@@ -12,6 +11,7 @@ import zstandard
 from isal import igzip, isal_zlib
 
 from sizetrack.errors import LimitError, UnreadableError
+from sizetrack.measure.archives.bzip2 import ParallelBzip2, open_bzip2
 from sizetrack.measure.archives.zip import InflateError, member_data
 from sizetrack.measure.blob import Blob, BlobReader
 from sizetrack.measure.bounds import MAX_INSTALLED_BYTES, check_member
@@ -20,7 +20,7 @@ from sizetrack.text import clean
 
 _CODECS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
     b"\x1f\x8b": ("tar.gz", lambda file: igzip.IGzipFile(fileobj=file)),
-    b"BZh": ("tar.bz2", bz2.BZ2File),
+    b"BZh": ("tar.bz2", open_bzip2),
     b"\xfd7zXZ\x00": ("tar.xz", lzma.LZMAFile),
     b"\x28\xb5\x2f\xfd": (
         "tar.zst",
@@ -72,6 +72,12 @@ class TarStream:
         self._collector = collector
         self.expanded, self._packed = [0], [0]
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._decoder.close()
+
     def read(self, size: int) -> bytes:
         try:
             chunk: bytes = self._decoder.read(size)
@@ -81,8 +87,9 @@ class TarStream:
             ) from error
         if chunk:
             self.expanded.append(self.expanded[-1] + len(chunk))
-            self._packed.append(int(self.input.position * self._share))
-            self._collector.progress(self.input.position / self.input.blob.size)
+            reader = self._decoder if isinstance(self._decoder, ParallelBzip2) else self.input
+            self._packed.append(int(reader.position * self._share))
+            self._collector.progress(reader.position / self.input.blob.size)
         if self.expanded[-1] > 2 * MAX_INSTALLED_BYTES:
             raise LimitError("its compressed stream expands past the limit on installed bytes")
         return chunk
@@ -125,7 +132,7 @@ class _TarMember:
         self, archive: tarfile.TarFile, info: tarfile.TarInfo, path: str, stream: TarStream
     ) -> None:
         self.path = path
-        self.size = info.size
+        self.size, self.packed_size = info.size, 0
         self.stored = stream.stored
         self._archive, self._info, self._stream = archive, info, stream
 
@@ -150,7 +157,16 @@ def read_tar(
     share: float = 1,
 ) -> int:
     """Links count no bytes. Returns the checksum of the compressed stream."""
-    stream = TarStream(blob, collector, share)
+    with TarStream(blob, collector, share) as stream:
+        _take_members(stream, collector, shows)
+        while stream.read(_CHUNK_BYTES):  # the codec checks its own checksum at the very end
+            pass
+    return stream.input.crc
+
+
+def _take_members(
+    stream: TarStream, collector: Collector, shows: Callable[[tarfile.TarInfo], bool]
+) -> None:
     total = 0
     try:
         with tarfile.open(  # type: ignore[call-overload]
@@ -164,9 +180,6 @@ def read_tar(
                     collector.take(_TarMember(archive, info, path, stream))
     except (tarfile.TarError, ValueError, RecursionError) as error:
         raise UnreadableError(f"it is not a whole tar archive ({error})") from error
-    while stream.read(_CHUNK_BYTES):  # the codec checks its own checksum at the very end
-        pass
-    return stream.input.crc
 
 
 def read_conda(blob: Blob, infos: list[zipfile.ZipInfo], collector: Collector) -> None:

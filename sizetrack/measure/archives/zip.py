@@ -1,18 +1,23 @@
 """Wheels and other zips. Members are inflated in parallel, the largest first."""
 
+import hashlib
 import struct
 import zipfile
+from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from itertools import pairwise
 from typing import IO, Any
 
-from isal import isal_zlib
+from isal import igzip_lib, isal_zlib
 
+from sizetrack import cache
 from sizetrack.errors import UnreadableError
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import check_member
-from sizetrack.measure.members import Collector, Marks
+from sizetrack.measure.bundled import bundle_of
+from sizetrack.measure.members import Collector, Marks, largest_first
+from sizetrack.measure.report import Binary
 from sizetrack.text import clean
 
 InflateError: Any = isal_zlib.error  # its stub does not say that it is an exception
@@ -20,7 +25,8 @@ InflateError: Any = isal_zlib.error  # its stub does not say that it is an excep
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _READ_BYTES = 2**20
 _MARK_BYTES = 2**16  # of input between marks; a range's ends are interpolated between two
-_MOST_OUTPUT = 2**22
+_MOST_OUTPUT = 2**19
+_WORTH_KEEPING, _HUGE = 2**20, 2**26  # packed bytes
 
 
 class ZipMember:
@@ -28,16 +34,39 @@ class ZipMember:
         self, blob: Blob, info: zipfile.ZipInfo, path: str, advance: Callable[[int], None]
     ) -> None:
         self.path = path
-        self.size = info.file_size
+        self.size, self.packed_size = info.file_size, info.compress_size
         self.stored = info.compress_type == zipfile.ZIP_STORED
         self._blob = blob
         self._info = info
         self._advance = advance
         self._marks: Marks = ([0], [0])
+        self._hash: Any = None
+
+    def take(self, collector: Collector) -> None:
+        """A binary with the same path and the same packed bytes, by SHA-256, is measured once."""
+        if not (collector.reuse and self._may_recur(collector)):
+            collector.take(self)
+            return
+        info, analyser = self._info, collector.signatures.analyser
+        key = "binary", analyser, self.path, info.CRC, info.file_size, info.compress_type
+        self._hash = hashlib.sha256()
+        if known := cache.load(key, tuple[bytes, Binary]):
+            deque(self._blocks(), maxlen=0)
+            if self._hash.digest() == known[0]:
+                collector.binaries.append(known[1])
+                self._advance(self.size)
+                return
+        if binary := collector.take(self):
+            cache.store(key, (self._hash.digest(), binary))
+
+    def _may_recur(self, collector: Collector) -> bool:
+        """A project's own huge library is new each night, and hashing it would only cost time."""
+        if self.packed_size > _HUGE:
+            return bool(bundle_of(self.path, "", collector.signatures).library)
+        return self.packed_size >= _WORTH_KEEPING
 
     def chunks(self) -> Iterator[bytes]:
-        data = member_data(self._blob, self._info)
-        blocks = (data.peek(at, _READ_BYTES) for at in range(0, data.size, _READ_BYTES))
+        self._marks, blocks = ([0], [0]), self._blocks()
         produced = 0
         for chunk in blocks if self.stored else self._inflate(blocks):
             produced += len(chunk)
@@ -56,8 +85,18 @@ class ZipMember:
             del installed[-1], download[-1]
         return [*installed, self.size], [*download, self._info.compress_size]
 
+    def _blocks(self) -> Iterator[bytes]:
+        data = member_data(self._blob, self._info)
+        self._hash = self._hash and hashlib.sha256()
+        for at in range(0, data.size, _READ_BYTES):
+            block = data.peek(at, _READ_BYTES)
+            if self._hash:
+                self._hash.update(block)
+            yield block
+
     def _inflate(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        inflater = isal_zlib.decompressobj(-15)
+        # Unlike `decompressobj`, it lets go of the interpreter lock only once in a call.
+        inflater, most = igzip_lib.IgzipDecompressor(), min(self.size + 1, _MOST_OUTPUT)
         installed, download = self._marks
         step = max(min(_MARK_BYTES, self._info.compress_size // 256), 2048)
         produced = consumed = 0
@@ -68,13 +107,13 @@ class ZipMember:
                 consumed += len(pending)
                 while not inflater.eof:
                     try:
-                        chunk = inflater.decompress(pending, _MOST_OUTPUT)
+                        chunk = inflater.decompress(pending, most)
                     except InflateError as error:
                         raise UnreadableError(f"{self.path} is corrupt ({error})") from error
                     produced += len(chunk)
                     yield chunk
-                    pending = inflater.unconsumed_tail
-                    if not pending and len(chunk) < _MOST_OUTPUT:
+                    pending = b""
+                    if inflater.needs_input and len(chunk) < most:
                         break
                 if produced > installed[-1]:
                     installed.append(produced)
@@ -111,9 +150,13 @@ def read_directory(file: IO[bytes]) -> list[zipfile.ZipInfo]:
         ) from error
 
 
+def is_file(info: zipfile.ZipInfo) -> bool:
+    return not info.orig_filename.endswith("/") or info.file_size > 0
+
+
 def checked_members(infos: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
     """Without folders."""
-    infos = [info for info in infos if not info.orig_filename.endswith("/") or info.file_size]
+    infos = [info for info in infos if is_file(info)]
     total = 0
     for count, info in enumerate(infos, start=1):
         total += info.file_size
@@ -131,4 +174,4 @@ def read_zip(
     infos = checked_members(infos)
     advance = collector.counter(sum(info.file_size for info in infos))
     members = [ZipMember(blob, i, collector.unique(clean(i.orig_filename)), advance) for i in infos]
-    collector.take_all(members, pool)
+    collector.take_all(largest_first(members), pool, lambda member: member.take(collector))

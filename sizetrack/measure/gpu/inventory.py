@@ -1,22 +1,17 @@
 """The GPU code of one binary: by arch and component, by unit and by kernel."""
 
 from collections import Counter, defaultdict
-from concurrent.futures import Executor
 from dataclasses import dataclass, field
-from itertools import count
 
 import numpy as np
 
-from sizetrack.errors import MalformedError
 from sizetrack.measure import names
-from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import MAX_OPENED_IMAGE_BYTES, TOO_EXPANSIVE, Allowance
 from sizetrack.measure.bundled import Bundle
-from sizetrack.measure.curve import Curve, Ints
+from sizetrack.measure.curve import Curve
 from sizetrack.measure.gpu.attribution import Clues, attribute
-from sizetrack.measure.gpu.images import Container, Image
+from sizetrack.measure.gpu.images import Container
 from sizetrack.measure.gpu.kernel_table import OpenedImage, tabulate
-from sizetrack.measure.gpu.kernels import read_image
+from sizetrack.measure.gpu.opening import Numbered, Opener
 from sizetrack.measure.layout import Layout, Region
 from sizetrack.measure.report import (
     OWN,
@@ -30,10 +25,7 @@ from sizetrack.measure.report import (
     Unit,
 )
 from sizetrack.measure.signatures import Signatures
-from sizetrack.text import clean, natural_key
-
-_BATCH_BYTES = 16 * 2**20
-_NONE: Ints = np.empty(0, np.int64)
+from sizetrack.text import natural_key
 
 
 @dataclass(frozen=True)
@@ -48,31 +40,20 @@ class Inventory:
     images: list[OpenedImage] = field(default_factory=list)
 
 
-@dataclass(frozen=True)
-class _Numbered:
-    kernels: Ints
-    sizes: Ints
-    toolkit: str = ""
-    debug: int = 0
-    error: str = ""
-
-
 def take_inventory(
-    blob: Blob,
+    opener: Opener,
     containers: list[Container],
     regions: list[Region],
     layout: Layout,
     curve: Curve,
     bundle: Bundle,
     signatures: Signatures,
-    pool: Executor,
-    allowance: Allowance,
 ) -> Inventory:
     images = [image for container in containers for image in container.images]
     if not images:
         return Inventory()
-    opened, kernel_names = _open_all(blob, images, pool, allowance)
-    families = {index: names.family(name) for index, name in kernel_names.items()}
+    opened = opener.open_all(images)
+    kernel_names, families = opener.names, opener.families
     remaining = iter(opened)
     contents = [[next(remaining) for _ in container.images] for container in containers]
 
@@ -112,44 +93,8 @@ def take_inventory(
     )
 
 
-def _open_all(
-    blob: Blob, images: list[Image], pool: Executor, allowance: Allowance
-) -> tuple[list[_Numbered], dict[int, str]]:
-    """Expand every image. Kernels become numbers at once: one name recurs on every arch."""
-    numbers: dict[bytes, int] = defaultdict(count().__next__)
-    refused = {
-        image.offset
-        for image in images
-        if image.contents is None
-        and (image.expanded > MAX_OPENED_IMAGE_BYTES or not allowance.take(image.expanded))
-    }
-
-    def open_one(image: Image) -> _Numbered:
-        if image.offset in refused:
-            return _Numbered(_NONE, _NONE, error=TOO_EXPANSIVE)
-        try:
-            contents = read_image(blob, image)
-        except MalformedError as error:
-            return _Numbered(_NONE, _NONE, error=str(error))
-        kernels = np.array([numbers[name] for name, _ in contents.kernels], np.int64)
-        sizes = np.array([size for _, size in contents.kernels], np.int64)
-        return _Numbered(kernels, sizes, contents.toolkit, contents.debug)
-
-    batches: list[list[Image]] = [[]]
-    filled = 0
-    for image in images:
-        if filled > _BATCH_BYTES:
-            batches.append([])
-            filled = 0
-        batches[-1].append(image)
-        filled += image.expanded
-    done = pool.map(lambda batch: [open_one(image) for image in batch], batches)
-    opened = [each for batch in done for each in batch]
-    return opened, {number: names.mask(clean(raw)) for raw, number in numbers.items()}
-
-
 def _clues(
-    container: Container, content: list[_Numbered], section: int, families: dict[int, str]
+    container: Container, content: list[Numbered], section: int, families: dict[int, str]
 ) -> Clues:
     sizes: Counter[str] = Counter()
     if content:
@@ -161,7 +106,7 @@ def _clues(
 
 
 def _unit_of(
-    container: Container, content: list[_Numbered], layout: Layout, kernel_names: dict[int, str]
+    container: Container, content: list[Numbered], layout: Layout, kernel_names: dict[int, str]
 ) -> str:
     if unit := layout.units.get(container.offset) or names.unit_name(container.source):
         return unit

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import islice
 from struct import Struct
 
-import lz4.block
+import cramjam
 import numpy as np
 import zstandard
 
@@ -16,7 +16,10 @@ from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
 from sizetrack.measure.formats import elf_tables as tables
 from sizetrack.measure.gpu import spirv
+from sizetrack.measure.gpu.cubin_head import read_head
 from sizetrack.measure.gpu.images import EM_AMDGPU, Contents, Image
+
+Data = bytes | memoryview
 
 # ABI version, e_machine, e_version, e_shoff, e_shnum, e_shstrndx
 _HEADER = Struct("<8xB9xHI16xQ12xHH")
@@ -32,6 +35,7 @@ _MOST_LINE_NUMBERS = 4_000_000
 _LEAST_KERNEL_BYTES = 96  # on average; an empty kernel takes about as much
 _MAX_LZ4_RATIO = 255
 _WRAPPING_BYTES = 4096
+_WORTH_A_HEAD = 2**19
 _decoders = threading.local()
 
 
@@ -42,46 +46,66 @@ def read_image(blob: Blob, image: Image) -> Contents:
         ("sm_", "compute_", "gfx", "xe_", SPIRV)
     ):
         return Contents([])  # LTO IR is opaque
-    data = expand(blob.read(image.payload, image.length), image)
+    packed = blob.read(image.payload, image.length)
+    is_large_cubin = image.arch.startswith("sm_") and image.expanded >= _WORTH_A_HEAD
+    if (
+        is_large_cubin
+        and image.codec == "zstd"
+        and (head := read_head(_zstd(), packed, image.expanded))
+    ):
+        return Contents(head[0], _toolkit(head[1], head[1]))
+    data = _expanded(packed, image)
     if image.arch.startswith("compute_"):
-        return _read_ptx(data)
+        return _read_ptx(bytes(data))
     if image.arch == SPIRV:  # in an archive of images, it is wrapped in an ELF file
-        start = data.find(spirv.MAGIC, 0, _WRAPPING_BYTES)
-        return Contents(spirv.kernels_in(data[start:]) if start >= 0 else [])
-    if not data.startswith(b"\x7fELF\x02\x01") or len(data) < _HEADER.size:
+        start = bytes(data[:_WRAPPING_BYTES]).find(spirv.MAGIC)
+        return Contents(spirv.kernels_in(bytes(data[start:])) if start >= 0 else [])
+    if data[:6] != b"\x7fELF\x02\x01" or len(data) < _HEADER.size:
         return Contents([])
-    abi, machine, version, *table = _HEADER.unpack_from(data)
+    _, machine, _, *table = _HEADER.unpack_from(data)
     if machine == EM_AMDGPU:
         debug = _debug_bytes(data, *_section_table(data, *table)) if table[0] else 0
-        return Contents(_read_code_object(data), debug=debug)
-    sections, names_at = _section_table(data, *table)
-    kernels, note = _read_cubin(data, sections, names_at)
-    # Up to CUDA 12, e_version is the toolkit's version; later cubins have a note instead.
-    in_header = abi < 8 and 50 <= version < 200
-    toolkit = f"{version // 10}.{version % 10}" if in_header else _release(note)
-    return Contents(kernels, toolkit, _debug_bytes(data, sections, names_at))
+        return Contents(_read_code_object(bytes(data)), debug=debug)
+    sections, names = _section_table(data, *table)
+    kernels, notes = _read_cubin(data, sections, names)
+    return Contents(kernels, _toolkit(data, notes), _debug_bytes(data, sections, names))
 
 
 def expand(data: bytes, image: Image) -> bytes:
+    return bytes(_expanded(data, image))
+
+
+def _expanded(data: bytes, image: Image) -> Data:
     try:
-        if image.codec == "lz4":
-            room = min(image.expanded, len(data) * _MAX_LZ4_RATIO)
-            return bytes(lz4.block.decompress(data, uncompressed_size=room))
+        if image.codec == "lz4":  # into an array: `lz4` would copy it, holding the interpreter lock
+            output = np.empty(min(image.expanded, len(data) * _MAX_LZ4_RATIO), np.uint8).data
+            return output[: cramjam.lz4.decompress_block_into(data, output, len(output))]
         if image.codec == "zstd":
             if zstandard.frame_content_size(data) > image.expanded:
                 raise MalformedError("an image is larger than its header says")
-            if not hasattr(_decoders, "zstd"):
-                _decoders.zstd = zstandard.ZstdDecompressor()
-            return bytes(_decoders.zstd.decompress(data, max_output_size=image.expanded))
-    except (lz4.block.LZ4BlockError, zstandard.ZstdError) as error:
+            return _zstd().decompress(data, max_output_size=image.expanded)
+    except (cramjam.DecompressionError, zstandard.ZstdError) as error:
         raise MalformedError(f"its {image.codec} data is corrupt") from error
     return data
 
 
+def _zstd() -> zstandard.ZstdDecompressor:
+    if not hasattr(_decoders, "zstd"):
+        _decoders.zstd = zstandard.ZstdDecompressor()
+    decoder: zstandard.ZstdDecompressor = _decoders.zstd
+    return decoder
+
+
+def _toolkit(header: Data, notes: bytes) -> str:
+    """Up to CUDA 12, e_version is the toolkit's version; later cubins have a note instead."""
+    abi, _, version, *_ = _HEADER.unpack_from(header)
+    return f"{version // 10}.{version % 10}" if abi < 8 and 50 <= version < 200 else _release(notes)
+
+
 def _section_table(
-    data: bytes, table_at: int, count: int, names_index: int
-) -> tuple[tables.Table, int]:
-    """The sections, and the offset of their names."""
+    data: Data, table_at: int, count: int, names_index: int
+) -> tuple[tables.Table, bytes]:
+    """The sections, and their names."""
     room = (len(data) - table_at) // tables.SECTION_64LE.itemsize
     if room < max(count, 1):
         raise MalformedError("a cubin's section table lies outside it")
@@ -91,18 +115,19 @@ def _section_table(
         names_index = int(sections["link"][0])
     if names_index >= len(sections):
         raise MalformedError("a cubin has no section names")
-    return sections, min(int(sections["offset"][names_index]), len(data))
+    start, size = (int(sections[column][names_index]) for column in ("offset", "size"))
+    return sections, bytes(data[start : start + size])
 
 
 def _read_cubin(
-    data: bytes, sections: tables.Table, names_at: int
+    data: Data, sections: tables.Table, names: bytes
 ) -> tuple[list[tuple[bytes, int]], bytes]:
     """A cubin, or Intel's like, has one `.text.<name>` section a kernel. Also returns its notes."""
     kinds = sections["type"]
     code = sections[(sections["flags"] & tables.SHF_EXECINSTR > 0) & (kinds == tables.SHT_PROGBITS)]
-    first = names_at + len(".text.")
     _check_count(len(code), data)
-    kernels = _named(zip(code["name"].tolist(), code["size"].tolist(), strict=True), data, first)
+    rows = zip(code["name"].tolist(), code["size"].tolist(), strict=True)
+    kernels = _named(rows, names, len(".text."))
     if sum(size for _, size in kernels) > len(data):
         raise MalformedError("a cubin's kernels are larger than the cubin")
     notes = sections["offset"][kinds == _SHT_NOTE][:2].tolist()
@@ -116,22 +141,22 @@ def without_debug(data: bytes, image: Image) -> bytes:
         return _PTX_LINE_NUMBER.sub(b"", code)
     _, _, _, *table = _HEADER.unpack_from(data)
     kept, done = [], 0
-    for at, size in sorted(_debug_sections(data, *_section_table(data, *table)).items()):
+    for at, size in sorted(_debug_sections(*_section_table(data, *table)).items()):
         kept.append(data[done:at])
         done = max(done, at + size)
     return b"".join(kept) + data[done:]
 
 
-def _debug_bytes(data: bytes, sections: tables.Table, names_at: int) -> int:
-    return min(sum(_debug_sections(data, sections, names_at).values()), len(data))
+def _debug_bytes(data: Data, sections: tables.Table, names: bytes) -> int:
+    return min(sum(_debug_sections(sections, names).values()), len(data))
 
 
-def _debug_sections(data: bytes, sections: tables.Table, names_at: int) -> dict[int, int]:
+def _debug_sections(sections: tables.Table, names: bytes) -> dict[int, int]:
     """Sizes by offset: from sm_100 on, two sections can name the same bytes."""
 
     def debug_among(rows: tables.Table) -> dict[int, int]:
         found = rows[["name", "offset", "size"]][:_MOST_UNMAPPED_SECTIONS].tolist()
-        return {at: size for name, at, size in found if _DEBUG_SECTION.match(data, names_at + name)}
+        return {at: size for name, at, size in found if _DEBUG_SECTION.match(names, name)}
 
     kinds = sections["type"]
     unmapped = sections["flags"] & tables.SHF_ALLOC == 0
@@ -173,7 +198,7 @@ def _read_code_object(data: bytes) -> list[tuple[bytes, int]]:
     return _named(zip(rows["name"].tolist(), rows["size"].tolist(), strict=True), strings, 0)
 
 
-def _check_count(kernels: int, data: bytes) -> None:
+def _check_count(kernels: int, data: Data) -> None:
     if kernels > min(MAX_KERNELS_IN_IMAGE, 64 + len(data) // _LEAST_KERNEL_BYTES):
         raise MalformedError("an image lists more kernels than the limit")
 

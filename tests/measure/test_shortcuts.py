@@ -1,0 +1,152 @@
+"""Whatever saves time must give the report that the plain way gives."""
+
+import bz2
+import random
+import struct
+import threading
+import zipfile
+
+import pytest
+import zstandard
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sizetrack.cli.progress import ProgressBar
+from sizetrack.cli.reading import ReportReader
+from sizetrack.errors import UnreadableError
+from sizetrack.measure import binary, spool
+from sizetrack.measure.blob import Blob
+from sizetrack.measure.gpu import cubin_head, cuda, kernels
+from sizetrack.measure.saved import check_sums
+from sizetrack.net.client import Client
+from sizetrack.sources.entries import IndexEntry
+from sizetrack.sources.places import Offer
+from tests.builders.archives import demo_wheel, measure, report, tarball, wheel
+from tests.builders.elf import elf
+from tests.builders.gpu import Unit, code, fatbin, library, mangled
+from tests.support import compilers
+
+UNITS = [Unit(f"u{n}", {mangled("demo::k", n): 400_000}, ("sm_70", "sm_80")) for n in range(12)]
+FATBINS = b"".join(fatbin(*map(unit.image, unit.archs)) for unit in UNITS)
+
+
+def counting(monkeypatch, owner, name):
+    calls, real = [], getattr(owner, name)
+    monkeypatch.setattr(owner, name, lambda *a: calls.append(a) or real(*a))
+    return calls
+
+
+@pytest.mark.parametrize(
+    ("data", "passes"),
+    [(library(*UNITS), 1), (elf({".rodata": FATBINS}), 2), (library(*UNITS)[:-3_000_000], 2)],
+    ids=["in its section", "among constants", "cut short"],
+)
+def test_a_spooled_binary_has_the_report_of_one_in_memory(monkeypatch, data, passes):
+    expected = report({"lib.so": data})
+    monkeypatch.setattr("sizetrack.measure.members._IN_MEMORY_BYTES", 0)
+    spools = counting(monkeypatch, spool.Spool, "__init__")
+    assert report({"lib.so": data}) == expected
+    assert len(spools) == passes
+    assert spools[0][0]._gaps
+
+
+@given(st.lists(st.tuples(*[st.integers(0, 60)] * 4), min_size=1, max_size=8), st.randoms())
+def test_a_spool_gives_the_true_bytes_or_none(steps, pick):
+    whole = b""
+    with spool.Spool(may_leave_out=True) as spooled:
+        for size, start, length, lag in steps:
+            chunk = pick.randbytes(size + 1)
+            spooled.append(chunk)
+            spooled.leave_out(len(whole) + start, len(whole) + start + length)
+            whole += chunk
+            spooled.settle(len(whole) - lag)
+        for start in range(0, len(whole), 7):
+            stop = min(start + 9, len(whole))
+            try:
+                assert spooled[start:stop] == whole[start:stop]
+            except spool.LeftOutError:
+                assert any(a < stop and start < b for a, b in spooled._gaps)
+
+
+@compilers.needs_nvcc
+@pytest.mark.parametrize(("flags", "has_head"), [((), True), (("-lineinfo",), False)])
+def test_the_head_of_a_real_cubin_says_what_the_whole_does(monkeypatch, flags, has_head):
+    archs = compilers.SM_80, "-gencode=arch=compute_100,code=sm_100"
+    built = compilers.compiled("nvcc", "first", (*archs, *compilers.ZSTD, *flags)).read_bytes()
+    blob = Blob.of(built)
+    for image in cuda.read_fatbin(blob, built.index(cuda.MAGIC), len(built)).images:
+        monkeypatch.setattr(kernels, "_WORTH_A_HEAD", 2**40)
+        expected = kernels.read_image(blob, image)
+        monkeypatch.setattr(kernels, "_WORTH_A_HEAD", 0)
+        assert kernels.read_image(blob, image) == expected
+        packed = blob.read(image.payload, image.length)
+        head = cubin_head.read_head(zstandard.ZstdDecompressor(), packed, image.expanded)
+        assert (len(expected.kernels), bool(head)) == (8, has_head)
+
+
+def test_a_member_is_measured_once_unless_only_its_crc_is_the_same(monkeypatch):
+    first = elf({".rodata": random.Random(0).randbytes(2**21)})
+    other = bytearray(first)
+    other[5000:5005] = (a ^ b for a, b in zip(other[5000:], b"\x41\x06\x71\xdb\x01", strict=False))
+    assert zipfile.crc32(first) == zipfile.crc32(other)
+    wheels = [
+        wheel({"lib.so": data, "night": n})
+        for data, n in ((first, "1"), (first, "2"), (other, "3"))
+    ]
+    expected = [measure(data) for data in wheels]
+    calls = counting(monkeypatch, binary, "measure_binary")
+    for data, plain, count in zip(wheels, expected, (1, 1, 2), strict=True):
+        assert measure(data, reuse=True) == plain
+        assert len(calls) == count
+
+
+def fetched(index, data, **options):
+    index.publish("demo-1.0-py3-none-any.whl", data, **options)
+    entry = IndexEntry(f"{index.url}/files/demo-1.0-py3-none-any.whl", "demo-1.0-py3-none-any.whl")
+    return ReportReader().of(Offer(entry, Client(index.url)))
+
+
+def test_a_binary_is_measured_before_the_download_ends(index, monkeypatch):
+    data = wheel({"lib.so": library(*UNITS[:6]), "rest": random.Random(0).randbytes(2**22)})
+    expected, measured, was_early = measure(data), threading.Event(), []
+    real = binary.measure_binary
+    monkeypatch.setattr(binary, "measure_binary", lambda *a: (real(*a), measured.set())[0])
+
+    def update(_, what, share):
+        if share > 0.9 and not was_early:
+            was_early.append(measured.wait(60))
+
+    monkeypatch.setattr(ProgressBar, "update", update)
+    assert fetched(index, data) == expected
+    assert was_early == [True]
+
+
+def with_sizes_after_the_data(data):
+    return data[:6] + struct.pack("<H", 8) + data[8:]
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+@pytest.mark.parametrize(
+    "data",
+    [demo_wheel(), with_sizes_after_the_data(demo_wheel()), wheel({"x": "1"})[:34] + demo_wheel()],
+    ids=["plain", "streamed", "with a member that is not listed"],
+)
+def test_any_zip_from_a_url_has_the_report_of_the_file(index, data, restarts):
+    index.ignores_ranges = restarts
+    assert fetched(index, data, faults=["cut"]) == measure(data)
+
+
+def test_a_large_bzip2_stream_is_decoded_in_parallel_and_damage_is_an_error(monkeypatch):
+    files = {"lib.so": library(*UNITS[:2]), "data": code("data", 500_000)}
+    data = bz2.compress(tarball(files), 1)
+    expected = measure(data, "demo.tar.bz2")
+    monkeypatch.setattr("sizetrack.measure.archives.bzip2._WORTH_THREADS", 0)
+    found = measure(data, "demo.tar.bz2")
+    check_sums(found)
+    ours, theirs = found.binaries[0], expected.binaries[0]
+    assert (ours.digest, found.installed_bytes) == (theirs.digest, expected.installed_bytes)
+    assert ours.download_bytes == pytest.approx(theirs.download_bytes, abs=300_000)
+    middle = len(data) // 2
+    for damaged in (data[:middle], data[:-20], data[:middle] + b"damage" + data[middle + 6 :]):
+        with pytest.raises(UnreadableError):
+            measure(damaged, "demo.tar.bz2")
