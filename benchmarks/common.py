@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+import tempfile
 import time
 from pathlib import Path
 
@@ -30,17 +31,18 @@ def real_wheel(name, version, python="3.8", platforms=None):
     return next(WHEELS.glob(pattern))
 
 
-def timed(command, output=os.devnull):
-    """Seconds, and peak memory in MB."""
-    uncached = os.environ | {"SIZETRACK_CACHE_SIZE": "0"}
-    start = time.perf_counter()
-    with open(output, "wb") as out:
-        process = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL, env=uncached)
+def timed(command, output=os.devnull, cache=None, fine=(0,)):
+    """Seconds, and peak memory in MB. Unless a cache is named, it has an empty one."""
+    with open(output, "wb") as out, tempfile.TemporaryDirectory() as empty:
+        env = os.environ | {"SIZETRACK_CACHE": str(cache or empty)}
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL, env=env)
         _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
-    if process.returncode:
+    if process.returncode not in fine:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - start, usage.ru_maxrss * 1024 / 10**6
+    return seconds, usage.ru_maxrss * 1024 / 10**6
 
 
 def start_django(env):

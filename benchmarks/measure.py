@@ -1,7 +1,6 @@
-"""Time and memory of measuring, beside unzip and cubloaty: `python -m benchmarks.measure`.
+"""Time and memory of measuring, beside unzip: `python -m benchmarks.measure`.
 
-cubloaty is timed if it is on the PATH (`pip install cubloaty==0.2.0b1`). `--huge` adds generated
-wheels of 2 and 8 GB, to show that time grows in proportion to size.
+`--huge` takes generated wheels of 2 and 8 GB instead, to show that time grows as size does.
 """
 
 import shutil
@@ -19,7 +18,7 @@ from tests.builders.archives import demo_wheel
 from tests.builders.elf import elf
 from tests.builders.gpu import fatbin, image, mangled
 
-ROUNDS = 3
+ROUNDS = 5
 LARGE = [("torch", "1.7.0", "3.8"), ("torch", "2.14.1", "3.11"), ("mxnet-cu102", "1.7.0", "3.8")]
 
 
@@ -37,11 +36,27 @@ def beside_unzip(wheel, report):
     )
 
 
-def cubloaty(wheel, folder):
-    with zipfile.ZipFile(wheel) as archive:
-        library = archive.extract(max(archive.infolist(), key=lambda info: info.file_size), folder)
-    seconds, memory = timed(["cubloaty", library])
-    print(f"cubloaty on {Path(library).name} alone, unpacked: {seconds:.1f} s, {memory:.0f} MB")
+def by_cores(wheel):
+    one, two = (
+        statistics.median(
+            timed(["taskset", "-c", cores, *SIZETRACK, "measure", wheel, "--json"])[0]
+            for _ in range(3)
+        )
+        for cores in ("0", "0,1")
+    )
+    print(f"{wheel.name[:32]:32} one core {one:.1f} s, two {two:.1f} s", flush=True)
+
+
+def next_night(wheel, folder):
+    """The same members in another file."""
+    copy = shutil.copy(wheel, folder / "next.whl")
+    with zipfile.ZipFile(copy, "a") as archive:
+        archive.writestr("night.txt", "2")
+    first, second = (
+        timed([*SIZETRACK, "measure", each, "--json"], cache=folder / "cache")[0]
+        for each in (wheel, copy)
+    )
+    print(f"{wheel.name[:32]:32} first {first:.1f} s, with its members known {second:.1f} s")
 
 
 def generated_wheel(path, gigabytes):
@@ -85,8 +100,9 @@ def main(folder):
     for version, report in zip(("1.13.1", "2.0.0"), saved, strict=True):
         timed([*SIZETRACK, "measure", real_wheel("torch", version), "--json"], report)
     print(f"diff of two saved torch reports: {median_seconds('diff', *saved, '--json'):.2f} s")
-    if shutil.which("cubloaty"):
-        cubloaty(real_wheel("torch", "1.7.0"), folder)
+    for name, version, python in LARGE[:2]:
+        by_cores(real_wheel(name, version, python))
+    next_night(real_wheel("cupy-cuda110", "8.2.0"), folder)
 
 
 if __name__ == "__main__":

@@ -82,7 +82,7 @@ def link_builds(project: Project) -> None:
 
 
 def queue_jumps(project: Project) -> list[Build]:
-    """Both sides of each step that a rule would find, and what any news is judged against."""
+    """Both sides of each step that a rule would find."""
     outlines = OutlinedFile.objects.filter(source__project=project)
     if not outlines.filter(build=None).exists():
         return []
@@ -92,17 +92,15 @@ def queue_jumps(project: Project) -> list[Build]:
     for outline in wanted.select_related("series").order_by("position", "id"):
         lines[outline.line].append(outline)
     sides = [side for line in lines.values() for side in _sides(line, rules)]
-    news = Build.objects.filter(source__project=project, backfill=False, judged=False)
-    for build in news.filter(candidate=False):
-        sides += filter(None, [outline_before(build)])
     bare = {side.pk: side for side in sides if side.build_id is None}
     return [queue(side) for side in sorted(bare.values(), key=lambda s: s.position, reverse=True)]
 
 
 def outline_before(build: Build) -> OutlinedFile | None:
-    """If that, and no measured build, is its nearest earlier neighbour."""
+    """If that, and no measured build, is its nearest earlier neighbour that can be had."""
     earlier = {"series": build.series_id, "position__lt": build.position}
-    outline = OutlinedFile.objects.filter(**earlier).order_by("position").last()
+    outlines = OutlinedFile.objects.filter(**earlier).order_by("position")
+    outline = outlines.exclude(build__state=Build.State.FAILED, build__due_at=None).last()
     if outline is None:
         return None
     between = Build.objects.history().filter(**earlier, position__gte=outline.position)

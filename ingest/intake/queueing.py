@@ -22,7 +22,9 @@ def queue_new(
     else:
         seen = {each.path: each for each in source.seen.all()}
         files = found.files
-        chosen = selection.choose(source, lines, {p: each.taken for p, each in seen.items()}, now)
+        was_taken = {path: each.taken for path, each in seen.items()}
+        outlined = set(source.outlines.values_list("path", flat=True))
+        chosen = selection.choose(source, lines, was_taken, now, outlined)
     taken = {choice.file.entry.path for choice in chosen}
     again = _remember(source, files, seen, taken, overwritten)
     _follow_listing(source, files)

@@ -1,7 +1,7 @@
 """Which of a source's files to download: all that is new, and a bounded part of the past."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -38,15 +38,20 @@ def lines_of(files: list[Listed], now: datetime) -> list[Line]:
 
 
 def choose(
-    source: Source, lines: list[Line], taken: Mapping[str, bool], now: datetime
+    source: Source,
+    lines: list[Line],
+    taken: Mapping[str, bool],
+    now: datetime,
+    outlined: Container[str] = (),
 ) -> list[Choice]:
     """The files not yet taken that should be, newest first. `taken` has all that were seen."""
     last = source.last or (None if source.since else DEFAULT_LAST)
     current = {id(line) for line in current_lines(source, lines)}
     ranked = []
     for line in lines:
-        # However long nobody looked, what came after a file that was taken is news.
-        floor = min((at for at, file in line if taken.get(file.entry.path)), default=None)
+        # However long nobody looked, what came after a file that was taken or outlined is news.
+        known = (at for at, f in line if taken.get(f.entry.path) or f.entry.path in outlined)
+        floor = min(known, default=None)
         behind = 0
         for rank, (position, file) in enumerate(line):
             behind = behind + 1 if rank and position == line[rank - 1][0] else 0

@@ -38,10 +38,10 @@ def _judge(resolution: Resolution, rules: list[Rule]) -> None:
     before, now = unpack(resolution.baseline or resolution.original), unpack(resolution.current)
     assert before and now
     sizes = before.download_bytes, now.download_bytes
-    rule = next((rule for rule in rules if _minds(rule, *sizes)), None)
-    if rule:
+    minding = [rule for rule in rules if _minds(rule, *sizes)]
+    for rule in minding:
         _record(resolution, rule, before, now)
-    moves = rule or sizes[1] < sizes[0]
+    moves = minding or sizes[1] < sizes[0]
     baseline = resolution.current if moves else resolution.baseline or resolution.original
     Resolution.objects.filter(pk=resolution.pk).update(baseline=baseline, judged=True)
 
@@ -59,25 +59,26 @@ def _record(resolution: Resolution, rule: Rule, before: Footprint, now: Footprin
     package = max(find_shifts(before, now), key=lambda shift: shift.net.download).package
     dependency = f"{package.name} {package.version}"[:300]
     same = Drift.objects.filter(
-        incident__project=rule.project_id,
-        incident__recovered_at=None,
+        incident__rule=rule,
+        incident__reason__in=("", "accepted"),
         resolution__build__series__package=build.series.package,
         resolution__build__version=build.version,
         dependency=dependency,
     )
     incident_id = same.exclude(resolution=resolution).values_list("incident", flat=True).last()
+    limit = rule.settings.limit
     if incident_id is None:
         is_history = build.backfill and resolution.baseline is None
         growth = format_size(comparison.download_delta)
         percent = format_change(before.download_bytes, now.download_bytes)
+        what = f"passed {limit.title}" if limit else f"grew by {growth} ({percent})"
         incident_id = Incident.objects.create(
             project_id=rule.project_id,
             rule=rule,
             rule_text=rule.text,
             kind=KIND,
             size=Rule.Size.FOOTPRINT,
-            title=f"{build.series.package}: footprint of {build.version} grew by {growth} "
-            f"({percent}) with {dependency}",
+            title=f"{build.series.package}: footprint of {build.version} {what} with {dependency}",
             summary=f"{comparison.summary} That is {build.filename}, "
             f"from {before.as_of} to {now.as_of}.",
             causes=msgspec.to_builtins(comparison.causes[:_MOST_CAUSES]),
@@ -85,7 +86,6 @@ def _record(resolution: Resolution, rule: Rule, before: Footprint, now: Footprin
             historic=is_history,
             news_at=None if is_history else timezone.now(),
         ).pk
-    limit = rule.settings.limit
     level = limit.bytes if limit else (before.download_bytes + now.download_bytes) // 2
     Drift.objects.create(
         incident_id=incident_id, resolution=resolution, dependency=dependency, level=level

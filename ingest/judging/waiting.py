@@ -5,7 +5,7 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from ingest.intake.outlines import outline_before
+from ingest.intake.outlines import outline_before, queue
 from ingest.models import Build, Project, Resolution
 from sizetrack.sources.variants import UNLABELLED
 
@@ -39,8 +39,12 @@ def series_to_review(project: Project) -> list[int]:
 
 
 def _awaits_predecessor(build: Build) -> bool:
-    outline = outline_before(build)
-    return bool(outline and outline.build and outline.build.due_at)
+    """News is judged against a measured build, so an outline in that place is queued."""
+    if outline_before(build) is None:
+        return False
+    with build.source.project.locked():
+        outline = outline_before(build)
+        return outline is not None and queue(outline).due_at is not None
 
 
 def is_worth_waiting(project: Project) -> bool:

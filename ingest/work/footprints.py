@@ -12,7 +12,7 @@ from ingest.models import Build, Project, Resolution
 from ingest.models.footprints import pack
 from ingest.storage.blobs import load_summary, summary_key
 from ingest.storage.footprints import latest_releases, save_footprint
-from ingest.work.leases import MOST_ATTEMPTS, drop_dead_connection
+from ingest.work.leases import KILLED, MOST_ATTEMPTS, drop_dead_connection
 from sizetrack.errors import RetryableError, SizetrackError
 from sizetrack.footprint.catalogue import Catalogue
 from sizetrack.footprint.document import Footprint
@@ -43,7 +43,8 @@ def resolve_next(rows: QuerySet[Resolution]) -> Build | None:
         row = Resolution.objects.filter(pk=resolution.pk)
         claim = {"due_at": now + _LEASE, "attempts": F("attempts") + 1}
         if row.filter(due_at=resolution.due_at).update(**claim):
-            error, retry = _attempt(resolution)
+            is_spent = resolution.attempts >= MOST_ATTEMPTS
+            error, retry = (KILLED, False) if is_spent else _attempt(resolution)
             later = now + timedelta(seconds=settings.RETRY_SECONDS * (resolution.attempts + 1) ** 2)
             retry = retry and resolution.attempts + 1 < MOST_ATTEMPTS
             row.update(error=error, tried_at=now, due_at=later if retry else None)

@@ -19,7 +19,7 @@ from ingest.storage.placing import request_review
 MOST_ATTEMPTS = 3
 
 _REPORT_SECONDS = 1.0
-_KILLED = (
+KILLED = (
     f"The worker stopped without a word on each of {MOST_ATTEMPTS} tries; "
     "it was probably killed for lack of memory."
 )
@@ -102,7 +102,7 @@ def claim(project: Project | None = None) -> Lease | None:
         if claimed and build and build.attempts <= MOST_ATTEMPTS:
             return Lease(build)
         if build:
-            Lease(build).fail(_KILLED, retry=False)
+            Lease(build).fail(KILLED, retry=False)
     return None
 
 

@@ -29,32 +29,33 @@ def read_outlines(project: Project) -> None:
     for source in project.sources.filter(enabled=True, outlines__tries_left__gt=0).distinct():
         due = list(source.outlines.filter(tries_left__gt=0).select_related("series"))
         log.info("%s: reading %s.", project.name, count_of(len(due), "directory", "directories"))
-        try:
-            with (
-                nullcontext() if source.kind == Source.Kind.FOLDER else client_for(source) as client
-            ):
-                _read_all(sorted(due, key=lambda row: row.position, reverse=True), client)
-        except TooMuchError:
+        is_folder = source.kind == Source.Kind.FOLDER
+        with nullcontext() if is_folder else client_for(source) as client:
+            has_ranges = _read_all(sorted(due, key=lambda row: row.position, reverse=True), client)
+        if not has_ranges and not source.outlines.exclude(download_bytes=None).exists():
             _give_up(source)
 
 
-def _read_all(rows: list[OutlinedFile], client: Client | None) -> None:
+def _read_all(rows: list[OutlinedFile], client: Client | None) -> bool:
+    """False if it stopped, because the first few all lay on a server without ranges."""
     reader = OutlineReader(log.warning, most_download=0)
 
     def read(row: OutlinedFile) -> Outline | SizetrackError:
         try:
             return reader.read(Offer(row.entry, client))
-        except TooMuchError:
-            raise
         except SizetrackError as error:
             return error
 
-    pool = ThreadPoolExecutor(AT_ONCE)
+    pool, refused = ThreadPoolExecutor(AT_ONCE), 0
     try:
-        for row, found in zip(rows, pool.map(read, rows), strict=True):
+        for done, (row, found) in enumerate(zip(rows, pool.map(read, rows), strict=True), 1):
             _save(row, found)
+            refused += isinstance(found, TooMuchError)
+            if refused == done == min(len(rows), AT_ONCE):
+                return False
     finally:
         pool.shutdown(cancel_futures=True)
+    return True
 
 
 def _save(row: OutlinedFile, found: Outline | SizetrackError) -> None:

@@ -27,9 +27,10 @@ def _as_first(report: Report) -> Report:
     """What was a file of its own was then no binary at all."""
     plain = [b for b in report.binaries if b.format == "fatbin" and _is_all_unseen(b)]
     files = [File(b.path, b.bytes, b.download_bytes, b.digest, b.stored) for b in plain]
+    paths = {file.path for file in files}
     return structs.replace(
         report,
-        binaries=[_with_host_bytes(b) for b in report.binaries if b not in plain],
+        binaries=[_with_host_bytes(b) for b in report.binaries if b.path not in paths],
         folders=sum_sizes([*report.folders.items(), *((folder_of(f.path), f) for f in files)]),
         files=None if report.files is None else report.files + files,
     )

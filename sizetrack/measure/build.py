@@ -98,7 +98,7 @@ class _Job:
         threads = usable_cores()
         with (
             ThreadPoolExecutor(threads) as images,
-            ThreadPoolExecutor(threads + int(os.environ.get("XT", "0"))) as members,
+            ThreadPoolExecutor(threads + 1) as members,
         ):
             collector = Collector(
                 self.signatures, images, self.progress, size, self.trials, self.reuse

@@ -147,3 +147,20 @@ def test_small_drifts_add_up_and_a_newer_release_supersedes_them(project, index,
     publish(index, "demo", "2.0", "base", day=TODAY)
     sync(project)
     assert Incident.objects.get(kind="dependency").reason == "superseded"
+
+
+def test_a_ceiling_that_a_dependency_passes_stays_open_until_it_is_met(project, pips):
+    add_rule(project, "ceiling", size="footprint", limit="50kB")
+    for version, size in (("1.1", 400_000), ("1.2", 140_000)):
+        publish(pips, "base", version, size=size, day=TODAY)
+        sync(project)
+    standing = Incident.objects.filter(kind="dependency").values_list("rule__kind", "reason")
+    assert dict(standing) == {"step": "recovered", "ceiling": ""}
+
+
+def test_a_footprint_that_kills_its_workers_is_given_up(project, pips):
+    pips.requests.clear()
+    Resolution.objects.update(attempts=3, due_at=F("tried_at"))
+    list(pipeline.work(project))
+    assert "stopped without a word" in Resolution.objects.get(due_at=None).error
+    assert pips.requests == []

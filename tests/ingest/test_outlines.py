@@ -138,3 +138,30 @@ def test_an_unlabelled_wheels_outline_has_the_variant_that_its_files_say(index):
     sync(tracked(index))
     lines = get(f"{CHART}?outlines=true").json()["lines"]
     assert {line["variant"]: len(line["y"]) for line in lines} == {"cu102": 2, "cu117": 12}
+
+
+@pytest.mark.parametrize("trouble", ["no jump in the past", "unlabelled", "its predecessor fails"])
+def test_no_outline_keeps_a_patchs_jump_from_being_told(index, settings, slack, trouble):
+    settings.SLACK_WEBHOOK_SECRET = slack.webhook
+
+    def publish(version, **shape):
+        name = release(version).replace("+cu110", "" if trouble == "unlabelled" else "+cu110")
+        return index.publish(name, demo_wheel(extra={"demo/version.py": "cuda = '11.0'"}, **shape))
+
+    files = [publish(f"1.{minor}") for minor in range(14)]
+    project = tracked(index)
+    sync(project)
+    if trouble == "its predecessor fails":
+        files[2].data = b"not a zip"
+    publish("1.2.1", host=90_000)
+    for _ in range(3):
+        sync(project)
+    before = "1.1" if trouble == "its predecessor fails" else "1.2"
+    assert Incident.objects.get(kind="step").lead.good.version == before
+    assert any("grew" in text for text in slack.texts)
+
+
+def test_one_file_without_ranges_costs_only_its_own_outline(releases):
+    releases.pages[f"/files/{release('1.24')}"] = wheel_of(24)
+    sync(tracked(releases))
+    assert ("step", "1.4", "1.5") in incidents()

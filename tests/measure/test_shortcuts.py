@@ -150,3 +150,18 @@ def test_a_large_bzip2_stream_is_decoded_in_parallel_and_damage_is_an_error(monk
     for damaged in (data[:middle], data[:-20], data[:middle] + b"damage" + data[middle + 6 :]):
         with pytest.raises(UnreadableError):
             measure(damaged, "demo.tar.bz2")
+
+
+def test_a_section_of_false_starts_is_searched_once(monkeypatch):
+    searches = counting(monkeypatch, Blob, "search")
+    found = report({"lib.so": elf({".nv_fatbin": (cuda.MAGIC + b"\xff\xff") * 2000})})
+    assert "cannot be read" in found.warnings[0]
+    assert len(searches) == 1
+
+
+def test_from_a_url_a_zip_is_refused_as_its_file_would_be(index):
+    data = bytearray(demo_wheel())
+    data[data.rindex(b"PK\x01\x02") + 8] |= 1
+    for refused, words in ((bytes(data), "encrypted"), (b"junk" + wheel({}), "not a wheel")):
+        with pytest.raises(UnreadableError, match=words):
+            fetched(index, refused)

@@ -41,3 +41,19 @@ def test_torchs_footprint_is_what_pip_would_have_downloaded(site, version, day, 
     target = "--python", "3.10", "--platform", "manylinux_2_28_x86_64", "--as-of", day
     found = json.loads(site.run("footprint", f"torch=={version}", *target, "--json").stdout)
     assert (len(found["packages"]), found["download_bytes"]) == (count, size)
+
+
+@pytest.mark.real_wheels
+@pytest.mark.parametrize(
+    ("release", "path", "expanded"),
+    [  # as clang-offload-bundler unpacks it, and as the compiler's own table of images has it
+        ("bitsandbytes==0.50.2", "rocm64.so", {"gfx90a": 899_480, "gfx1201": 1_024_744}),
+        ("dpnp==0.20.0", "_tensor_impl.cpython-314-x86_64-linux-gnu.so", {"spirv": 19_138_176}),
+    ],
+)
+def test_other_vendors_code_is_read_by_target(site, release, path, expanded):
+    target = "--python", "3.14", "--platform", "linux"
+    found = json.loads(site.run("measure", release, *target, "--json").stdout)
+    (archs,) = (binary["archs"] for binary in found["binaries"] if binary["path"].endswith(path))
+    assert {arch: archs[arch]["expanded_bytes"] for arch in expanded} == expanded
+    assert found["warnings"] == []

@@ -27,9 +27,10 @@ class Command(ServiceCommand):
             settings.BASE_URL or f"http://{f'[{host}]' if ':' in host else host}:{port}"
         )
         settings.ALLOWED_HOSTS = [*settings.ALLOWED_HOSTS, host]
-        if options.demo:
-            add_demo()
+        demo = add_demo() if options.demo else None
         self.say(f"sizetrack is at {settings.BASE_URL}/ and keeps its files in {settings.HOME}")
+        if demo:
+            self.say(f"The demo's chart is at {settings.BASE_URL}/projects/{demo.name}/")
         if path := set_up_path():
             self.say(f"To change anything there, first create your user: {settings.BASE_URL}{path}")
         self.stdout.flush()

@@ -67,7 +67,7 @@ def read_arriving(arrival: Arrival, collector: Collector, pool: Executor) -> Non
 
     collector.take_all(members(), pool, lambda member: member.take(collector))
     listed = checked_members(read_directory(cast(IO[bytes], BlobReader(blob))))
-    if is_conda(listed) or [*map(_identity, listed)] != [*map(_identity, infos)]:
+    if not infos or is_conda(listed) or [*map(_identity, listed)] != [*map(_identity, infos)]:
         raise UnreadableError("its directory does not agree with its members")
 
 
@@ -97,5 +97,5 @@ def _zip64_sizes(fields: Blob) -> tuple[int, ...]:
 
 
 def _identity(info: zipfile.ZipInfo) -> tuple[object, ...]:
-    sizes = info.compress_size, info.file_size
-    return info.orig_filename, info.header_offset, info.compress_type, info.CRC, sizes
+    sizes, is_encrypted = (info.compress_size, info.file_size), info.flag_bits & 1
+    return info.orig_filename, info.header_offset, info.compress_type, is_encrypted, info.CRC, sizes

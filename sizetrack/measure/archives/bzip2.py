@@ -1,4 +1,7 @@
-"""bzip2 decodes slowly, but its blocks are independent, so a large stream gets every core."""
+"""bzip2 decodes slowly, but its blocks are independent, so a large stream gets every core.
+
+Each block's checksum is then checked, but not the one over all of them.
+"""
 
 import bz2
 from typing import Any

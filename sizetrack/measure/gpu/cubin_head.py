@@ -2,13 +2,15 @@
 
 Its section table comes last. But ptxas starts with the sections' names, the symbols' names and
 the symbols, and a kernel's symbol has the size of its section. Whatever does not look like that,
-or has debug sections to weigh, is left to the reader of whole images.
+or has debug sections to weigh, is left to the reader of whole images. Damage past the head goes
+unseen; it changes no size.
 """
 
 from struct import Struct
 
 import zstandard
 
+from sizetrack.measure.blob import c_string
 from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
 from sizetrack.measure.formats.elf_tables import STT_FUNC
 from sizetrack.measure.gpu.images import EM_CUDA
@@ -78,7 +80,7 @@ def _read(head: _Head, expanded: int) -> tuple[Kernels, bytes]:
         raise _UnusualError
     for name, size in map(functions.__getitem__, indexes):
         first = strings_at + name
-        kernels.append((head.data[first : head.data.index(0, first)][:MAX_SYMBOL_LENGTH], size))
+        kernels.append((c_string(head.data, first, MAX_SYMBOL_LENGTH), size))
         if (room := room - len(kernels[-1][0])) < 0 or head.data[first - 1]:
             raise _UnusualError
     ends = (b"\0.text.%b\0" % kernels[at][0] for at in (0, -1))

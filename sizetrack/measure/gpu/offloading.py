@@ -31,9 +31,8 @@ def read_offload_binary(blob: Blob, offset: int, end: int) -> Container:
     }
     payload = binary.part(start, length).start - blob.start
     arch = _arch_of(strings.get("triple", ""), strings.get("arch", ""), kind)
-    return Container(
-        offset, size, [Image(arch, offset, size, length, payload, length)] * bool(arch)
-    )
+    images = [Image(arch, offset, size, length, payload, length)] if arch else []
+    return Container(offset, size, images)
 
 
 def _arch_of(triple: str, arch: str, kind: int) -> str:

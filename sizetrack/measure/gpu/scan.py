@@ -82,15 +82,14 @@ def _walk_section(blob: Blob, region: Region, found: Found, allowance: Allowance
     """Containers lie back to back, with zeros between. After damage, go on from the next magic."""
     position = _skip_zeros(blob, region.offset, region.end)
     failures, takes_any = 0, holds_any_image(region.name)
+    hits = blob.search(_IN_OFFLOADING if takes_any else _IN_SECTIONS, position, region.end)
     while position < region.end:
         try:
             container = _read_at(blob, position, region.end, allowance)
         except MalformedError as error:
             failures += 1
-            hits = blob.search(
-                _IN_OFFLOADING if takes_any else _IN_SECTIONS, position + 1, region.end
-            )
-            resume = next(hits, region.end) if failures < _MAX_FAILURES else region.end
+            later = (hit for hit in hits if hit > position)
+            resume = next(later, region.end) if failures < _MAX_FAILURES else region.end
             if takes_any:
                 found.containers.append(whole(UNKNOWN_TARGET, position, resume - position))
             else:
