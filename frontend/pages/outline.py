@@ -1,7 +1,7 @@
 """A file of which only the directory has been read."""
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect
 
 from frontend.pages.base import page, show
 from ingest.models import OutlinedFile
@@ -9,7 +9,9 @@ from ingest.models import OutlinedFile
 
 @page()
 def outline(request: HttpRequest, pk: str) -> HttpResponse:
-    found = get_object_or_404(OutlinedFile.objects.select_related("series__project"), pk=pk)
+    found = OutlinedFile.objects.select_related("series__project").filter(pk=pk).first()
+    if found is None:
+        raise Http404(f"There is no outline {pk}.")
     if found.build_id:
         return redirect("build", found.build_id)
     return show(request, "outline", {"outline": found})

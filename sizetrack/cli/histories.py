@@ -1,5 +1,6 @@
 """`sizetrack history`: the files that its options choose, and which jumps are worth a download."""
 
+import re
 from argparse import Namespace
 from datetime import UTC, datetime
 
@@ -23,6 +24,10 @@ _MOST_WITHOUT_RANGES = 10**9
 def take_history(options: Namespace) -> History:
     inputs = Inputs(options)
     limit = parse_size(options.quota) if options.quota else None
+    if limit == 0:
+        raise SizetrackError("--quota must be more than 0.")
+    if not re.fullmatch(r"[\w.-]+", options.package):
+        raise SizetrackError("Give a bare name, such as torch; --since and --match narrow it.")
     places = inputs.indexes.places
     listings = [(place, place.offers(options.package)) for place in places]
     offers = [offer for _, found in listings for offer in found]

@@ -1,5 +1,7 @@
 """A history as small charts with their jumps, or as CSV."""
 
+from itertools import chain, repeat
+
 from sizetrack.cli.terminal import Terminal
 from sizetrack.history.document import History, Leap, Reading
 from sizetrack.history.walking import largest
@@ -10,7 +12,7 @@ _BLOCKS = " ▁▂▃▄▅▆▇█"
 _HEIGHT, _AXIS = 6, 10
 _WIDEST = 72
 _MOST_JUMPS = 5
-_MARKS = "123456789"
+_MARKS = "abcdefghijklmnopqrstuvwxyz"  # digits of neighbours would read as one number
 
 
 def show_history(history: History, everything: bool) -> None:
@@ -24,8 +26,8 @@ def show_history(history: History, everything: bool) -> None:
         out.say(f"{label}: {count_of(len(builds), 'build')}, {first} → {last} to download", "bold")
         for line in _chart(builds, told, min(out.width - _AXIS - 1, _WIDEST)):
             out.say(line)
-        for number, jump in enumerate(told, start=1):
-            out.say(f"{number}. {jump.title}: {jump.summary}")
+        for jump, mark in zip(told, chain(_MARKS, repeat("-")), strict=False):
+            out.say(f"{mark}) {jump.title}: {jump.summary}")
         if rest := len(jumps) - len(told):
             out.say(f"--all adds {count_of(rest, 'smaller jump')}.", "dim")
     if history.quota:

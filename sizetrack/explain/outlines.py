@@ -1,5 +1,6 @@
 """Explain the difference between two outlines: by files, since nothing inside them is known."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -112,7 +113,8 @@ def _story(causes: list[Cause], size: Measure) -> list[str]:
     told = [cause for cause in causes[:_MOST_TOLD] if abs(cause.delta(size)) >= floor]
     if not told:
         return []
-    lines = [f"By files, in {size} bytes:", *(cause.text for cause in told)]
+    first, *others = (cause.text for cause in told)
+    lines = [f"By files, in {size} bytes, {re.sub(r'^The ', 'the ', first)}", *others]
     rest = sum(cause.delta(size) for cause in causes[len(told) :])
     return [*lines, f"All else comes to {format_delta(rest)}."] if abs(rest) >= floor else lines
 

@@ -15,6 +15,7 @@ class Reading(Struct, frozen=True):
     version: str
     series: str
     python: str
+    platform: str
     day: date | None
     download_bytes: int
     installed_bytes: int

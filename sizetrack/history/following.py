@@ -10,7 +10,7 @@ from sizetrack.errors import SizetrackError
 from sizetrack.footprint.target import parse_platform, parse_python
 from sizetrack.sources.arranging import arrange
 from sizetrack.sources.filenames import Name, parse_name
-from sizetrack.sources.order import moment_of
+from sizetrack.sources.order import moment_of, version_key
 from sizetrack.sources.places import Offer
 from sizetrack.sources.published import Published
 from sizetrack.sources.variants import UNLABELLED, with_flavour
@@ -55,7 +55,7 @@ def readable(offers: Iterable[Offer]) -> list[Stop]:
 def follow(stops: Sequence[Stop], python: str, platform: str) -> tuple[dict[str, list[Stop]], str]:
     """Each series, oldest first, and a sentence that says what was followed."""
     platforms = {stop.platform for stop in stops} - {_ANY}
-    chosen = _named(platform) if platform else _sensible(stops)
+    chosen = _named(platform, platforms) if platform else _sensible(stops)
     fitting = [s for s in stops if _fits(s.platform, chosen) and _runs_on(s.name.python, python)]
     if not fitting:
         wanted = join_words(filter(None, (python and f"Python {python}", platform)))
@@ -72,14 +72,27 @@ def follow(stops: Sequence[Stop], python: str, platform: str) -> tuple[dict[str,
     text = "Following the wheels for any platform"
     if chosen != _ANY:
         text = (
-            f"Following {' '.join(chosen)}, on {join_words(sorted(pythons, key=natural_key), 12)}"
+            f"Following {'-'.join(chosen)}, on {join_words(sorted(pythons, key=natural_key), 12)}"
         )
-    if others := platforms - {chosen}:
-        text += f". --platform chooses {join_words(sorted(map(' '.join, others)), 8, 'or')}"
+    followed = max((stop.name for stop in fitting), key=_rank).version
+    if (newest := max((stop.name for stop in stops), key=_rank).version) != followed:
+        text += f". That ends at {followed}, while other files go on to {newest}"
+    if others := {each for each in platforms - {chosen} if each[0] != "any"}:
+        text += f". --platform chooses {join_words(sorted(map('-'.join, others)), 8, 'or')}"
     return lines, f"{text}."
 
 
-def _named(platform: str) -> Platform:
+def _rank(name: Name) -> str:
+    return version_key(name.version)
+
+
+def _named(platform: str, present: set[Platform]) -> Platform:
+    """As `follow` names it, or as `--platform` is written elsewhere."""
+    typed = platform.strip().lower().replace(" ", "-")
+    if named := next((each for each in present if "-".join(each) == typed), None):
+        return named
+    if typed.endswith("universal2"):
+        return "macos", "universal2"
     name = parse_name(f"x-1-py3-none-{parse_platform(platform)}.whl")
     assert name
     return name.os, name.cpu
@@ -148,4 +161,4 @@ def _is_usual(python: str) -> bool:
 
 
 def _listed(platforms: set[Platform]) -> str:
-    return join_words(sorted(map(" ".join, platforms)), 8) or "any platform"
+    return join_words(sorted(map("-".join, platforms)), 8) or "any platform"

@@ -54,7 +54,8 @@ def walk(
                 continue
             sizes = outline.download_bytes, outline.installed_bytes
             name = stop.name
-            entry = Reading(outline.filename, name.version, label, name.python, stop.day, *sizes)
+            tags = name.python, "any" if name.os == "any" else "-".join(stop.platform)
+            entry = Reading(outline.filename, name.version, label, *tags, stop.day, *sizes)
             found.builds.append(entry)
             found.stops[entry] = stop
             if previous and previous[0].series == label and (size := _jumps_in(previous[0], entry)):
@@ -70,6 +71,8 @@ def leap(old: Reading, new: Reading, comparison: Comparison, deep: bool) -> Leap
     summary = comparison.summary
     if old.python != new.python:
         summary += f" The Python differs too: {old.python}, then {new.python}."
+    if old.platform != new.platform:
+        summary += f" The platform differs too: {old.platform}, then {new.platform}."
     deltas = comparison.download_delta, comparison.installed_delta
     return Leap(old, new, *deltas, summary, deep, comparison)
 

@@ -15,6 +15,7 @@ MOST_COMMITS = 5000
 
 _MOST_SECONDS = 300
 _MOST_LINES, _LONGEST_LINE = 5000, 2000  # that are read of one file's patch
+_SOURCES = ("*.c", "*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip", "*.rs", "*.pyx", "*.metal")
 _SETTINGS = ("protocol.allow=never", "core.quotePath=false", "log.showSignature=false")
 _LOG = (
     *("log", "--no-merges", "--cherry-pick", "--right-only", "--format=%x00%H %s", "--patch"),
@@ -81,6 +82,14 @@ class Clone:
                 "grep", "-I", "-E", "--null", r"^\s*#\s*include", commit, "--", *globs
             )
             yield from re.findall(r"^\w+:([^\0\n]+)\0[^\n]*?[<\"]([^>\"\n]+)", found.stdout, re.M)
+
+    def mentions(self, commit: str, words: Iterable[str]) -> set[tuple[str, str]]:
+        """Each source file that has one of these identifiers, with that identifier."""
+        patterns = [part for word in words if word.isidentifier() for part in ("-e", word)]
+        if not patterns:
+            return set()
+        found = self._run("grep", "-IowF", "--null", *patterns, commit, "--", *_SOURCES)
+        return set(re.findall(r"^\w+:([^\0\n]+)\0(\w+)$", found.stdout, re.MULTILINE))
 
     def commits(self, old: str, new: str) -> Iterator[Commit]:
         """Those that `new` has and `old` lacks, even as a cherry-pick; the newest first."""

@@ -4,6 +4,8 @@ import math
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import islice
+from pathlib import PurePosixPath
 from typing import NamedTuple
 
 from msgspec import structs
@@ -30,8 +32,10 @@ _INERT = re.compile(
 _CONSTANT = re.compile(r"#\s*define\s+(\w+)|\bconst(?:expr)?\b[^=;(\n]{1,80}?(\w+)\s*=")
 _WORD = re.compile(r"\w+")
 _MOST_SUSPECTS, _MOST_REASONS, _MOST_UNITS = 10, 2, 30
+_MOST_HOMES, _MOST_HEADERS = 3, 200
 _LEAST_SHARE = 0.05  # of the first suspect's score
 _BARELY, _HEADER, _UNSHIPPED, _NEW_VALUE = 0.1, 0.5, 0.1, 2.5
+_NEARBY = 0.25
 
 
 class _Fit(NamedTuple):
@@ -53,8 +57,10 @@ def add_suspects(
     if old == new:
         note = f"Both builds are of commit {new[:10]}, so look at what they were built with."
         return structs.replace(comparison, notes=[*comparison.notes, note])
+    notes = list(comparison.notes)
     if clone.is_ancestor(new, old):
         old, new = new, old
+        notes.append("The new build's commit is the earlier one, so suspects are what it lacks.")
     matcher = _Matcher(clues_in(comparison, *reports), clone, new)
     fits = {(each.id, each.subject): matcher.fits(each) for each in clone.commits(old, new)}
     suspects = [
@@ -65,13 +71,13 @@ def add_suspects(
     note = f"Of {which} from {old[:10]} to {new[:10]}, " + (
         "the suspects touch what moved. That is no proof."
         if suspects
-        else "none touches what moved."
+        else "none was found to touch what moved."
     )
     return structs.replace(
         comparison,
         suspects=suspects,
         commits_url=commits_url(repository, old, new),
-        notes=[*comparison.notes, note],
+        notes=[*notes, note],
     )
 
 
@@ -97,19 +103,22 @@ class _Matcher:
         self._files = {clue.key: clue for clue in clues if clue.kind == "file"}
         self._words = {clue.key: clue for clue in clues if clue.kind == "word"}
         self._flags = [(re.compile(c.key, re.IGNORECASE), c) for c in clues if c.kind == "flag"]
-        self._includers: dict[str, set[Clue]] = defaultdict(set)
-        names = [clue.name for clue in self._files.values()][:_MOST_UNITS]
-        for path, header in clone.includes(commit, names):
-            if clue := self._files.get(stem_of(path)):
-                self._includers[header.rpartition("/")[2]].add(clue)
+        self._homes = _homes_of(self._words, clone, commit)
+        sources = defaultdict(set, {clue.name: {clue} for clue in self._files.values()})
+        for path, held in self._homes.items():
+            sources[_bare(path)] |= held
+        self._includers = _includers_of(dict(islice(sources.items(), _MOST_UNITS)), clone, commit)
 
     def fits(self, commit: Commit) -> list[_Fit]:
         """The best for each clue. A sweep over the whole tree says less than a narrow change."""
         best: dict[Clue, _Fit] = {}
         breadth = 1 + math.log(len(commit.patches) or 1)
         for patch in commit.patches:
-            factor = (_UNSHIPPED if _NOT_BUILT.search(patch.path) else 1) / breadth
+            is_built = not _NOT_BUILT.search(patch.path)
+            factor = (1 if is_built else _UNSHIPPED) / breadth
             for clue, strength, reason in self._in_patch(patch):
+                if not is_built and clue.name != patch.path.rpartition("/")[2]:
+                    continue  # docs and tests count only where the wheel ships that very file
                 if clue not in best or strength * factor > best[clue].strength:
                     best[clue] = _Fit(clue, strength * factor, reason)
         return list(best.values())
@@ -126,11 +135,16 @@ class _Matcher:
         if clue := self._files.get(stem_of(name)):
             yield _Fit(clue, size, f"changes {path}")
         for clue in self._includers.get(name, ()):
-            yield _Fit(clue, size * _HEADER, f"changes {path}, which {clue.name} includes")
+            yield _Fit(
+                clue, size * _HEADER, f"changes {path}, which the source of {clue.name} includes"
+            )
+        for clue in self._homes.get(patch.path, ()):
+            yield _Fit(clue, size * _NEARBY, f"changes {path}, which has {clue.name}")
         if changed:
-            around = set(_WORD.findall(" ".join([patch.path, *patch.within])))
-            for word in self._words.keys() & (around | words[0].keys() | words[1].keys()):
-                strength = 1 + math.log1p(abs(words[0][word] - words[1][word]))
+            for word in self._words.keys() & _WORD.findall(" ".join([patch.path, *patch.within])):
+                yield _Fit(self._words[word], size * _HEADER, f"edits {path} in or near {word}")
+            for word in self._words.keys() & (words[0].keys() | words[1].keys()):
+                strength = 2 + math.log1p(abs(words[0][word] - words[1][word]))
                 yield _Fit(self._words[word], strength, f"touches {word} in {path}")
         if _BUILD_FILE.search(patch.path):
             for pattern, clue in self._flags:
@@ -139,6 +153,34 @@ class _Matcher:
                     yield _Fit(clue, 3, f"changes what {path} says of {clue.name}")
                 elif (now and changed) or pattern.search(patch.path):
                     yield _Fit(clue, 0.5, f"edits {path} where it mentions {clue.name}")
+
+
+def _homes_of(words: dict[str, Clue], clone: Clone, commit: str) -> dict[str, set[Clue]]:
+    """The source files of the largest symbols, where few files name them."""
+    mentions = clone.mentions(commit, islice(words, _MOST_UNITS))
+    files = Counter(word for _, word in mentions)
+    homes = defaultdict(set)
+    for path, word in sorted(mentions):
+        if files[word] <= _MOST_HOMES:
+            homes[path].add(words[word])
+    return homes
+
+
+def _includers_of(sources: dict[str, set[Clue]], clone: Clone, commit: str) -> dict[str, set[Clue]]:
+    """By a header's name, the clues whose sources include it, directly or through one other."""
+    found: dict[str, set[Clue]] = defaultdict(set)
+    for _ in range(2):
+        included: dict[str, set[Clue]] = defaultdict(set)
+        for path, header in clone.includes(commit, sources):
+            clues = sources.get(_bare(path), set())
+            found[header.rpartition("/")[2]] |= clues
+            included[_bare(header)] |= clues
+        sources = dict(islice(included.items(), _MOST_HEADERS))
+    return found
+
+
+def _bare(path: str) -> str:
+    return PurePosixPath(path).stem
 
 
 def _code(lines: list[str]) -> str:

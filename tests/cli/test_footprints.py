@@ -194,3 +194,13 @@ def test_a_wheel_at_hand_and_its_saved_report_have_one_footprint(pips, ask, run,
     (tmp_path / "saved.json").write_text(run(f"measure {filename} --json").out)
     assert ask(f"footprint {filename}")["download_bytes"] == len(data) + size
     assert ask("footprint saved.json") == ask(f"footprint {filename}")
+
+
+def test_an_unmeasured_dependency_that_leaves_is_never_told_as_no_change(pips, ask):
+    publish(pips, "app", "1.0", "old")
+    publish(pips, "app", "2.0", size=9000)
+    pips.publish("old-0.3.tar.gz", b"never opened")
+    summary = ask("diff app==1.0 app==2.0 --with-dependencies")["summary"]
+    assert "the measured part of the install" in summary
+    assert "for want of a size for old" in summary
+    assert "stayed as before" not in summary

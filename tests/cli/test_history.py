@@ -49,7 +49,7 @@ def test_every_release_is_read_from_its_directory_and_jumps_are_explained_by_fil
 
 def test_the_terminal_has_a_chart_and_csv_has_a_row_for_each_build(releases, run):
     text = run(HISTORY).out
-    assert all(words in text for words in ("█", "1. 1.9 → 1.10: The build grew", "default quota"))
+    assert all(words in text for words in ("█", "a) 1.9 → 1.10: The build grew", "default quota"))
     rows = list(csv.DictReader(io.StringIO(run(f"{HISTORY} --csv").out)))
     assert [bool(row["jump"]) for row in rows] == [False, False, True, False]
 
@@ -83,11 +83,13 @@ def test_one_platform_is_followed_across_pythons_and_named(pips, ask):
     publish(pips, "app", "6", listing={"yanked": True})
     found = ask(HISTORY)
     assert [build["python"] for build in found["builds"]] == ["py3", "cp37", "cp37", "cp39", "cp39"]
-    assert found["followed"].startswith("Following linux x86_64")
-    assert found["followed"].endswith("--platform chooses windows x86_64.")
-    for option in ("--platform windows", "--match *win*"):
+    assert found["followed"].startswith("Following linux-x86_64")
+    assert found["followed"].endswith("--platform chooses windows-x86_64.")
+    for option in ("--platform windows", "--platform windows-x86_64", "--match *win*"):
         assert WINDOWS in ask(f"{HISTORY} {option}")["builds"][-1]["filename"]
     assert versions(ask(f"{HISTORY} --python 3.8")) == ["0.1", "2", "3"]
+    publish(pips, "app", "7", tag=f"cp39-cp39-{WINDOWS}")
+    assert "ends at 4, while other files go on to 7" in ask(HISTORY)["followed"]
 
 
 def test_variants_are_series_and_links_and_dates_work_as_for_track(index, ask, tmp_path):
@@ -136,6 +138,8 @@ def test_a_file_that_changes_between_requests_never_gives_a_wrong_figure(pips, a
         ("history nothing", "lists no package nothing"),
         ("history app --match *arm*", "no wheel or zip that matches *arm*"),
         ("history app --since 2090-01-01", "leave no file"),
+        ("history app==1.2", "a bare name"),
+        ("history app --quota 0", "more than 0"),
         ("history app --deep -1", "not a whole number"),
         ("history app --deep 0 --html no/such/page.html", "Cannot write"),
     ],

@@ -8,6 +8,7 @@ MORE = "".join(f"  mul_kernel<{n}><<<1, 32>>>(data);\n" for n in (2, 3, 4))
 GUILTY = {
     "instantiations": ("src/mul.cu", "  mul_kernel<1>", f"{MORE}  mul_kernel<1>"),
     "header": ("src/add_config.h", "STEPS 30", "STEPS 400"),
+    "table": ("src/limits/sizes.h", "1000", "90000"),
     "arch": ("Makefile", "ARCHS = 80", "ARCHS = 80 90"),
     "lineinfo": ("Makefile", "= -O1", "= -O1 -lineinfo"),
     "debug": ("Makefile", "= -O2", "= -O2 -g3"),

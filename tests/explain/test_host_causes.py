@@ -158,3 +158,11 @@ def test_code_that_leaves_for_a_needed_library_is_told_with_it_and_its_dependenc
     summary = diff(old, new).summary
     assert "It now needs librender.so.1 from outside the build." in summary
     assert "The build also now depends on engine." in summary
+
+
+def test_a_dropped_slice_of_a_universal_binary_is_not_blamed_on_its_symbols():
+    universal = (ROOT / "tests/fixtures/cuda/universal.o").read_bytes()
+    offset, size = (int.from_bytes(universal[at : at + 4], "big") for at in (16, 20))
+    old, new = (report({"lib.so": data}) for data in (universal, universal[offset : offset + size]))
+    assert "from code for arm64 and x86_64 to code for one processor" in compare(old, new).summary
+    assert "from code for one processor to code for arm64" in compare(new, old).summary

@@ -18,7 +18,9 @@ void {name}_launch(float* data) {{
 }}
 }}
 """
-HOST = """namespace demo {
+HOST = """#include "host.h"
+namespace demo {
+int gamma_table[TABLE_SIZE] = {1};
 int parse_options(volatile int* data) {
 #pragma GCC unroll 2000
   for (int i = 0; i < 20; ++i) data[i] = data[i + 1] * i;
@@ -37,6 +39,8 @@ libdemo.so:
 FILES = {
     "Makefile": MAKEFILE,
     "src/host.cpp": HOST,
+    "src/host.h": '#include "limits/sizes.h"\n',
+    "src/limits/sizes.h": "#define TABLE_SIZE 1000\n",
     **{f"src/{n}.cu": UNIT.format(name=n, upper=n.upper()) for n in ("add", "mul")},
     **{f"src/{n}_config.h": f"#define {n.upper()}_STEPS 30\n" for n in ("add", "mul")},
 }
@@ -81,7 +85,7 @@ class Repository:
                     ("Makefile", f"# consider 90 and -lineinfo, {n}"),
                     ("Makefile", f"UNUSED_{n}x = yes"),
                     (f"tests/test_{unit}.py", f"assert {unit}_kernel, {n}"),
-                    ("docs/build.md", f"Use -g, sm_90 or parse_options, {n}."),
+                    ("docs/build.md", f"Use -g, sm_90, gamma_table or parse_options, {n}."),
                     (f"python/module{n}.py", "pass"),
                 ]
             )

@@ -11,6 +11,7 @@ from sizetrack.explain.dependencies.shifts import Shift, claim_moves, find_shift
 from sizetrack.explain.words.summary import headline
 from sizetrack.footprint.document import Footprint
 from sizetrack.quantities import Measure
+from sizetrack.text import join_words
 
 
 def add_dependencies(own: Comparison, old: Footprint, new: Footprint) -> Comparison:
@@ -21,12 +22,14 @@ def add_dependencies(own: Comparison, old: Footprint, new: Footprint) -> Compari
     causes = [*kept, *(_cause(shift, size) for shift in shifts)]
     causes.sort(key=lambda cause: (-abs(cause.delta(size)), cause.kind, cause.subject))
     before, after = _side(own.old, old), _side(own.new, new)
-    lines = ["The install did not change in size."]
+    unknown = sorted({p.name for p in (*old.packages, *new.packages) if p.unmeasured})
+    lines = [f"{'What was measured of the' if unknown else 'The'} install did not change in size."]
     if causes:
-        lines = [f"{headline('With dependencies, the install', before, after, size)}."]
+        what = "the measured part of the install" if unknown else "the install"
+        lines = [f"{headline(f'With dependencies, {what}', before, after, size)}."]
         lines += [wording.division(old, new, size), *wording.story(shifts, kept, size)]
-    if not (old.complete and new.complete):
-        lines.append("Some packages are unmeasured, so these figures are incomplete.")
+    if unknown:
+        lines.append(f"The whole change is unknown, for want of a size for {join_words(unknown)}.")
     return structs.replace(
         own,
         old=before,

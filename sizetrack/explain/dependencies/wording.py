@@ -49,6 +49,8 @@ def division(old: Footprint, new: Footprint, size: Measure) -> str:
     number = (
         f", from {counts[0]} to {count_of(counts[1], 'package')}" if len(set(counts)) > 1 else ""
     )
+    if not (old.complete and new.complete):
+        return f"In {size} bytes, the wheel itself {_went(own)}."
     parts = f"the wheel itself {_went(own)} and its dependencies {_went(others)}"
     return f"In {size} bytes, {parts}{number}."
 

@@ -1,7 +1,7 @@
 """The few sentences that a release manager forwards."""
 
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import replace
 
 from sizetrack.explain.changes import codec_changes
@@ -10,7 +10,7 @@ from sizetrack.explain.pairing.groups import Group
 from sizetrack.explain.words import files, gpu, host
 from sizetrack.explain.words.causes import sentences
 from sizetrack.explain.words.theme import MOSTLY, NOTABLE, Context, Theme
-from sizetrack.measure.report import is_library
+from sizetrack.measure.report import Binary, is_library
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.quantities import Measure, Sizes
 from sizetrack.sizes import format_change, format_delta
@@ -38,6 +38,9 @@ def summarise(
     total = new.bytes(size) - old.bytes(size)
     if not binary:
         lines += _multiplied_binary(themes, total, size, verb)
+
+    if sliced := _other_slices(context, size, total):
+        return " ".join(f"{line}." for line in (lines[0], *sliced))
 
     along, against = _worth_telling([t for t in themes if t.size == size and t.delta], total)
     told = along + against
@@ -74,6 +77,28 @@ def _change_verb(old: Side, new: Side, size: Measure) -> str:
         new.download_bytes - old.download_bytes
     ) < 0
     return "changed" if disagree and verb != "barely changed" else verb
+
+
+def _other_slices(context: Context, size: Measure, total: int) -> list[str]:
+    """A universal binary has all its code once for each processor, so no symbol is to blame."""
+
+    def processors(binaries: Sequence[Binary]) -> list[str]:
+        return sorted({name for b in binaries for name in b.slices if not name.startswith("[")})
+
+    groups = [
+        group
+        for group in context.groups
+        if group.paired and max(len(processors(group.old)), 1) != max(len(processors(group.new)), 1)
+    ]
+    delta = sum((Sizes.of(*group.new) - Sizes.of(*group.old))[size] for group in groups)
+    if not total or delta / total < MOSTLY:
+        return []
+    old, new = (join_words(processors(side)) for side in (groups[0].old, groups[0].new))
+    return [
+        f"{context.names.of_groups(groups)} ({format_delta(delta)} in {size} bytes) went from "
+        f"code for {old or 'one processor'} to code for {new or 'one processor'}",
+        "Its other changes cannot be told apart from that",
+    ]
 
 
 def _regrouping(themes: list[Theme], context: Context) -> list[str]:
