@@ -4,7 +4,9 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import platformdirs
@@ -32,17 +34,29 @@ def real_wheel(name, version, python="3.8", platforms=None):
 
 
 def timed(command, output=os.devnull, cache=None, fine=(0,)):
-    """Seconds, and peak memory in MB. Unless a cache is named, it has an empty one."""
+    """Seconds, and peak memory in MB with its helpers. Its cache is empty, unless one is named."""
     with open(output, "wb") as out, tempfile.TemporaryDirectory() as empty:
         env = os.environ | {"SIZETRACK_CACHE": str(cache or empty)}
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL, env=env)
+        peak, ended = [0], threading.Event()
+        threading.Thread(target=_watch, args=(process.pid, peak, ended), daemon=True).start()
         _, status, usage = os.wait4(process.pid, 0)
+        ended.set()
         seconds = time.perf_counter() - start
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode not in fine:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return seconds, usage.ru_maxrss * 1024 / 10**6
+    return seconds, max(usage.ru_maxrss * 1024, *peak) / 10**6
+
+
+def _watch(pid, peak, ended):
+    while not ended.wait(0.05):
+        with suppress(OSError):
+            tasks = Path(f"/proc/{pid}/task").iterdir()
+            pids = [pid, *(each for t in tasks for each in (t / "children").read_text().split())]
+            pages = sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in pids)
+            peak[0] = max(peak[0], pages * os.sysconf("SC_PAGESIZE"))
 
 
 def start_django(env):

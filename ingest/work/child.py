@@ -19,7 +19,6 @@ import msgspec
 
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.build import measure_file
-from sizetrack.measure.cores import SWITCH_SECONDS
 
 _PROGRESS_SECONDS = 0.25
 
@@ -30,7 +29,6 @@ def main(memory_limit: int) -> None:
 
         resource.setrlimit(resource.RLIMIT_DATA, (memory_limit, memory_limit))
     gc.set_threshold(500_000)
-    sys.setswitchinterval(SWITCH_SECONDS)
     jobs: queue.Queue[Any] = queue.Queue()
 
     def listen() -> None:

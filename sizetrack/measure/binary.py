@@ -139,8 +139,10 @@ def measure_binary(
 def _code_digest(blob: Blob, regions: list[Region]) -> str:
     """The sizes and first bytes of the machine code, which patchelf and strip leave alone."""
     code = [region for region in regions if region.content in ("code", "fatbin")]
+    # A second GPU section repeats the first, and a spool may not have kept its start.
+    repeats = [region for region in code if region.content == "fatbin"][1:2]
     digest = 0
-    for region in code[:_MOST_DIGESTED_REGIONS]:
+    for region in (each for each in code[:_MOST_DIGESTED_REGIONS] if each not in repeats):
         digest = isal_zlib.crc32(
             blob.read(region.offset, min(region.size, _DIGESTED_BYTES)), digest
         )

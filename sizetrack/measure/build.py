@@ -15,6 +15,7 @@ from isal import isal_zlib
 from sizetrack.errors import MalformedError, UnreadableError
 from sizetrack.measure.archives.arriving import Arrival, read_arriving
 from sizetrack.measure.archives.folder import list_members, read_folder
+from sizetrack.measure.archives.helpers import Helpers
 from sizetrack.measure.archives.image import is_image, read_image
 from sizetrack.measure.archives.nested import check_nested
 from sizetrack.measure.archives.tar import is_conda, read_conda, read_tar, tar_kind
@@ -121,7 +122,7 @@ def _measure_open(file: IO[bytes], job: _Job) -> Report:
         if infos is not None and not is_conda(infos):
             hasher.submit(collector.all_read.wait)
         sha256 = hasher.submit(_sha256, blob, collector)
-        archive = _read(blob, job.name, infos, collector, members)
+        archive = _read(file, blob, job.name, infos, collector, members)
     digest = sha256.result()
     return _report(job, collector, archive, blob.size, digest)
 
@@ -162,7 +163,12 @@ def _report(job: _Job, collector: Collector, archive: str, size: int, sha256: st
 
 
 def _read(
-    blob: Blob, name: str, infos: list[zipfile.ZipInfo] | None, collector: Collector, pool: Executor
+    source: IO[bytes],
+    blob: Blob,
+    name: str,
+    infos: list[zipfile.ZipInfo] | None,
+    collector: Collector,
+    pool: Executor,
 ) -> str:
     """Feed the collector, and return the kind of archive."""
     head = blob.peek(0, HEAD_BYTES)
@@ -170,7 +176,7 @@ def _read(
         read_conda(blob, infos, collector)
         return "conda"
     if infos is not None:
-        read_zip(blob, infos, collector, pool)
+        read_zip(blob, infos, collector, pool, Helpers(source, infos, collector).take)
         return "zip"
     if format_name := identify(head):
         check_member(name, 1, blob.size)

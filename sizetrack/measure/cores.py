@@ -1,10 +1,6 @@
-"""How measuring shares the processor among its threads."""
+"""How many cores measuring uses."""
 
 import os
-
-# For `sys.setswitchinterval`. A codec's thread wants the interpreter back every 100 kB, and by
-# default would wait 5 ms for it whenever another thread is building tables.
-SWITCH_SECONDS = 0.0002
 
 _MOST_CORES = 8
 

@@ -65,7 +65,7 @@ class Collector:
         trials: bool = False,
         reuse: bool = False,
     ) -> None:
-        self._archive_bytes, self._trials = archive_bytes, trials
+        self.archive_bytes, self.trials = archive_bytes, trials
         self.reuse = reuse and not trials and cache.limit() > 0
         self.binaries: list[Binary] = []
         self.files: list[File] = []
@@ -133,7 +133,7 @@ class Collector:
         chunks = chain([head], chunks)
         if (format_name := identify(head)) and member.size > _IN_MEMORY_BYTES:
             with suppress(LeftOutError):
-                may_leave_out = bool(member.packed_size) and not self._trials
+                may_leave_out = bool(member.packed_size) and not self.trials
                 return self._take_spooled(member, chunks, format_name, may_leave_out)
             return self._take_spooled(member, member.chunks(), format_name, may_leave_out=False)
         kept: list[bytes] = []
@@ -159,7 +159,7 @@ class Collector:
         with Spool(may_leave_out) as spool, prefetched(chunks) as blocks:
             opener = self._opener(Blob(spool, member.size), member.packed_size)
             file, marks = self._read(member, blocks, Lookahead(spool, opener).take)
-            opener.allowance = Allowance(file.download_bytes, self._archive_bytes)
+            opener.allowance = Allowance(file.download_bytes, self.archive_bytes)
             return self._measure(file, format_name, opener, marks)
 
     def _read(
@@ -178,7 +178,7 @@ class Collector:
     def _opener(self, blob: Blob, download_bytes: int) -> "Opener":
         from sizetrack.measure.gpu.opening import Opener  # with NumPy, which pure wheels never need
 
-        return Opener(blob, self._image_pool, Allowance(download_bytes, self._archive_bytes))
+        return Opener(blob, self._image_pool, Allowance(download_bytes, self.archive_bytes))
 
     def _measure(
         self, file: File, format_name: str, opener: "Opener", marks: Marks
@@ -186,7 +186,7 @@ class Collector:
         from sizetrack.measure.binary import measure_binary
         from sizetrack.measure.curve import Curve
 
-        share = min(file.download_bytes / self._archive_bytes, 1) if self._trials else 0
+        share = min(file.download_bytes / self.archive_bytes, 1) if self.trials else 0
         binary, warnings = measure_binary(
             file, format_name, opener, Curve(*marks), self.signatures, share
         )

@@ -46,6 +46,7 @@ class Signature:
 class Signatures:
     libraries: tuple[Signature, ...]
     analyser: str  # differs between tables, so that their reports are not taken as like for like
+    additions: str  # as `load_signatures` was given them
 
     def of_file(self, path: str) -> str:
         """The library that a path or soname names; empty if none."""
@@ -93,6 +94,7 @@ def load_signatures(additions: str = "") -> Signatures:
     return Signatures(
         tuple(_compile(name, entry) for name, entry in entries.items()),
         f"{ANALYSER}+{digest}" if added else ANALYSER,
+        additions,
     )
 
 

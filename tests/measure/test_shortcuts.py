@@ -38,8 +38,13 @@ def counting(monkeypatch, owner, name):
 
 @pytest.mark.parametrize(
     ("data", "passes"),
-    [(library(*UNITS), 1), (elf({".rodata": FATBINS}), 2), (library(*UNITS)[:-3_000_000], 2)],
-    ids=["in its section", "among constants", "cut short"],
+    [
+        (library(*UNITS), 1),
+        (elf({".nv_fatbin": FATBINS, "__nv_relfatbin": FATBINS}), 1),
+        (elf({".rodata": FATBINS}), 2),
+        (library(*UNITS)[:-3_000_000], 2),
+    ],
+    ids=["in its section", "in two", "among constants", "cut short"],
 )
 def test_a_spooled_binary_has_the_report_of_one_in_memory(monkeypatch, data, passes):
     expected = report({"lib.so": data})
@@ -165,3 +170,15 @@ def test_from_a_url_a_zip_is_refused_as_its_file_would_be(index):
     for refused, words in ((bytes(data), "encrypted"), (b"junk" + wheel({}), "not a wheel")):
         with pytest.raises(UnreadableError, match=words):
             fetched(index, refused)
+
+
+def test_a_helper_process_gives_the_same_report_and_the_same_error(monkeypatch):
+    data = wheel({"lib.so": library(*UNITS[:2]), "data": code("data", 9000)})
+    options = {"signatures": "[Demo]\nkernels = ['demo::']", "trials": True}
+    expected = measure(data, **options)
+    monkeypatch.setattr("sizetrack.measure.archives.helpers._WORTH_A_PROCESS", 1)
+    monkeypatch.setattr("sizetrack.measure.archives.helpers.usable_cores", lambda: 2)
+    calls = counting(monkeypatch, binary, "measure_binary")
+    assert (measure(data, **options), calls) == (expected, [])
+    with pytest.raises(UnreadableError, match=r"lib\.so is"):
+        measure(data[:5000] + b"damage" + data[5006:])

@@ -37,8 +37,8 @@ class ZipMember:
         self.size, self.packed_size = info.file_size, info.compress_size
         self.stored = info.compress_type == zipfile.ZIP_STORED
         self._blob = blob
-        self._info = info
-        self._advance = advance
+        self.info = info
+        self.advance = advance
         self._marks: Marks = ([0], [0])
         self._hash: Any = None
 
@@ -47,14 +47,14 @@ class ZipMember:
         if not (collector.reuse and self._may_recur(collector)):
             collector.take(self)
             return
-        info, analyser = self._info, collector.signatures.analyser
+        info, analyser = self.info, collector.signatures.analyser
         key = "binary", analyser, self.path, info.CRC, info.file_size, info.compress_type
         self._hash = hashlib.sha256()
         if known := cache.load(key, tuple[bytes, Binary]):
             deque(self._blocks(), maxlen=0)
             if self._hash.digest() == known[0]:
                 collector.binaries.append(known[1])
-                self._advance(self.size)
+                self.advance(self.size)
                 return
         if binary := collector.take(self):
             cache.store(key, (self._hash.digest(), binary))
@@ -72,21 +72,21 @@ class ZipMember:
             produced += len(chunk)
             if produced > self.size:
                 raise UnreadableError(f"{self.path} is larger than the archive says")
-            self._advance(len(chunk))
+            self.advance(len(chunk))
             yield chunk
         if produced != self.size:
             raise UnreadableError(f"{self.path} is smaller than the archive says")
 
     def finish(self, crc: int) -> Marks:
-        if crc != self._info.CRC:
+        if crc != self.info.CRC:
             raise UnreadableError(f"{self.path} is corrupt (its checksum is wrong)")
         installed, download = self._marks
         while len(installed) > 1 and installed[-1] == self.size:
             del installed[-1], download[-1]
-        return [*installed, self.size], [*download, self._info.compress_size]
+        return [*installed, self.size], [*download, self.info.compress_size]
 
     def _blocks(self) -> Iterator[bytes]:
-        data = member_data(self._blob, self._info)
+        data = member_data(self._blob, self.info)
         self._hash = self._hash and hashlib.sha256()
         for at in range(0, data.size, _READ_BYTES):
             block = data.peek(at, _READ_BYTES)
@@ -98,7 +98,7 @@ class ZipMember:
         # Unlike `decompressobj`, it lets go of the interpreter lock only once in a call.
         inflater, most = igzip_lib.IgzipDecompressor(), min(self.size + 1, _MOST_OUTPUT)
         installed, download = self._marks
-        step = max(min(_MARK_BYTES, self._info.compress_size // 256), 2048)
+        step = max(min(_MARK_BYTES, self.info.compress_size // 256), 2048)
         produced = consumed = 0
         for block in blocks:
             view = memoryview(block)
@@ -169,9 +169,13 @@ def checked_members(infos: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
 
 
 def read_zip(
-    blob: Blob, infos: list[zipfile.ZipInfo], collector: Collector, pool: Executor
+    blob: Blob,
+    infos: list[zipfile.ZipInfo],
+    collector: Collector,
+    pool: Executor,
+    take: Callable[[ZipMember], None],
 ) -> None:
     infos = checked_members(infos)
     advance = collector.counter(sum(info.file_size for info in infos))
     members = [ZipMember(blob, i, collector.unique(clean(i.orig_filename)), advance) for i in infos]
-    collector.take_all(largest_first(members), pool, lambda member: member.take(collector))
+    collector.take_all(largest_first(members), pool, take)
