@@ -14,7 +14,7 @@ from typing import IO, Any, Protocol
 from sizetrack.errors import MalformedError
 from sizetrack.measure.bounds import MAX_TABLE_BYTES
 
-_SEARCH_CHUNK = 4 * 2**20
+_FIRST_SEARCHED, _MOST_SEARCHED = 2**8, 2**22  # bytes in one read
 
 
 class Sliceable(Protocol):
@@ -70,17 +70,18 @@ class Blob:
         return Blob(self.data, size, self.start + offset)
 
     def search(self, needles: tuple[bytes, ...], start: int, end: int) -> Iterator[int]:
-        """The offsets, in order, at which any needle starts."""
-        overlap = max(map(len, needles)) - 1
-        for base in range(start, end, _SEARCH_CHUNK):
-            chunk = self.read(base, min(_SEARCH_CHUNK + overlap, end - base))
+        """The offsets, in order, at which any needle starts. It reads little past a near one."""
+        overlap, step = max(map(len, needles)) - 1, _FIRST_SEARCHED
+        while start < end:
+            chunk = self.read(start, min(step + overlap, end - start))
             hits = []
             for needle in needles:
                 hit = chunk.find(needle)
-                while 0 <= hit < _SEARCH_CHUNK:
-                    hits.append(base + hit)
+                while 0 <= hit < step:
+                    hits.append(start + hit)
                     hit = chunk.find(needle, hit + 1)
             yield from sorted(hits)
+            start, step = start + step, min(step * 2, _MOST_SEARCHED)
 
     def _check(self, offset: int, size: int) -> None:
         if offset < 0 or size < 0 or offset + size > self.size:

@@ -64,11 +64,11 @@ class Lookahead:
                 self._covered = end
 
     def _leave_out_code(self, head: Blob) -> None:
-        """Where constants have a segment of their own, an executable one holds only code."""
+        """A linker that starts with a read-only segment puts only code in an executable one."""
         with suppress(MalformedError):
             segments = Elf(head).segments if head.peek(0, 4) == b"\x7fELF" else []
             loads = [segment for segment in segments if segment.p_type == "PT_LOAD"]
-            if any(segment.p_flags == _READ_ONLY for segment in loads):
+            if loads and loads[0].p_flags == _READ_ONLY:
                 for code in (segment for segment in loads if segment.p_flags == _EXECUTABLE):
                     end = code.p_offset + code.p_filesz
                     self._spool.leave_out(code.p_offset + _KEPT_BYTES, end - _KEPT_BYTES)

@@ -3,6 +3,7 @@
 import bz2
 import random
 import struct
+import subprocess
 import threading
 import zipfile
 
@@ -22,7 +23,7 @@ from sizetrack.net.client import Client
 from sizetrack.sources.entries import IndexEntry
 from sizetrack.sources.places import Offer
 from tests.builders.archives import demo_wheel, measure, report, tarball, wheel
-from tests.builders.elf import elf
+from tests.builders.elf import Symbol, elf
 from tests.builders.gpu import Unit, code, fatbin, library, mangled
 from tests.support import compilers
 
@@ -41,10 +42,11 @@ def counting(monkeypatch, owner, name):
     [
         (library(*UNITS), 1),
         (elf({".nv_fatbin": FATBINS, "__nv_relfatbin": FATBINS}), 1),
+        (elf({".rodata": FATBINS}, symbols=[Symbol("f", ".rodata")]), 1),
         (elf({".rodata": FATBINS}), 2),
         (library(*UNITS)[:-3_000_000], 2),
     ],
-    ids=["in its section", "in two", "among constants", "cut short"],
+    ids=["in its section", "in two", "among constants", "where strings are read too", "cut short"],
 )
 def test_a_spooled_binary_has_the_report_of_one_in_memory(monkeypatch, data, passes):
     expected = report({"lib.so": data})
@@ -53,6 +55,20 @@ def test_a_spooled_binary_has_the_report_of_one_in_memory(monkeypatch, data, pas
     assert report({"lib.so": data}) == expected
     assert len(spools) == passes
     assert spools[0][0]._gaps
+
+
+@compilers.needs_gcc
+@pytest.mark.parametrize(("layout", "gaps"), [("separate-code", 1), ("noseparate-code", 0)])
+def test_code_is_left_out_only_where_it_lies_apart_from_constants(
+    monkeypatch, tmp_path, layout, gaps
+):
+    sections = (".text", ".rodata", ".bss", '.lrodata,"al"')
+    source = "".join(f".section {name}\n.skip {9 * 2**20}\n" for name in sections)
+    command = ["gcc", "-shared", "-nostdlib", "-z", layout, "-xassembler", "-", "-o", "lib.so"]
+    subprocess.run(command, input=source, text=True, cwd=tmp_path, check=True)
+    spools = counting(monkeypatch, spool.Spool, "__init__")
+    report({"lib.so": (tmp_path / "lib.so").read_bytes()})
+    assert [len(spooled._gaps) for spooled, *_ in spools] == [gaps]
 
 
 @given(st.lists(st.tuples(*[st.integers(0, 60)] * 4), min_size=1, max_size=8), st.randoms())
@@ -182,3 +198,13 @@ def test_a_helper_process_gives_the_same_report_and_the_same_error(monkeypatch):
     assert (measure(data, **options), calls) == (expected, [])
     with pytest.raises(UnreadableError, match=r"lib\.so is"):
         measure(data[:5000] + b"damage" + data[5006:])
+
+
+@given(st.lists(st.integers(0, 3000)), st.integers(0, 300))
+def test_a_search_finds_every_needle_wherever_its_reads_end(places, start):
+    data = bytearray(3003)
+    for place in places:
+        data[place : place + 3] = b"aba"
+    expected = [at for at in range(start, len(data)) if data.startswith((b"aba", b"b\0"), at)]
+    hits = Blob.of(bytes(data)).search((b"aba", b"b\0"), start, len(data))
+    assert list(hits) == expected

@@ -119,10 +119,8 @@ def _search_data(
     blob: Blob, region: Region, found: Found, allowance: Allowance, magics: tuple[bytes, ...]
 ) -> None:
     """In data, a magic that starts no valid container is just data."""
-    covered, failures = region.offset, 0
-    for offset in blob.search(magics, region.offset, region.end):
-        if offset < covered:
-            continue
+    hits, failures = blob.search(magics, region.offset, region.end), 0
+    while (offset := next(hits, None)) is not None:
         try:
             container = _read_at(blob, offset, region.end, allowance)
         except MalformedError:
@@ -133,4 +131,4 @@ def _search_data(
             continue
         if container.images:
             found.containers.append(container)
-            covered = container.end
+            hits = blob.search(magics, container.end, region.end)
