@@ -19,6 +19,7 @@ import msgspec
 
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.build import measure_file
+from sizetrack.measure.tuning import tune_process
 
 _PROGRESS_SECONDS = 0.25
 
@@ -29,6 +30,7 @@ def main(memory_limit: int) -> None:
 
         resource.setrlimit(resource.RLIMIT_DATA, (memory_limit, memory_limit))
     gc.set_threshold(500_000)
+    tune_process()
     jobs: queue.Queue[Any] = queue.Queue()
 
     def listen() -> None:

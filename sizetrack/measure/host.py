@@ -191,7 +191,8 @@ def _group_by_prefix(strings: bytes, offsets: Ints) -> tuple[list[str], Ints, In
     heads = windows[np.minimum(offsets, last)]
     for row in np.flatnonzero(offsets > last).tolist():
         heads[row] = np.frombuffer(strings[offsets[row] :].ljust(_PREFIX_BYTES, b"\0"), np.uint8)
-    heads *= np.logical_and.accumulate(heads, axis=1)  # blank what follows the name's NUL
+    short = np.flatnonzero(~heads.all(axis=1))
+    heads[short] *= np.logical_and.accumulate(heads[short], axis=1)  # blank what follows the NUL
     keys = np.zeros(len(heads), np.uint64)
     for column in heads.view(np.uint64).T:
         keys = (keys ^ (keys >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)

@@ -72,7 +72,7 @@ class Collector:
         self.texts: dict[str, bytes] = {}
         self.warnings: list[str] = []
         self.progress = progress
-        self.cancelled, self.all_read = threading.Event(), threading.Event()
+        self.cancelled, self.core_is_free = threading.Event(), threading.Event()
         self.signatures = signatures
         self._image_pool = image_pool
         self._paths: dict[str, int] = {}
@@ -102,7 +102,7 @@ class Collector:
             with lock:
                 done += size
             if done >= total:
-                self.all_read.set()
+                self.core_is_free.set()
             self.progress(min(done / max(total, 1), 1))
 
         return advance

@@ -24,6 +24,7 @@ from sizetrack.measure.cores import usable_cores
 from sizetrack.measure.members import Collector
 from sizetrack.measure.report import Binary, File
 from sizetrack.measure.signatures import load_signatures
+from sizetrack.measure.tuning import tune_process
 
 # Installed bytes, of the member and of all that the others are left with.
 _WORTH_A_PROCESS = 2**27
@@ -65,6 +66,7 @@ class Helpers:
             member.advance(member.size)
             with suppress(OSError, msgspec.MsgspecError):
                 taken = msgspec.msgpack.decode(self._run(member), type=_Taken)
+                collector.core_is_free.set()
                 collector.binaries += taken.binaries
                 collector.files += taken.files
                 collector.warnings += taken.warnings
@@ -101,6 +103,7 @@ class Helpers:
 
 def _help() -> None:
     gc.disable()
+    tune_process()
     task = msgspec.json.decode(sys.stdin.buffer.readline(), type=_Task)
 
     def end_with_input() -> None:
