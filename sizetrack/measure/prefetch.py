@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 
-_BLOCK_BYTES, _BLOCKS_AHEAD = 2**21, 6
+_BLOCK_BYTES, _BLOCKS_AHEAD = 2**21, 12
 
 
 @contextmanager

@@ -114,7 +114,8 @@ def _help() -> None:
     info = zipfile.ZipInfo(task.path)
     for name, value in task.info.items():
         setattr(info, name, value)
-    with open(task.descriptor, "rb") as file, ThreadPoolExecutor(usable_cores()) as pool:
+    image_threads = max(usable_cores() - 1, 1)  # one core is the inflater's
+    with open(task.descriptor, "rb") as file, ThreadPoolExecutor(image_threads) as pool:
         signatures, size = load_signatures(task.signatures), task.archive_bytes
         collector = Collector(signatures, pool, lambda share: None, size, task.trials, task.reuse)
         ZipMember(Blob(SharedFile(file), size), info, task.path, lambda size: None).take(collector)
