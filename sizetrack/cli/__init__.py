@@ -7,7 +7,6 @@ from collections.abc import Sequence
 
 from sizetrack.cli.arguments import SERVICE_COMMANDS, build_parser
 from sizetrack.errors import SizetrackError
-from sizetrack.measure.tuning import tune_process
 from sizetrack.text import clean
 
 
@@ -24,7 +23,6 @@ def main(argv: Sequence[str] | None = None) -> int:
             return _run_service_command(arguments)
         # A report is a million small objects without cycles; collecting them only costs time.
         gc.set_threshold(5_000_000)
-        tune_process()
         from sizetrack.cli import file_commands
 
         status: int = getattr(file_commands, options.command)(options)

@@ -15,6 +15,7 @@ from sizetrack.errors import FetchError, UnreadableError
 from sizetrack.measure.report import Report
 from sizetrack.measure.saved import load_report
 from sizetrack.measure.signatures import load_signatures
+from sizetrack.measure.tuning import tune_process
 from sizetrack.text import clean
 
 if TYPE_CHECKING:
@@ -52,6 +53,7 @@ class ReportReader:
         from sizetrack.cli.overlap import download_measuring
         from sizetrack.net.download import check_hash
 
+        tune_process()
         with ProgressBar() as bar, tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
             copy = Path(folder, "download")
             try:
@@ -89,6 +91,7 @@ class ReportReader:
     def _measure(self, path: Path, filename: str, bar: ProgressBar) -> Report:
         from sizetrack.measure.build import measure_file
 
+        tune_process()
         return measure_file(
             path,
             filename=filename,

@@ -6,6 +6,7 @@ section table comes last: if it was wrong, the binary is spooled again, whole.
 """
 
 import tempfile
+import threading
 from bisect import bisect_right, insort
 from collections import deque
 
@@ -33,7 +34,7 @@ class Spool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._file.close()
+        threading.Thread(target=self._file.close).start()  # freeing its pages takes a while
 
     def append(self, chunk: bytes) -> None:
         self._held.append((self._size, memoryview(chunk)))

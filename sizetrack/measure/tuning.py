@@ -1,4 +1,4 @@
-"""Settings that hold for a whole process, so only for those that exist to measure."""
+"""Settings for a whole process that is about to measure. They slow down other threaded work."""
 
 import ctypes
 import sys
