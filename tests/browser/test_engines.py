@@ -19,9 +19,14 @@ def driver(request):
         yield running
 
 
+def has(driver, selector):
+    """In one step: WebKit's driver fails on an element that goes while it is being found."""
+    return driver.execute_script("return !!document.querySelector(arguments[0])", selector)
+
+
 def find(driver, selector):
-    found = eventually(lambda: driver.find_elements("css selector", selector), selector)
-    return found[0]
+    eventually(lambda: has(driver, selector), selector)
+    return driver.find_element("css selector", selector)
 
 
 def test_back_and_forward_bring_the_view_of_their_address(driver, server):
@@ -29,7 +34,7 @@ def test_back_and_forward_bring_the_view_of_their_address(driver, server):
     find(driver, "[name=stack]").send_keys("a")  # WebKit goes back only to what a user did
     find(driver, "[name=series]")
     driver.back()
-    eventually(lambda: not driver.find_elements("css selector", "[name=series]"), "the first view")
+    eventually(lambda: not has(driver, "[name=series]"), "the first view")
     assert find(driver, "[name=stack]").get_property("value") == ""
     driver.forward()
     find(driver, "[name=series]")
