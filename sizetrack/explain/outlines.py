@@ -59,8 +59,8 @@ def compare_outlines(old: Outline, new: Outline, size: Measure = "download") -> 
 
 
 def _moves(old: list[File], new: list[File]) -> Iterator[_Move]:
-    same = {*old} & {*new}  # most of them
-    pairing = pair_other_files(*([f for f in files if f not in same] for files in (old, new)))
+    same = {*old} & {*new}  # most files, and they need neither a pair nor a move
+    pairing = pair_other_files([f for f in old if f not in same], [f for f in new if f not in same])
     for before, after in pairing.pairs:
         kind: Kind = "archive_compression" if before.digest == after.digest else "file_changed"
         yield _Move(kind, after.path, Sizes.of(after) - Sizes.of(before))

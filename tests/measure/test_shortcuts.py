@@ -3,7 +3,6 @@
 import bz2
 import random
 import struct
-import subprocess
 import threading
 import zipfile
 
@@ -63,11 +62,10 @@ def test_code_is_left_out_only_where_it_lies_apart_from_constants(
     monkeypatch, tmp_path, layout, gaps
 ):
     sections = (".text", ".rodata", ".bss", '.lrodata,"al"')
-    source = "".join(f".section {name}\n.skip {9 * 2**20}\n" for name in sections)
-    command = ["gcc", "-shared", "-nostdlib", "-z", layout, "-xassembler", "-", "-o", "lib.so"]
-    subprocess.run(command, input=source, text=True, cwd=tmp_path, check=True)
+    source = tmp_path / "lib.s"
+    source.write_text("".join(f".section {name}\n.skip {9 * 2**20}\n" for name in sections))
     spools = counting(monkeypatch, spool.Spool, "__init__")
-    report({"lib.so": (tmp_path / "lib.so").read_bytes()})
+    report(compilers.link([source], "-nostdlib", "-z", layout))
     assert [len(spooled._gaps) for spooled, *_ in spools] == [gaps]
 
 

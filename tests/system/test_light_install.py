@@ -29,8 +29,8 @@ def test_the_file_commands_run_in_it_and_the_others_say_what_they_lack(tmp_path,
         return done
 
     subprocess.run([sys.executable, "-m", "venv", tmp_path / "venv"], check=True)
-    run("pip", "install", "--no-compile", "--no-deps", ROOT)
     run("pip", "install", "--no-compile", "-r", LIGHT)
+    run("pip", "install", "--no-compile", "--no-deps", ROOT)
     index.publish(release("1.0"), demo_wheel())
     (tmp_path / "new.whl").write_bytes(demo_wheel(archs=("sm_70", "sm_75", "sm_80")))
     baseline = "--baseline", f"{index.url}/files/{release('1.0').replace('+', '%2B')}"
