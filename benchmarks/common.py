@@ -53,10 +53,15 @@ def timed(command, output=os.devnull, cache=None, fine=(0,)):
 def _watch(pid, peak, ended):
     while not ended.wait(0.05):
         with suppress(OSError):
-            tasks = Path(f"/proc/{pid}/task").iterdir()
-            pids = [pid, *(each for t in tasks for each in (t / "children").read_text().split())]
-            pages = sum(int(Path(f"/proc/{each}/statm").read_text().split()[1]) for each in pids)
-            peak[0] = max(peak[0], pages * os.sysconf("SC_PAGESIZE"))
+            peak[0] = max(peak[0], _resident_pages(pid) * os.sysconf("SC_PAGESIZE"))
+
+
+def _resident_pages(pid):
+    """With all its descendants. What they share is counted for each."""
+    tasks = Path(f"/proc/{pid}/task").iterdir()
+    children = [child for task in tasks for child in (task / "children").read_text().split()]
+    own = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
+    return own + sum(map(_resident_pages, children))
 
 
 def start_django(env):

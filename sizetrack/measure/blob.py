@@ -35,6 +35,9 @@ class SharedFile:
             self._file.seek(span.start)
             return self._file.read(span.stop - span.start)
 
+    def fileno(self) -> int:
+        return self._file.fileno()
+
     def write(self, offset: int, data: bytes | memoryview) -> None:
         with self._lock:
             self._file.seek(offset)

@@ -118,7 +118,7 @@ def _measure_open(file: IO[bytes], job: _Job) -> Report:
     blob = Blob(SharedFile(file), file.seek(0, os.SEEK_END))
     with ThreadPoolExecutor(1) as hasher, job.running(blob.size) as (collector, members):
         infos = read_directory(file) if blob.peek(0, 2) == b"PK" else None
-        # The hash waits until a zip is inflated or a helper ends: tables are built on one core.
+        # The hash waits until a zip is inflated, since tables are built on one core.
         if infos is not None and not is_conda(infos):
             hasher.submit(collector.core_is_free.wait)
         sha256 = hasher.submit(_sha256, blob, collector)

@@ -1,9 +1,9 @@
 """Take in the members of an archive, from any thread, and measure those that are binaries."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, as_completed
-from contextlib import suppress
+from contextlib import closing, suppress
 from itertools import chain
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
@@ -11,6 +11,7 @@ from isal import isal_zlib
 
 from sizetrack import cache
 from sizetrack.measure import build_facts
+from sizetrack.measure.archives.inflate import Marks
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.formats import HEAD_BYTES, identify
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
     from sizetrack.measure.gpu.opening import Opener
 
 Progress = Callable[[float], None]  # called with the share of the work that is done
-Marks = tuple[list[int], list[int]]  # installed offsets, and the download offsets that match
+Chunks = Generator[bytes, None, None]
 
 _IN_MEMORY_BYTES = 24 * 2**20
 _BATCH_BYTES = 2**22
@@ -37,8 +38,8 @@ class Member(Protocol):
     packed_size: int  # 0 in a tarball, which does not say it ahead and is read only once
     stored: bool
 
-    def chunks(self) -> Iterator[bytes]:
-        """From its start, each time."""
+    def chunks(self) -> Chunks:
+        """From its start, each time. Closing them ends any process behind them."""
 
     def finish(self, crc: int) -> Marks:
         """Called after the last chunk. The marks run from (0, 0) to the member's two sizes."""
@@ -126,16 +127,18 @@ class Collector:
 
     def take(self, member: Member) -> Binary | None:
         """Returns it if it is a binary that gave no warning."""
-        chunks = member.chunks()
+        with suppress(LeftOutError), closing(member.chunks()) as chunks:
+            return self._take(member, chunks, bool(member.packed_size) and not self.trials)
+        with closing(member.chunks()) as chunks:
+            return self._take(member, chunks, may_leave_out=False)
+
+    def _take(self, member: Member, chunks: Iterator[bytes], may_leave_out: bool) -> Binary | None:
         head = b""
         while len(head) < HEAD_BYTES and (chunk := next(chunks, None)) is not None:
             head += chunk
         chunks = chain([head], chunks)
         if (format_name := identify(head)) and member.size > _IN_MEMORY_BYTES:
-            with suppress(LeftOutError):
-                may_leave_out = bool(member.packed_size) and not self.trials
-                return self._take_spooled(member, chunks, format_name, may_leave_out)
-            return self._take_spooled(member, member.chunks(), format_name, may_leave_out=False)
+            return self._take_spooled(member, chunks, format_name, may_leave_out)
         kept: list[bytes] = []
         is_text = build_facts.is_wanted(member.path, member.size)
         file, marks = self._read(member, chunks, kept.append if format_name or is_text else len)

@@ -1,10 +1,13 @@
 """Whatever saves time must give the report that the plain way gives."""
 
 import bz2
+import io
 import random
 import struct
+import sys
 import threading
 import zipfile
+from unittest.mock import Mock
 
 import pytest
 import zstandard
@@ -15,6 +18,8 @@ from sizetrack.cli.progress import ProgressBar
 from sizetrack.cli.reading import ReportReader
 from sizetrack.errors import UnreadableError
 from sizetrack.measure import binary, spool
+from sizetrack.measure.archives import inflater, processes
+from sizetrack.measure.archives import zip as zip_archive
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.gpu import cubin_head, cuda, kernels
 from sizetrack.measure.saved import check_sums
@@ -28,6 +33,8 @@ from tests.support import compilers
 
 UNITS = [Unit(f"u{n}", {mangled("demo::k", n): 400_000}, ("sm_70", "sm_80")) for n in range(12)]
 FATBINS = b"".join(fatbin(*map(unit.image, unit.archs)) for unit in UNITS)
+
+on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs memfd_create")
 
 
 def counting(monkeypatch, owner, name):
@@ -184,6 +191,79 @@ def test_from_a_url_a_zip_is_refused_as_its_file_would_be(index):
     for refused, words in ((bytes(data), "encrypted"), (b"junk" + wheel({}), "not a wheel")):
         with pytest.raises(UnreadableError, match=words):
             fetched(index, refused)
+
+
+@pytest.fixture
+def inflaters(monkeypatch):
+    """Those that were started, for every deflated member."""
+    started, start = [], processes.start
+    monkeypatch.setattr(inflater, "is_worthwhile", lambda packed_size: True)
+    monkeypatch.setattr(processes, "start", lambda *a: started.append(start(*a)) or started[-1])
+    return started
+
+
+def zipped(data):
+    with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
+        archive.writestr(zipfile.ZipInfo("lib.so"), data, zipfile.ZIP_DEFLATED)
+    return buffer.getvalue()
+
+
+LONGER_THAN_THE_RING = elf({".nv_fatbin": FATBINS, ".rodata": bytes(2**24), ".text": code("f", 9)})
+
+
+@on_linux
+@pytest.mark.parametrize("data", [b"", library(*UNITS[:1]), LONGER_THAN_THE_RING], ids=len)
+def test_an_inflater_gives_the_same_report(monkeypatch, request, data):
+    expected = measure(zipped(data))
+    started = request.getfixturevalue("inflaters")
+    calls = counting(monkeypatch, zip_archive, "inflate")
+    assert (measure(zipped(data)), calls) == (expected, [])
+    assert [each.returncode for each in started] == [0]
+
+
+@on_linux
+@pytest.mark.parametrize("after_share", [0, 0.3, 0.99])
+def test_an_inflater_that_is_killed_costs_only_time(request, after_share):
+    expected = measure(zipped(LONGER_THAN_THE_RING))
+    started = request.getfixturevalue("inflaters")
+
+    def kill(share):
+        if share > after_share:
+            started[0].kill()
+
+    assert measure(zipped(LONGER_THAN_THE_RING), progress=kill) == expected
+
+
+@on_linux
+@pytest.mark.parametrize("at", [40, 5000, 2**20])
+def test_an_inflater_gives_the_same_error_and_is_gone_by_then(request, at):
+    data = zipped(LONGER_THAN_THE_RING)
+    damaged = data[:at] + b"\xff" * 600 + data[at + 600 :]
+    with pytest.raises(UnreadableError) as expected:
+        measure(damaged)
+    started = request.getfixturevalue("inflaters")
+    with pytest.raises(UnreadableError) as found:
+        measure(damaged)
+    assert str(found.value) == str(expected.value)
+    assert started[0].returncode is not None
+
+
+@on_linux
+def test_an_inflater_is_gone_when_its_reader_gives_up(monkeypatch, inflaters):
+    monkeypatch.setattr("sizetrack.measure.members._IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr("sizetrack.measure.prefetch._BLOCKS_AHEAD", 1)
+    monkeypatch.setattr(spool.Spool, "append", Mock(side_effect=OSError(28, "No space left")))
+    with pytest.raises(UnreadableError) as error:
+        measure(zipped(LONGER_THAN_THE_RING))
+    assert inflaters[0].returncode is not None
+    assert "No space left" in str(error.value)
+
+
+@on_linux
+def test_a_member_that_an_inflater_read_is_known_the_next_time(inflaters):
+    data = zipped(LONGER_THAN_THE_RING)
+    assert measure(data, reuse=True) == measure(data, reuse=True)
+    assert len(inflaters) == 1
 
 
 def test_a_helper_process_gives_the_same_report_and_the_same_error(monkeypatch):

@@ -3,13 +3,14 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Executor
 from pathlib import Path
 
 from sizetrack.errors import UnreadableError
+from sizetrack.measure.archives.inflate import Marks
 from sizetrack.measure.bounds import check_member
-from sizetrack.measure.members import Collector, Marks, largest_first
+from sizetrack.measure.members import Chunks, Collector, largest_first
 from sizetrack.text import clean
 
 _CHUNK_BYTES = 2**20
@@ -24,7 +25,7 @@ class FolderMember:
         self.digest = hashlib.sha256()
         self.advance: Callable[[int], None] = lambda size: None
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Chunks:
         read, self.digest = 0, hashlib.sha256(f"{self.path}\0{self.size}\0".encode())
         try:
             with self._location.open("rb") as file:

@@ -6,18 +6,17 @@ A helper is this module run as a program. It reads one task, and ends when its i
 
 import gc
 import os
-import subprocess
 import sys
-import tempfile
 import threading
 import zipfile
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import suppress
-from pathlib import Path
+from functools import partial
 from typing import IO
 
 import msgspec
 
+from sizetrack.measure.archives import processes
 from sizetrack.measure.archives.zip import ZipMember
 from sizetrack.measure.blob import Blob, SharedFile
 from sizetrack.measure.cores import usable_cores
@@ -53,20 +52,17 @@ class Helpers:
         self._file, self._collector = file, collector
         self._chosen: list[zipfile.ZipInfo] = []
         left = sum(info.file_size for info in infos)
-        can_start = os.name == "posix" and sys.executable and not hasattr(sys, "frozen")
         for info in sorted(infos, key=lambda i: -i.file_size)[: usable_cores() - 1]:
             left -= info.file_size
-            if can_start and min(info.file_size, left) >= _WORTH_A_PROCESS:
+            if processes.can_start() and min(info.file_size, left) >= _WORTH_A_PROCESS:
                 self._chosen.append(info)
 
     def take(self, member: ZipMember) -> None:
         """Whatever goes wrong in a helper is left to happen here, where it gets its message."""
         collector = self._collector
         if member.info in self._chosen:
-            member.advance(member.size)
             with suppress(OSError, msgspec.MsgspecError):
                 taken = msgspec.msgpack.decode(self._run(member), type=_Taken)
-                collector.core_is_free.set()
                 collector.binaries += taken.binaries
                 collector.files += taken.files
                 collector.warnings += taken.warnings
@@ -78,27 +74,22 @@ class Helpers:
         info = {name: getattr(member.info, name) for name in _INFO_FIELDS}
         how = collector.signatures.additions, collector.trials, collector.reuse
         task = _Task(descriptor, collector.archive_bytes, member.path, info, *how)
-        paths = [str(Path(__file__).parents[3]), os.environ.get("PYTHONPATH")]
-        env = {"PYTHONPATH": os.pathsep.join(filter(None, paths)), "OPENBLAS_NUM_THREADS": "1"}
-        with (
-            ThreadPoolExecutor(1) as reader,
-            subprocess.Popen(
-                [sys.executable, "-P", "-m", __name__],
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.DEVNULL,
-                pass_fds=[descriptor],
-                env=os.environ | env | {"TMPDIR": tempfile.gettempdir()},
-            ) as helper,
-        ):
+        with ThreadPoolExecutor(1) as reader, processes.start(__name__, [descriptor]) as helper:
             assert helper.stdin and helper.stdout
             helper.stdin.write(msgspec.json.encode(task) + b"\n")
             helper.stdin.flush()
-            answer = reader.submit(helper.stdout.read)
+            answer = reader.submit(_listen, helper.stdout, member)
             while wait([answer], _LOOK_SECONDS).not_done:
                 if collector.cancelled.is_set():
                     helper.kill()
             return answer.result()
+
+
+def _listen(output: IO[bytes], member: ZipMember) -> bytes:
+    """A line for each part that has been inflated, an empty one, and then the answer."""
+    while (line := output.readline().rstrip()).isdigit():
+        member.advance(int(line))
+    return output.read()
 
 
 def _help() -> None:
@@ -118,9 +109,10 @@ def _help() -> None:
     with open(task.descriptor, "rb") as file, ThreadPoolExecutor(image_threads) as pool:
         signatures, size = load_signatures(task.signatures), task.archive_bytes
         collector = Collector(signatures, pool, lambda share: None, size, task.trials, task.reuse)
-        ZipMember(Blob(SharedFile(file), size), info, task.path, lambda size: None).take(collector)
+        advance = partial(print, flush=True)
+        ZipMember(Blob(SharedFile(file), size), info, task.path, advance).take(collector)
     taken = _Taken(collector.binaries, collector.files, collector.warnings)
-    sys.stdout.buffer.write(msgspec.msgpack.encode(taken))
+    sys.stdout.buffer.writelines([b"\n", msgspec.msgpack.encode(taken)])
     sys.stdout.buffer.flush()
     os._exit(0)  # freeing a million objects would keep the parent waiting
 

@@ -4,7 +4,7 @@ import lzma
 import tarfile
 import zipfile
 from bisect import bisect_right
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any, Self
 
 import zstandard
@@ -12,10 +12,11 @@ from isal import igzip, isal_zlib
 
 from sizetrack.errors import LimitError, UnreadableError
 from sizetrack.measure.archives.bzip2 import ParallelBzip2, open_bzip2
-from sizetrack.measure.archives.zip import InflateError, member_data
+from sizetrack.measure.archives.inflate import InflateError, Marks
+from sizetrack.measure.archives.zip import member_data
 from sizetrack.measure.blob import Blob, BlobReader
 from sizetrack.measure.bounds import MAX_INSTALLED_BYTES, check_member
-from sizetrack.measure.members import Collector, Marks
+from sizetrack.measure.members import Chunks, Collector
 from sizetrack.text import clean
 
 _CODECS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
@@ -136,7 +137,7 @@ class _TarMember:
         self.stored = stream.stored
         self._archive, self._info, self._stream = archive, info, stream
 
-    def chunks(self) -> Iterator[bytes]:
+    def chunks(self) -> Chunks:
         file = self._archive.extractfile(self._info)
         while file and (chunk := file.read(_CHUNK_BYTES)):
             yield chunk

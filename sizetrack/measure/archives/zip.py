@@ -6,26 +6,22 @@ import zipfile
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
+from contextlib import suppress
 from itertools import pairwise
 from typing import IO, Any
 
-from isal import igzip_lib, isal_zlib
-
 from sizetrack import cache
 from sizetrack.errors import UnreadableError
-from sizetrack.measure.blob import Blob
+from sizetrack.measure.archives import inflater
+from sizetrack.measure.archives.inflate import READ_BYTES, InflateError, Marks, inflate
+from sizetrack.measure.blob import Blob, SharedFile
 from sizetrack.measure.bounds import check_member
 from sizetrack.measure.bundled import bundle_of
-from sizetrack.measure.members import Collector, Marks, largest_first
+from sizetrack.measure.members import Chunks, Collector, largest_first
 from sizetrack.measure.report import Binary
 from sizetrack.text import clean
 
-InflateError: Any = isal_zlib.error  # its stub does not say that it is an exception
-
 _LOCAL_HEADER = struct.Struct("<4s22xHH")
-_READ_BYTES = 2**20
-_MARK_BYTES = 2**16  # of input between marks; a range's ends are interpolated between two
-_MOST_OUTPUT = 2**19
 _WORTH_KEEPING, _HUGE = 2**20, 2**26  # packed bytes
 
 
@@ -51,7 +47,7 @@ class ZipMember:
         key = "binary", analyser, self.path, info.CRC, info.file_size, info.compress_type
         self._hash = hashlib.sha256()
         if known := cache.load(key, tuple[bytes, Binary]):
-            deque(self._blocks(), maxlen=0)
+            self._read_through()
             if self._hash.digest() == known[0]:
                 collector.binaries.append(known[1])
                 self.advance(self.size)
@@ -65,10 +61,9 @@ class ZipMember:
             return bool(bundle_of(self.path, "", collector.signatures).library)
         return self.packed_size >= _WORTH_KEEPING
 
-    def chunks(self) -> Iterator[bytes]:
-        self._marks, blocks = ([0], [0]), self._blocks()
-        produced = 0
-        for chunk in blocks if self.stored else self._inflate(blocks):
+    def chunks(self) -> Chunks:
+        self._marks, produced = ([0], [0]), 0
+        for chunk in self._blocks() if self.stored else self._inflated():
             produced += len(chunk)
             if produced > self.size:
                 raise UnreadableError(f"{self.path} is larger than the archive says")
@@ -88,36 +83,33 @@ class ZipMember:
     def _blocks(self) -> Iterator[bytes]:
         data = member_data(self._blob, self.info)
         self._hash = self._hash and hashlib.sha256()
-        for at in range(0, data.size, _READ_BYTES):
-            block = data.peek(at, _READ_BYTES)
+        for at in range(0, data.size, READ_BYTES):
+            block = data.peek(at, READ_BYTES)
             if self._hash:
                 self._hash.update(block)
             yield block
 
-    def _inflate(self, blocks: Iterator[bytes]) -> Iterator[bytes]:
-        # Unlike `decompressobj`, it lets go of the interpreter lock only once in a call.
-        inflater, most = igzip_lib.IgzipDecompressor(), min(self.size + 1, _MOST_OUTPUT)
-        installed, download = self._marks
-        step = max(min(_MARK_BYTES, self.info.compress_size // 256), 2048)
-        produced = consumed = 0
-        for block in blocks:
-            view = memoryview(block)
-            for at in range(0, len(block), step):
-                pending: memoryview | bytes = view[at : at + step]
-                consumed += len(pending)
-                while not inflater.eof:
-                    try:
-                        chunk = inflater.decompress(pending, most)
-                    except InflateError as error:
-                        raise UnreadableError(f"{self.path} is corrupt ({error})") from error
-                    produced += len(chunk)
+    def _inflated(self) -> Iterator[bytes]:
+        """Whatever stops an inflater is left to happen here, where it gets its message."""
+        data, given = member_data(self._blob, self.info), 0
+        stream = self.packed_size, self.size, self._marks
+        if isinstance(data.data, SharedFile) and inflater.is_worthwhile(self.packed_size):
+            with suppress(OSError):
+                for chunk in inflater.inflate_apart(data.data.fileno(), data.start, *stream):
+                    given += len(chunk)
                     yield chunk
-                    pending = b""
-                    if inflater.needs_input and len(chunk) < most:
-                        break
-                if produced > installed[-1]:
-                    installed.append(produced)
-                    download.append(consumed)
+                if self._hash:
+                    self._read_through()
+                return
+        try:
+            for chunk in inflate(self._blocks(), *stream):
+                yield chunk[given:]
+                given = max(given - len(chunk), 0)
+        except InflateError as error:
+            raise UnreadableError(f"{self.path} is corrupt ({error})") from error
+
+    def _read_through(self) -> None:
+        deque(self._blocks(), maxlen=0)
 
 
 def member_data(blob: Blob, info: zipfile.ZipInfo) -> Blob:

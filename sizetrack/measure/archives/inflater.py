@@ -1,0 +1,84 @@
+"""A huge member is inflated in a process of its own, which never waits for the interpreter lock.
+
+A thread would need the lock at each mark, and so lose a third of its time to the readers of tables.
+The inflater is this module run as a program. It fills the slots of a ring of shared memory in turn:
+it takes one byte of input as leave to fill a slot, and then prints how much it put there. A line of
+marks follows the last slot. It ends when its input does.
+"""
+
+import json
+import mmap
+import os
+import sys
+from collections.abc import Iterator
+from itertools import cycle
+
+from sizetrack.measure.archives import processes
+from sizetrack.measure.archives.inflate import MOST_OUTPUT, READ_BYTES, Marks, inflate
+from sizetrack.measure.cores import usable_cores
+
+_WORTH_A_PROCESS = 2**27  # packed bytes
+_SLOT_BYTES, _SLOTS = 2**21 + MOST_OUTPUT, 4
+_RING_BYTES = _SLOT_BYTES * _SLOTS
+
+
+def is_worthwhile(packed_size: int) -> bool:
+    can_run = sys.platform == "linux" and processes.can_start()
+    return packed_size >= _WORTH_A_PROCESS and can_run and usable_cores() > 1
+
+
+def inflate_apart(
+    descriptor: int, start: int, packed_size: int, size: int, marks: Marks
+) -> Iterator[bytes]:
+    """Like `inflate`, from a part of an open file. Raises `OSError` on any failure."""
+    with open(os.memfd_create("sizetrack"), "rb") as memory:
+        os.ftruncate(memory.fileno(), _RING_BYTES)
+        shared = [descriptor, memory.fileno()]
+        with (
+            mmap.mmap(memory.fileno(), _RING_BYTES) as ring,
+            processes.start(__name__, shared, *shared, start, packed_size, size) as inflater,
+        ):
+            assert inflater.stdin and inflater.stdout
+            os.write(inflater.stdin.fileno(), bytes(_SLOTS))
+            for slot in _slots():
+                line = inflater.stdout.readline()
+                if not line.rstrip().isdigit() or not line.endswith(b"\n"):
+                    break
+                chunk = ring[slot : slot + int(line)]
+                os.write(inflater.stdin.fileno(), bytes(1))
+                yield chunk
+    try:
+        marks[0][:], marks[1][:] = json.loads(line)
+    except ValueError as error:
+        raise OSError("the inflater stopped early") from error
+
+
+def _slots() -> Iterator[int]:
+    return cycle(range(0, _RING_BYTES, _SLOT_BYTES))
+
+
+def _fill_slots(descriptor: int, memory: int, start: int, packed_size: int, size: int) -> None:
+    ring, end = mmap.mmap(memory, _RING_BYTES), start + packed_size
+    blocks = (
+        os.pread(descriptor, min(READ_BYTES, end - at), at) for at in range(start, end, READ_BYTES)
+    )
+    marks: Marks = ([0], [0])
+    chunks = inflate(blocks, packed_size, size, marks)
+    for slot in _slots():
+        if not sys.stdin.buffer.read(1):
+            return
+        filled = 0
+        for chunk in chunks:
+            ring[slot + filled : slot + filled + len(chunk)] = chunk
+            filled += len(chunk)
+            if filled + MOST_OUTPUT > _SLOT_BYTES:
+                break
+        if not filled:
+            break
+        print(filled, flush=True)
+    print(json.dumps(marks), flush=True)
+    sys.stdin.buffer.read()  # leave may still be on its way
+
+
+if __name__ == "__main__":
+    _fill_slots(*map(int, sys.argv[1:]))
