@@ -24,8 +24,11 @@ _UNIT_DECORATION = re.compile(
     r"^tmpxft_[0-9a-f]+_[0-9a-f]+-[0-9]+_|(\.compute_[0-9]+[af]?)?\.cudafe1\.\w+$"
     r"|(\.(cu|cpp|cc|cxx|c|hip|o|obj))+$"
 )
-_SCOPE_START = re.compile(r"_Z(?:T[VISTC]|G[VR]|Th?n?[0-9]+_|Tv[0-9n_]+?_(?=N))?Z*L?(N[rVKRO]*)?")
 _LENGTH = re.compile(r"L?([0-9]{1,4})")
+_FIRST_SCOPE = re.compile(
+    r"_Z(?:T[VISTC]|G[VR]|Th?n?[0-9]+_|Tv[0-9n_]+?_(?=N))?Z*L?(?P<nested>N[rVKRO]*)?"
+    r"(?P<std>St?)?(?:L?(?P<length>[0-9]{1,4}))?"
+)
 _MAX_DEMANGLED_INPUT = 8000  # LLVM's demangler recurses, and overflows its stack on deep names
 
 
@@ -98,23 +101,18 @@ def unit_name(source: str) -> str:
 
 def scopes(name: str) -> list[str]:
     """The identifiers of an Itanium-mangled name, up to its first template or argument."""
-    start = _SCOPE_START.match(name)
-    return _scopes(name, start, len(name)) if start else []
-
-
-def _scopes(name: str, start: re.Match[str], most: int) -> list[str]:
-    parts, position, is_nested = [], start.end(), start[1]
-    if name.startswith("S", position):
-        parts.append("std")
-        if not name.startswith("St", position):
-            return [*parts, ""]
-        position += 2
-    while len(parts) < most and (length := _LENGTH.match(name, position)):
-        first = length.end()
-        position = first + int(length[1])
-        parts.append(name[first:position])
-        if not is_nested:
+    if not (start := _FIRST_SCOPE.match(name)):
+        return []
+    is_nested, std, length = start.groups()
+    if std == "S":  # short for a class in `std`
+        return ["std", ""]
+    parts, first = ["std"] if std else [], start.end()
+    while length:
+        end = first + int(length)
+        parts.append(name[first:end])
+        if not (is_nested and (following := _LENGTH.match(name, end))):
             break
+        length, first = following[1], following.end()
     return parts
 
 
@@ -129,16 +127,16 @@ def family(name: str) -> str:
 
 def namespace(name: str) -> str:
     """The outermost namespace or class of a host symbol; for a C name, its first word."""
-    start = _SCOPE_START.match(name)
-    if name.startswith("_GLOBAL__"):
-        return INITIALISERS
-    if not start:
+    if not (start := _FIRST_SCOPE.match(name)):
+        if name.startswith("_GLOBAL__"):
+            return INITIALISERS
         word, underscore, _ = name.lstrip("_").partition("_")
         return f"{word}_*" if underscore and word.isalnum() else GLOBAL
-    outer = "".join(_scopes(name, start, 1))
+    is_nested, std, length = start.groups()
+    outer = "std" if std else name[start.end() : start.end() + int(length or 0)]
     if outer.startswith(("_GLOBAL__N", "_INTERNAL_")):
         return ANONYMOUS
-    return f"{outer}::" if outer and (start[1] or outer == "std") else GLOBAL
+    return f"{outer}::" if outer and (is_nested or outer == "std") else GLOBAL
 
 
 def demangle(name: str) -> str:

@@ -61,11 +61,12 @@ class Signatures:
 
     def of_symbols(self, symbols: list[str]) -> list[str]:
         """The library that each host symbol belongs to; empty where none."""
-        known = self._any_symbol.match
-        return [
-            next(s.name for s in self.libraries if s.symbols.match(name)) if known(name) else ""
-            for name in map(family, symbols)
-        ]
+        families = list(map(family, symbols))
+        libraries = {
+            name: next(s.name for s in self.libraries if s.symbols.match(name))
+            for name in filter(self._any_symbol.match, set(families))
+        }
+        return [libraries.get(name, "") for name in families]
 
     @cached_property
     def _any_symbol(self) -> re.Pattern[str]:

@@ -1,6 +1,6 @@
 """Add up each kernel over all the images that hold it, and count its spare copies."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -69,10 +69,11 @@ def tabulate(
     copies = np.zeros(len(keys), np.int64)
     np.maximum.at(copies, cells // len(archs), np.bincount(cell, spare).astype(np.int64) + 1)
 
-    by_arch: list[dict[str, int]] = [{} for _ in keys]
-    sums = np.bincount(cell, code).astype(np.int64)
-    for key, size in zip(cells.tolist(), sums.tolist(), strict=True):
-        by_arch[key // len(archs)][archs[key % len(archs)]] = size
+    cell_archs = [archs[index] for index in (cells % len(archs)).tolist()]
+    sums = np.bincount(cell, code).astype(np.int64).tolist()
+    by_arch = [
+        dict(zip(cell_archs[run], sums[run], strict=True)) for run in _runs(cells // len(archs))
+    ]
     columns = [
         np.bincount(kernel, weights).astype(np.int64).tolist()
         for weights in (stored, stored * spare, download * spare)
@@ -87,7 +88,11 @@ def tabulate(
             Kernel(text, family_of[text], owner, total, sizes, count, wasted, wasted_download)
         )
     container = np.array([each.container for each in opened])[image]
-    held = defaultdict(list)
-    for key in np.unique(container * len(keys) + kernel).tolist():
-        held[key // len(keys)].append(key % len(keys))
-    return kernels, held
+    holders, held = np.divmod(np.unique(container * len(keys) + kernel), len(keys))
+    return kernels, {int(holders[run.start]): held[run].tolist() for run in _runs(holders)}
+
+
+def _runs(ordered: Ints) -> Iterator[slice]:
+    """Where each value lies."""
+    starts = np.flatnonzero(np.diff(ordered, prepend=-1)).tolist()
+    return map(slice, starts, [*starts[1:], len(ordered)])
