@@ -4,7 +4,6 @@ import hashlib
 import os
 import shutil
 import sys
-import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,6 +13,7 @@ from sizetrack.cli.progress import ProgressBar
 from sizetrack.errors import FetchError, UnreadableError
 from sizetrack.measure.report import Report
 from sizetrack.measure.saved import load_report
+from sizetrack.measure.scratch import scratch_path
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.measure.tuning import tune_process
 from sizetrack.text import clean
@@ -37,8 +37,8 @@ class ReportReader:
                 return self._measure(path, path.resolve().name, bar)
             if not (name == "-" or path.is_fifo()):
                 return self._read(path, path.name, bar)
-            with tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
-                return self._read(_drain(name, Path(folder, "download")), "stdin", bar)
+            with scratch_path() as copy:
+                return self._read(_drain(name, copy), "stdin", bar)
 
     def known(self, offer: "Offer") -> Report | None:
         sha256 = offer.entry.hashes.get("sha256", "").lower()
@@ -54,8 +54,7 @@ class ReportReader:
         from sizetrack.net.download import check_hash
 
         tune_process()
-        with ProgressBar() as bar, tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
-            copy = Path(folder, "download")
+        with ProgressBar() as bar, scratch_path() as copy:
             try:
                 report = download_measuring(offer, copy, bar, self.signatures, self.trials)
                 check_hash(copy, entry.filename, entry.hashes, report.sha256 if report else "")

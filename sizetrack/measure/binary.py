@@ -64,7 +64,7 @@ def measure_binary(
         layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
     regions = tile(layout.regions, blob.size)
     bundle = bundle_of(file.path, layout.facts.soname, signatures)
-    found = scan(blob, regions, opener.allowance, format_name)
+    found = scan(opener, regions, format_name)
     gpu = take_inventory(opener, found.containers, regions, layout, curve, bundle, signatures)
 
     spans = _spans_by_role(regions, found.containers)

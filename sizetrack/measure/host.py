@@ -75,9 +75,8 @@ def read_host_code(
 
     owners = [bundle.owner] * len(prefixes)
     if not bundle.known:
-        libraries = dict(
-            zip(others, signatures.of_symbols([prefixes[i] for i in others]), strict=True)
-        )
+        found = signatures.of_symbols([prefixes[index] for index in others])
+        libraries = {index: name for index, name in zip(others, found, strict=True) if name}
         for index in _linked_in(libraries, group_bytes, dynamic):
             owners[index] = libraries[index]
 
@@ -128,7 +127,7 @@ def _linked_in(libraries: dict[int, str], sizes: list[int], dynamic: set[str]) -
     found: Counter[str] = Counter()
     for index, library in libraries.items():
         found[library] += sizes[index]
-    linked = {name for name, size in found.items() if size >= _MIN_LIBRARY_BYTES} - dynamic - {""}
+    linked = {name for name, size in found.items() if size >= _MIN_LIBRARY_BYTES} - dynamic
     return [index for index, library in libraries.items() if library in linked]
 
 

@@ -39,8 +39,8 @@ class Lookahead:
             start, end = self._fatbins.popleft()
             self._run = self._run[0] if start - self._run[1] <= _MOST_PADDING else start, end
             with suppress(MalformedError):
-                found = cuda.read_fatbin(blob, start, end).images
-                images += [(image, image.payload - self._run[0]) for image in found]
+                fatbin = self._opener.fatbins[start] = cuda.read_fatbin(blob, start, end)
+                images += [(image, image.payload - self._run[0]) for image in fatbin.images]
         if images:
             depths = dict(images)
             for image in self._opener.open_early(list(depths)):

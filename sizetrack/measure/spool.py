@@ -6,11 +6,11 @@ section table comes last: if it was wrong, the binary is spooled again, whole.
 """
 
 import tempfile
-import threading
 from bisect import bisect_right, insort
 from collections import deque
 
 from sizetrack.measure.blob import SharedFile
+from sizetrack.measure.scratch import close_without_waiting
 
 _MOST_HELD = 48 * 2**20
 
@@ -34,7 +34,7 @@ class Spool:
         return self
 
     def __exit__(self, *_: object) -> None:
-        threading.Thread(target=self._file.close).start()  # freeing its pages takes a while
+        close_without_waiting(self._file)
 
     def append(self, chunk: bytes) -> None:
         self._held.append((self._size, memoryview(chunk)))

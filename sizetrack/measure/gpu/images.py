@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from struct import Struct
 from typing import Any
 
+import msgspec
+
 from sizetrack.archs import UNKNOWN_TARGET
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
@@ -40,8 +42,7 @@ class Contents:
     debug: int = 0  # expanded bytes that `-lineinfo` or `-G` added
 
 
-@dataclass(frozen=True)
-class Image:
+class Image(msgspec.Struct, frozen=True):
     arch: str
     offset: int
     size: int  # as stored, with its header

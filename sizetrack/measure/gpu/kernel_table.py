@@ -1,17 +1,16 @@
 """Add up each kernel over all the images that hold it, and count its spare copies."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
+from msgspec import Struct
 
 from sizetrack.measure.curve import Ints
 from sizetrack.measure.gpu.images import Image
 from sizetrack.measure.report import Kernel
 
 
-@dataclass(frozen=True)
-class OpenedImage:
+class OpenedImage(Struct, frozen=True):
     """An image with all that is known about it."""
 
     image: Image
@@ -69,7 +68,7 @@ def tabulate(
     copies = np.zeros(len(keys), np.int64)
     np.maximum.at(copies, cells // len(archs), np.bincount(cell, spare).astype(np.int64) + 1)
 
-    cell_archs = [archs[index] for index in (cells % len(archs)).tolist()]
+    cell_archs = np.array(archs, object)[cells % len(archs)].tolist()
     sums = np.bincount(cell, code).astype(np.int64).tolist()
     by_arch = [
         dict(zip(cell_archs[run], sums[run], strict=True)) for run in _runs(cells // len(archs))
@@ -88,11 +87,16 @@ def tabulate(
             Kernel(text, family_of[text], owner, total, sizes, count, wasted, wasted_download)
         )
     container = np.array([each.container for each in opened])[image]
-    holders, held = np.divmod(np.unique(container * len(keys) + kernel), len(keys))
+    pairs = np.sort(container * len(keys) + kernel)  # `np.unique` would hash, ten times slower
+    holders, held = np.divmod(pairs[_starts(pairs)], len(keys))
     return kernels, {int(holders[run.start]): held[run].tolist() for run in _runs(holders)}
 
 
+def _starts(ordered: Ints) -> Ints:
+    """Where each value first stands."""
+    return np.flatnonzero(np.diff(ordered, prepend=-1))
+
+
 def _runs(ordered: Ints) -> Iterator[slice]:
-    """Where each value lies."""
-    starts = np.flatnonzero(np.diff(ordered, prepend=-1)).tolist()
+    starts = _starts(ordered).tolist()
     return map(slice, starts, [*starts[1:], len(ordered)])

@@ -4,17 +4,18 @@ from collections import defaultdict, deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Executor, Future
 from copy import copy
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
+from msgspec.structs import replace
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure import names
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import MAX_OPENED_IMAGE_BYTES, TOO_EXPANSIVE, Allowance
 from sizetrack.measure.curve import Ints
-from sizetrack.measure.gpu.images import Image
+from sizetrack.measure.gpu.images import Container, Image
 from sizetrack.measure.gpu.kernels import read_image
 from sizetrack.text import clean
 
@@ -38,6 +39,7 @@ class Opener:
 
     def __init__(self, blob: Blob, pool: Executor, allowance: Allowance) -> None:
         self.blob, self.pool, self.allowance = blob, pool, allowance
+        self.fatbins: dict[int, Container] = {}  # read as they passed, by offset
         self.names: dict[int, str] = {}
         self.families: dict[int, str] = {}
         self._numbers: dict[bytes, int] = defaultdict(count().__next__)

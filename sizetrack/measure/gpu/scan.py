@@ -9,6 +9,7 @@ from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.gpu import cuda, metal, offloading, rocm, spirv, sycl
 from sizetrack.measure.gpu.images import Container, read_device_elf, whole
+from sizetrack.measure.gpu.opening import Opener
 from sizetrack.measure.gpu.sections import holds_any_image
 from sizetrack.measure.layout import Region
 
@@ -44,27 +45,30 @@ class Found:
     warnings: list[str] = field(default_factory=list)
 
 
-def scan(blob: Blob, regions: list[Region], allowance: Allowance, format_name: str) -> Found:
+def scan(opener: Opener, regions: list[Region], format_name: str) -> Found:
     found = Found()
     in_data = (*_IN_DATA, metal.MAGIC) if format_name == "macho" else _IN_DATA
     if regions and all(region.content == "image" for region in regions):
-        _read_bare_image(blob, found)
+        _read_bare_image(opener.blob, found)
     for region in regions:
         if region.content == "fatbin":
-            _walk_section(blob, region, found, allowance)
+            _walk_section(opener, region, found)
         elif region.content == "data" and region.size >= _MIN_DATA_BYTES:
-            _search_data(blob, region, found, allowance, in_data)
+            _search_data(opener, region, found, in_data)
     return found
 
 
-def _read_at(blob: Blob, offset: int, end: int, allowance: Allowance) -> Container:
+def _read_at(opener: Opener, offset: int, end: int) -> Container:
+    if (known := opener.fatbins.get(offset)) and known.end <= end:
+        return known
+    blob = opener.blob
     head = blob.peek(offset, len(rocm.MAGIC))
     for magic, read in _READERS.items():
         if head.startswith(magic):
             return read(blob, offset, end)
     for magic, expand in _EXPANDERS.items():
         if head.startswith(magic):
-            return expand(blob, offset, end, allowance)
+            return expand(blob, offset, end, opener.allowance)
     raise MalformedError("no fatbin starts there")
 
 
@@ -78,14 +82,15 @@ def _read_bare_image(blob: Blob, found: Found) -> None:
         found.containers.append(replace(whole(arch, 0, blob.size), loose=True))
 
 
-def _walk_section(blob: Blob, region: Region, found: Found, allowance: Allowance) -> None:
+def _walk_section(opener: Opener, region: Region, found: Found) -> None:
     """Containers lie back to back, with zeros between. After damage, go on from the next magic."""
+    blob = opener.blob
     position = _skip_zeros(blob, region.offset, region.end)
     failures, takes_any = 0, holds_any_image(region.name)
     hits = blob.search(_IN_OFFLOADING if takes_any else _IN_SECTIONS, position, region.end)
     while position < region.end:
         try:
-            container = _read_at(blob, position, region.end, allowance)
+            container = _read_at(opener, position, region.end)
         except MalformedError as error:
             failures += 1
             later = (hit for hit in hits if hit > position)
@@ -101,7 +106,9 @@ def _walk_section(blob: Blob, region: Region, found: Found, allowance: Allowance
             position = resume
         else:
             found.containers.append(replace(container, loose=False) if takes_any else container)
-            position = _skip_zeros(blob, container.end, region.end)
+            position = container.end
+            if position not in opener.fatbins:  # which spares a read
+                position = _skip_zeros(blob, position, region.end)
 
 
 def _skip_zeros(blob: Blob, position: int, end: int) -> int:
@@ -115,14 +122,12 @@ def _skip_zeros(blob: Blob, position: int, end: int) -> int:
     return end
 
 
-def _search_data(
-    blob: Blob, region: Region, found: Found, allowance: Allowance, magics: tuple[bytes, ...]
-) -> None:
+def _search_data(opener: Opener, region: Region, found: Found, magics: tuple[bytes, ...]) -> None:
     """In data, a magic that starts no valid container is just data."""
-    hits, failures = blob.search(magics, region.offset, region.end), 0
+    hits, failures = opener.blob.search(magics, region.offset, region.end), 0
     while (offset := next(hits, None)) is not None:
         try:
-            container = _read_at(blob, offset, region.end, allowance)
+            container = _read_at(opener, offset, region.end)
         except MalformedError:
             failures += 1
             if failures == _MAX_FAILURES:
@@ -131,4 +136,4 @@ def _search_data(
             continue
         if container.images:
             found.containers.append(container)
-            hits = blob.search(magics, container.end, region.end)
+            hits = opener.blob.search(magics, container.end, region.end)

@@ -1,9 +1,9 @@
 """Containers that are compressed as one stream. They are read front to back, and never held."""
 
 import zlib
-from dataclasses import replace
 
 import zstandard
+from msgspec.structs import replace
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
