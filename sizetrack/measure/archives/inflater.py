@@ -23,8 +23,8 @@ _RING_BYTES = _SLOT_BYTES * _SLOTS
 
 
 def is_worthwhile(packed_size: int) -> bool:
-    can_run = sys.platform == "linux" and processes.can_start()
-    return packed_size >= _WORTH_A_PROCESS and can_run and usable_cores() > 1
+    is_huge = packed_size >= _WORTH_A_PROCESS
+    return is_huge and sys.platform == "linux" and processes.can_start() and usable_cores() > 1
 
 
 def inflate_apart(

@@ -63,7 +63,8 @@ class ZipMember:
 
     def chunks(self) -> Chunks:
         self._marks, produced = ([0], [0]), 0
-        for chunk in self._blocks() if self.stored else self._inflated():
+        data = member_data(self._blob, self.info)
+        for chunk in self._blocks(data) if self.stored else self._inflated(data):
             produced += len(chunk)
             if produced > self.size:
                 raise UnreadableError(f"{self.path} is larger than the archive says")
@@ -80,8 +81,7 @@ class ZipMember:
             del installed[-1], download[-1]
         return [*installed, self.size], [*download, self.info.compress_size]
 
-    def _blocks(self) -> Iterator[bytes]:
-        data = member_data(self._blob, self.info)
+    def _blocks(self, data: Blob) -> Iterator[bytes]:
         self._hash = self._hash and hashlib.sha256()
         for at in range(0, data.size, READ_BYTES):
             block = data.peek(at, READ_BYTES)
@@ -89,11 +89,10 @@ class ZipMember:
                 self._hash.update(block)
             yield block
 
-    def _inflated(self) -> Iterator[bytes]:
+    def _inflated(self, data: Blob) -> Iterator[bytes]:
         """Whatever stops an inflater is left to happen here, where it gets its message."""
-        data, given = member_data(self._blob, self.info), 0
-        stream = self.packed_size, self.size, self._marks
-        if isinstance(data.data, SharedFile) and inflater.is_worthwhile(self.packed_size):
+        stream, given = (self.packed_size, self.size, self._marks), 0
+        if inflater.is_worthwhile(self.packed_size) and isinstance(data.data, SharedFile):
             with suppress(OSError):
                 for chunk in inflater.inflate_apart(data.data.fileno(), data.start, *stream):
                     given += len(chunk)
@@ -102,14 +101,14 @@ class ZipMember:
                     self._read_through()
                 return
         try:
-            for chunk in inflate(self._blocks(), *stream):
+            for chunk in inflate(self._blocks(data), *stream):
                 yield chunk[given:]
                 given = max(given - len(chunk), 0)
         except InflateError as error:
             raise UnreadableError(f"{self.path} is corrupt ({error})") from error
 
     def _read_through(self) -> None:
-        deque(self._blocks(), maxlen=0)
+        deque(self._blocks(member_data(self._blob, self.info)), maxlen=0)
 
 
 def member_data(blob: Blob, info: zipfile.ZipInfo) -> Blob:

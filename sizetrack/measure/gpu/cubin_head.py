@@ -10,10 +10,10 @@ from struct import Struct
 
 import zstandard
 
-from sizetrack.measure.blob import c_string
-from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
+from sizetrack.errors import MalformedError
+from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE
 from sizetrack.measure.formats.elf_tables import STT_FUNC
-from sizetrack.measure.gpu.images import EM_CUDA
+from sizetrack.measure.gpu.images import EM_CUDA, Kernels, named
 
 _HEADER = Struct("<8xB9xH40xH2x")  # ABI version, e_machine, e_shnum
 _SYMBOL = Struct("<IBxHQQ")  # name, info, section, value, size
@@ -21,8 +21,6 @@ _FIRST_NAMES = b"\0.shstrtab\0.strtab\0.symtab\0"
 _DEBUG, _NOTE = b"\0.debug_line\0", b"NVIDIA Corp\0"
 _STEP, _NOTE_BYTES, _MOST_PADDING = 2**17, 256, 4096
 _ROWS_AT_ONCE = 100
-
-Kernels = list[tuple[bytes, int]]
 
 
 class _UnusualError(Exception):
@@ -34,7 +32,7 @@ class _Head:
         self._stream, self._left, self.data = stream, most, b""
 
     def grow(self) -> None:
-        step = len(self.data) // 2 or self._left // 8  # a head is about an eighth of its image
+        step = len(self.data) // 4 or self._left // 14  # a head is about a tenth of its image
         more = self._stream.read(max(step, _STEP))
         self._left -= len(more)
         if not more or self._left < 0:
@@ -59,7 +57,7 @@ def read_head(
     """The kernels, and the header with the toolkit's note if it has one."""
     try:
         return _read(_Head(decoder.stream_reader(packed), expanded), expanded)
-    except (_UnusualError, zstandard.ZstdError):
+    except (_UnusualError, MalformedError, zstandard.ZstdError):
         return None
 
 
@@ -75,17 +73,17 @@ def _read(head: _Head, expanded: int) -> tuple[Kernels, bytes]:
     padding = head.read(strings_end, _MOST_PADDING)
     start = (strings_end + len(padding) - len(padding.lstrip(b"\0"))) // 8 * 8
     functions, end = _functions(head, start, strings_end - strings_at, sections)
-    indexes, kernels, room = sorted(functions), [], strings_end
+    indexes = sorted(functions)
     if not indexes or len(indexes) != indexes[-1] - indexes[0] + 1:  # code sections lie together
         raise _UnusualError
-    for name, size in map(functions.__getitem__, indexes):
-        first = strings_at + name
-        kernels.append((c_string(head.data, first, MAX_SYMBOL_LENGTH), size))
-        if (room := room - len(kernels[-1][0])) < 0 or head.data[first - 1]:
-            raise _UnusualError
+    starts = [strings_at + functions[index][0] for index in indexes]
+    sizes = [functions[index][1] for index in indexes]
+    if any(head.data[start - 1] for start in starts):
+        raise _UnusualError
+    kernels = named(starts, sizes, head.data, strings_end)
     ends = (b"\0.text.%b\0" % kernels[at][0] for at in (0, -1))
     are_listed = all(head.data.find(name, 0, strings_at + 1) >= 0 for name in ends)
-    if not are_listed or sum(size for _, size in kernels) > expanded:
+    if not are_listed or sum(sizes) > expanded:
         raise _UnusualError
     return kernels, header + (head.read(head.find(_NOTE, end), _NOTE_BYTES) if abi >= 8 else b"")
 

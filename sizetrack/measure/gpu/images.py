@@ -9,7 +9,8 @@ import msgspec
 
 from sizetrack.archs import UNKNOWN_TARGET
 from sizetrack.errors import MalformedError
-from sizetrack.measure.blob import Blob
+from sizetrack.measure.blob import Blob, c_string
+from sizetrack.measure.bounds import MAX_SYMBOL_LENGTH
 
 EM_CUDA, EM_INTELGT, EM_AMDGPU = 190, 205, 224
 
@@ -34,10 +35,12 @@ _AMD_MACHINES = {
     0x41: "gfx1100",
 }
 
+Kernels = list[tuple[bytes, int]]  # name and expanded code size
+
 
 @dataclass(frozen=True)
 class Contents:
-    kernels: list[tuple[bytes, int]]  # name and expanded code size
+    kernels: Kernels
     toolkit: str = ""
     debug: int = 0  # expanded bytes that `-lineinfo` or `-G` added
 
@@ -66,6 +69,16 @@ class Container:
     @property
     def end(self) -> int:
         return self.offset + self.size
+
+
+def named(starts: list[int], sizes: list[int], strings: bytes, room: int) -> Kernels:
+    """Names may overlap in their table, but their copies must fit into `room` bytes."""
+    ends = [strings.find(b"\0", start, start + MAX_SYMBOL_LENGTH) for start in starts]
+    if -1 in ends:
+        ends = [start + len(c_string(strings, start, MAX_SYMBOL_LENGTH)) for start in starts]
+    if sum(ends) - sum(starts) > room:
+        raise MalformedError("the names of an image's kernels overlap")
+    return [(strings[at:end], size) for at, end, size in zip(starts, ends, sizes, strict=True)]
 
 
 def is_device_elf(head: bytes) -> bool:

@@ -2,7 +2,6 @@
 
 import re
 import threading
-from collections.abc import Iterable
 from itertools import islice
 from struct import Struct
 
@@ -12,12 +11,12 @@ import zstandard
 
 from sizetrack.archs import SPIRV
 from sizetrack.errors import MalformedError
-from sizetrack.measure.blob import Blob, c_string
+from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
 from sizetrack.measure.formats import elf_tables as tables
 from sizetrack.measure.gpu import spirv
 from sizetrack.measure.gpu.cubin_head import read_head
-from sizetrack.measure.gpu.images import EM_AMDGPU, Contents, Image
+from sizetrack.measure.gpu.images import EM_AMDGPU, Contents, Image, Kernels, named
 
 Data = bytes | memoryview
 
@@ -119,16 +118,13 @@ def _section_table(
     return sections, bytes(data[start : start + size])
 
 
-def _read_cubin(
-    data: Data, sections: tables.Table, names: bytes
-) -> tuple[list[tuple[bytes, int]], bytes]:
+def _read_cubin(data: Data, sections: tables.Table, names: bytes) -> tuple[Kernels, bytes]:
     """A cubin, or Intel's like, has one `.text.<name>` section a kernel. Also returns its notes."""
     kinds = sections["type"]
     code = sections[(sections["flags"] & tables.SHF_EXECINSTR > 0) & (kinds == tables.SHT_PROGBITS)]
     _check_count(len(code), data)
-    rows = zip(code["name"].tolist(), code["size"].tolist(), strict=True)
-    kernels = _named(rows, names, len(".text."))
-    if sum(size for _, size in kernels) > len(data):
+    kernels = _named(code, names, len(".text."))
+    if sum(code["size"].tolist()) > len(data):
         raise MalformedError("a cubin's kernels are larger than the cubin")
     notes = sections["offset"][kinds == _SHT_NOTE][:2].tolist()
     return kernels, b"".join(data[at : at + 256] for at in notes)
@@ -187,7 +183,7 @@ def _ptx_debug_bytes(data: bytes) -> int:
     return sum(line.end() - line.start() for line in lines) + len(data) - tables_at
 
 
-def _read_code_object(data: bytes) -> list[tuple[bytes, int]]:
+def _read_code_object(data: bytes) -> Kernels:
     elf = tables.Elf(Blob.of(data))
     index = elf.find(tables.SHT_SYMTAB) or elf.find(tables.SHT_DYNSYM)
     if not index:
@@ -195,7 +191,7 @@ def _read_code_object(data: bytes) -> list[tuple[bytes, int]]:
     rows, strings = elf.symbols(index)
     rows = rows[(rows["info"] & 0xF == tables.STT_FUNC) & (rows["size"] <= len(data))]
     _check_count(len(rows), data)
-    return _named(zip(rows["name"].tolist(), rows["size"].tolist(), strict=True), strings, 0)
+    return _named(rows, strings, 0)
 
 
 def _check_count(kernels: int, data: Data) -> None:
@@ -203,16 +199,9 @@ def _check_count(kernels: int, data: Data) -> None:
         raise MalformedError("an image lists more kernels than the limit")
 
 
-def _named(rows: Iterable[tuple[int, int]], strings: bytes, first: int) -> list[tuple[bytes, int]]:
-    """Names may overlap in their table, but not so much that copying them outgrows the image."""
-    kernels, room = [], 4 * len(strings)
-    for at, size in rows:
-        name = c_string(strings, first + at, MAX_SYMBOL_LENGTH)
-        room -= len(name)
-        if room < 0:
-            raise MalformedError("the names of an image's kernels overlap")
-        kernels.append((name, size))
-    return kernels
+def _named(rows: tables.Table, strings: bytes, first: int) -> Kernels:
+    starts = rows["name"].astype(np.int64) + first
+    return named(starts.tolist(), rows["size"].tolist(), strings, 4 * len(strings))
 
 
 def _release(text: bytes) -> str:
