@@ -8,7 +8,7 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
-    # The inflating thread sets the pace, and takes the interpreter lock for every 64 KiB.
+    # An inflating thread takes the interpreter lock for every 64 KiB.
     sys.setswitchinterval(0.00005)
     # glibc would give each freed buffer back to the kernel, which must then clear the next one.
     if sys.platform == "linux":

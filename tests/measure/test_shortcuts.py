@@ -197,7 +197,7 @@ def test_from_a_url_a_zip_is_refused_as_its_file_would_be(index):
 def inflaters(monkeypatch):
     """Those that were started, for every deflated member."""
     started, start = [], processes.start
-    monkeypatch.setattr(inflater, "is_worthwhile", lambda packed_size: True)
+    monkeypatch.setattr(inflater, "is_worthwhile", lambda *sizes: True)
     monkeypatch.setattr(processes, "start", lambda *a: started.append(start(*a)) or started[-1])
     return started
 

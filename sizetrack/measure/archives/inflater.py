@@ -22,9 +22,10 @@ _SLOT_BYTES, _SLOTS = 2**21 + MOST_OUTPUT, 4
 _RING_BYTES = _SLOT_BYTES * _SLOTS
 
 
-def is_worthwhile(packed_size: int) -> bool:
-    is_huge = packed_size >= _WORTH_A_PROCESS
-    return is_huge and sys.platform == "linux" and processes.can_start() and usable_cores() > 1
+def is_worthwhile(packed_size: int, archive_size: int) -> bool:
+    """Only a member that is more than one core's share of its archive sets the pace."""
+    sets_pace = packed_size >= _WORTH_A_PROCESS and packed_size * usable_cores() > archive_size
+    return sets_pace and sys.platform == "linux" and processes.can_start()
 
 
 def inflate_apart(

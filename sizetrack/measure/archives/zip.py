@@ -92,9 +92,10 @@ class ZipMember:
     def _inflated(self, data: Blob) -> Iterator[bytes]:
         """Whatever stops an inflater is left to happen here, where it gets its message."""
         stream, given = (self.packed_size, self.size, self._marks), 0
-        if inflater.is_worthwhile(self.packed_size) and isinstance(data.data, SharedFile):
+        is_huge = inflater.is_worthwhile(self.packed_size, self._blob.size)
+        if is_huge and isinstance(file := data.data, SharedFile):  # not one that is still arriving
             with suppress(OSError):
-                for chunk in inflater.inflate_apart(data.data.fileno(), data.start, *stream):
+                for chunk in inflater.inflate_apart(file.fileno(), data.start, *stream):
                     given += len(chunk)
                     yield chunk
                 if self._hash:
