@@ -1,8 +1,9 @@
 """The process that measures, under a memory limit. It loads no Django and opens no database.
 
 It reads one job a line and answers with lines: progress, then `{"error": ...}`, empty if the
-report was written, and with `retry` unless the file itself is at fault. It ends when its input
-does, so it never outlives a killed worker.
+report was written, and with `retry` unless the file itself is at fault. A job with a `size` is
+still being downloaded: it gets no answer, and comes again when the file is whole. The process ends
+when its input does, so it never outlives a killed worker.
 """
 
 import gc
@@ -12,6 +13,7 @@ import queue
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +21,7 @@ import msgspec
 
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.build import measure_file
+from sizetrack.measure.head_start import HeadStart
 from sizetrack.measure.tuning import tune_process
 
 _PROGRESS_SECONDS = 0.25
@@ -40,10 +43,17 @@ def main(memory_limit: int) -> None:
 
     threading.Thread(target=listen, daemon=True).start()
     while True:
-        _say(**_measure(jobs.get()))
+        job, started = jobs.get(), None
+        if "size" in job:
+            with suppress(OSError):
+                started = HeadStart(
+                    Path(job["path"]), job["size"], job["filename"], job["signatures"]
+                )
+            job = jobs.get()
+        _say(**_measure(job, started))
 
 
-def _measure(job: dict[str, str]) -> dict[str, object]:
+def _measure(job: dict[str, str], started: HeadStart | None) -> dict[str, object]:
     due = 0.0
 
     def progress(share: float) -> None:
@@ -53,7 +63,7 @@ def _measure(job: dict[str, str]) -> dict[str, object]:
             _say(progress=share)
 
     try:
-        report = measure_file(
+        report = (started and started.finish()) or measure_file(
             job["path"],
             filename=job["filename"],
             signatures=job["signatures"],

@@ -19,16 +19,24 @@ _MIN_ROOM = 2**24
 _CHUNK_BYTES = 2**22
 
 
-def fetch(build: Build, folder: Path, progress: Callable[[float], None]) -> Path:
+def fetch(
+    build: Build,
+    folder: Path,
+    progress: Callable[[float], None],
+    arriving: Callable[[Path, int], None],
+) -> Path:
     size = build.published_bytes
     check_room(folder, max((size or 0) * _ROOM_FACTOR, _MIN_ROOM))
     if build.source.kind == Source.Kind.FOLDER:
         return Path(build.url)
 
+    target = folder / "file"
+
     def report(done: int, total: int | None) -> None:
         progress(done / total if total else 0)
+        if total:
+            arriving(target, total)
 
-    target = folder / "file"
     if build.source.kind == Source.Kind.PUSH:
         try:
             with default_storage.open(build.url) as upload, target.open("wb") as copy:

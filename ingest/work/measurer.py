@@ -7,8 +7,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -20,6 +20,8 @@ from sizetrack.errors import RetryableError, UnreadableError
 from sizetrack.measure.report import Report
 
 _WAIT_SECONDS = 0.25
+# A quicker download is let finish, since a whole file can be shared out among more processes.
+_SLOW_SECONDS = 2
 
 
 class Measurer:
@@ -58,6 +60,27 @@ class Measurer:
             ).start()
         return self._child
 
+    @contextmanager
+    def overlapping(self, filename: str, signatures: str) -> Iterator[Callable[[Path, int], None]]:
+        """Around a download, which tells it the file's path and whole size as parts arrive.
+
+        `measure` must follow, unless the download fails.
+        """
+        due, has_begun = time.monotonic() + _SLOW_SECONDS, False
+
+        def arriving(path: Path, size: int) -> None:
+            nonlocal has_begun
+            if not has_begun and time.monotonic() >= due:
+                has_begun = True
+                self._send(path=str(path), size=size, filename=filename, signatures=signatures)
+
+        try:
+            yield arriving
+        except BaseException:
+            if has_begun:
+                self._stop()
+            raise
+
     def measure(
         self,
         path: Path,
@@ -66,18 +89,10 @@ class Measurer:
         output: Path,
         progress: Callable[[float], None],
     ) -> Report:
-        child = self.start()
-        job = {
-            "path": str(path),
-            "filename": filename,
-            "signatures": signatures,
-            "output": str(output),
-        }
-        assert child.stdin
         try:
-            with suppress(BrokenPipeError):
-                child.stdin.write(json.dumps(job).encode() + b"\n")
-                child.stdin.flush()
+            child = self._send(
+                path=str(path), filename=filename, signatures=signatures, output=str(output)
+            )
             answer = self._await(child, filename, progress)
         except BaseException:
             self._stop()
@@ -87,6 +102,14 @@ class Measurer:
         if answer["error"]:
             raise UnreadableError(answer["error"])
         return msgspec.json.decode(output.read_bytes(), type=Report)
+
+    def _send(self, **job: object) -> "subprocess.Popen[bytes]":
+        child = self.start()
+        assert child.stdin
+        with suppress(BrokenPipeError):
+            child.stdin.write(json.dumps(job).encode() + b"\n")
+            child.stdin.flush()
+        return child
 
     def _await(
         self, child: "subprocess.Popen[bytes]", filename: str, progress: Callable[[float], None]

@@ -48,8 +48,9 @@ def process(lease: Lease, measurer: Measurer, watch: Watcher) -> bool:
         folder = scratch.folder_for(build)
         measurer.start()
         report("downloading", 0)
-        path = fetch(build, folder, lambda share: report("downloading", share))
         signatures = build.source.project.signatures
+        with measurer.overlapping(build.filename, signatures) as arriving:
+            path = fetch(build, folder, lambda share: report("downloading", share), arriving)
         found = measurer.measure(
             path, build.filename, signatures, folder / "report", lambda s: report("measuring", s)
         )

@@ -73,6 +73,8 @@ def measure_arriving(
     arrival: Arrival, filename: str, signatures: str, trials: bool
 ) -> Report | None:
     """None if it is no plain zip, or anything is amiss: `measure_file` then has the answer."""
+    if not filename.endswith((".whl", ".zip")):
+        return None
     job = _Job(
         clean(filename)[:255], load_signatures(signatures), lambda share: None, trials, reuse=True
     )
@@ -81,7 +83,7 @@ def measure_arriving(
             sha256 = hasher.submit(_sha256, Blob(arrival, arrival.size), collector)
             read_arriving(arrival, collector, members)
         return _report(job, collector, "zip", arrival.size, sha256.result())
-    except (UnreadableError, MalformedError, OSError):
+    except (UnreadableError, MalformedError, OSError, MemoryError):
         return None
 
 

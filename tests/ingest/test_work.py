@@ -1,6 +1,7 @@
 import os
 import shutil
 import signal
+import time
 from contextlib import nullcontext
 from datetime import timedelta
 
@@ -10,12 +11,15 @@ from django.utils import timezone
 from ingest.intake import polling
 from ingest.models import Build
 from ingest.pipeline import work
+from ingest.storage.blobs import load_report
 from ingest.work import leases, scratch
 from ingest.work.measurer import Measurer
 from ingest.work.process import process
-from tests.builders.archives import demo_wheel
+from sizetrack import cache
+from sizetrack.errors import FetchError
+from tests.builders.archives import demo_wheel, measure, wheel
 from tests.builders.elf import elf
-from tests.builders.gpu import fatbin, image
+from tests.builders.gpu import code, fatbin, image
 from tests.builders.names import release
 from tests.support.history import sync, tracked
 
@@ -111,3 +115,51 @@ def test_leftovers_are_swept_unless_their_build_is_still_wanted(project, setting
     scratch.sweep()
     assert (wanted.exists(), left.exists()) == (True, False)
     wanted.rmdir()
+
+
+@pytest.fixture
+def slow_downloads(monkeypatch):
+    monkeypatch.setattr("ingest.work.measurer._SLOW_SECONDS", 0)
+
+
+def test_a_worker_measures_a_binary_before_the_download_ends(
+    index, slow_downloads, monkeypatch, tmp_path
+):
+    monkeypatch.setenv("SIZETRACK_CACHE", str(tmp_path / "cache"))
+    data = wheel({"lib.so": elf({".text": code("f", 2**23)}), "rest": code("rest", 2**24)})
+    index.publish(release("1.0"), data)
+    polling.poll(tracked(index))
+    was_early = []
+
+    def await_the_binary(build, stage, share):
+        if stage == "downloading" and 0.7 < share < 1 and not was_early:
+            deadline = time.monotonic() + 60
+            while not cache.used_bytes() and time.monotonic() < deadline:
+                time.sleep(0.01)
+            was_early.append(cache.used_bytes() > 0)
+
+    with Measurer() as measurer:
+        assert process(leases.claim(), measurer, await_the_binary)
+    assert was_early == [True]
+    assert load_report(Build.objects.get()) == measure(data, release("1.0"))
+
+
+@pytest.mark.parametrize("restarts", [False, True])
+def test_a_head_start_survives_a_broken_download(project, index, slow_downloads, restarts):
+    index.ignores_ranges = restarts
+    index.files[release("1.0")].faults = ["cut"]
+    assert sync(project)
+    assert load_report(Build.objects.get()) == measure(demo_wheel(), release("1.0"))
+
+
+def test_a_download_that_is_given_up_leaves_nothing_to_the_next_build(
+    slow_downloads, measurer, tmp_path
+):
+    first, second = tmp_path / "first", tmp_path / "second"
+    first.write_bytes(demo_wheel())
+    second.write_bytes(wheel({"other.py": "pass"}))
+    with pytest.raises(FetchError), measurer.overlapping("first.whl", "") as arriving:
+        arriving(first, first.stat().st_size)
+        raise FetchError("The link went down.")
+    found = measurer.measure(second, "second.whl", "", tmp_path / "report", lambda share: None)
+    assert found == measure(second.read_bytes(), "second.whl")

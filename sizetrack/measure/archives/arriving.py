@@ -22,31 +22,23 @@ from sizetrack.text import clean
 _HEADER = struct.Struct("<6xHH4xIIIHH")
 _FIELD, _ZIP64_SIZES = struct.Struct("<HH"), struct.Struct("<QQ")
 _SIZES_FOLLOW, _UTF8, _IN_ZIP64 = 8, 0x800, 0xFFFFFFFF
+_LOOK_SECONDS = 0.01
 
 
 class Arrival:
-    """A file that another thread is writing from its start. Reading waits for the bytes."""
+    """A file that another thread or process writes from its start. Reading waits for the bytes."""
 
     def __init__(self, file: IO[bytes], size: int) -> None:
         self.file, self.size = file, size
-        self._shared, self._changed = SharedFile(file), threading.Condition()
-        self._written, self._is_over = 0, False
-
-    def advance(self, written: int) -> None:
-        with self._changed:
-            self._written = written
-            self._changed.notify_all()
-
-    def end(self) -> None:
-        with self._changed:
-            self._is_over = True
-            self._changed.notify_all()
+        self.is_over = threading.Event()
+        self._shared = SharedFile(file)
 
     def __getitem__(self, span: slice) -> bytes:
-        with self._changed:
-            self._changed.wait_for(lambda: self._written >= span.stop or self._is_over)
+        descriptor = self.file.fileno()
+        while os.fstat(descriptor).st_size < span.stop and not self.is_over.wait(_LOOK_SECONDS):
+            pass
         data = self._shared[span]
-        if len(data) < span.stop - span.start or not os.fstat(self.file.fileno()).st_nlink:
+        if len(data) < span.stop - span.start or not os.fstat(descriptor).st_nlink:
             raise UnreadableError("its download broke off or began again")
         return data
 
