@@ -18,6 +18,7 @@ _FATBIN_START = np.frombuffer(cuda.MAGIC + bytes([_FATBIN_HEADER_BYTES, 0]), "<u
 _KEPT_BYTES, _KEPT_OF_IMAGE = 4 * 2**20, 256
 _LEAST_LEFT_OUT = 2**14
 _MOST_PADDING = 64  # between the fatbins of one section
+_MOST_REMEMBERED = 2**15  # fatbins; any others are read again
 _READ_ONLY, _EXECUTABLE = 4, 5
 
 
@@ -39,7 +40,9 @@ class Lookahead:
             start, end = self._fatbins.popleft()
             self._run = self._run[0] if start - self._run[1] <= _MOST_PADDING else start, end
             with suppress(MalformedError):
-                fatbin = self._opener.fatbins[start] = cuda.read_fatbin(blob, start, end)
+                fatbin = cuda.read_fatbin(blob, start, end)
+                if len(self._opener.fatbins) < _MOST_REMEMBERED:
+                    self._opener.fatbins[start] = fatbin
                 images += [(image, image.payload - self._run[0]) for image in fatbin.images]
         if images:
             depths = dict(images)

@@ -25,9 +25,10 @@ _UNIT_DECORATION = re.compile(
     r"|(\.(cu|cpp|cc|cxx|c|hip|o|obj))+$"
 )
 _LENGTH = re.compile(r"L?([0-9]{1,4})")
+# Its groups: the mark of a nested name, the mark of `std`, and the first identifier's length.
 _FIRST_SCOPE = re.compile(
-    r"_Z(?:T[VISTC]|G[VR]|Th?n?[0-9]+_|Tv[0-9n_]+?_(?=N))?Z*L?(?P<nested>N[rVKRO]*)?"
-    r"(?P<std>St?)?(?:L?(?P<length>[0-9]{1,4}))?"
+    r"_Z(?:T[VISTC]|G[VR]|Th?n?[0-9]+_|Tv[0-9n_]+?_(?=N))?Z*L?(N[rVKRO]*)?"
+    r"(St?)?(?:L?([0-9]{1,4}))?"
 )
 _MAX_DEMANGLED_INPUT = 8000  # LLVM's demangler recurses, and overflows its stack on deep names
 

@@ -4,6 +4,7 @@ import bz2
 import io
 import random
 import struct
+import subprocess
 import sys
 import threading
 import zipfile
@@ -202,9 +203,9 @@ def inflaters(monkeypatch):
     return started
 
 
-def zipped(data):
+def zipped(data, level=6):
     with zipfile.ZipFile(buffer := io.BytesIO(), "w") as archive:
-        archive.writestr(zipfile.ZipInfo("lib.so"), data, zipfile.ZIP_DEFLATED)
+        archive.writestr(zipfile.ZipInfo("lib.so"), data, zipfile.ZIP_DEFLATED, level)
     return buffer.getvalue()
 
 
@@ -218,7 +219,7 @@ def test_an_inflater_gives_the_same_report(monkeypatch, request, data):
     started = request.getfixturevalue("inflaters")
     calls = counting(monkeypatch, zip_archive, "inflate")
     assert (measure(zipped(data)), calls) == (expected, [])
-    assert [each.returncode for each in started] == [0]
+    assert [each.returncode is None for each in started] == [False]
 
 
 @on_linux
@@ -264,6 +265,54 @@ def test_a_member_that_an_inflater_read_is_known_the_next_time(inflaters):
     data = zipped(LONGER_THAN_THE_RING)
     assert measure(data, reuse=True) == measure(data, reuse=True)
     assert len(inflaters) == 1
+
+
+HOST = """
+import multiprocessing, os, signal, sys, time
+from sizetrack import measure_file
+from sizetrack.measure.archives import inflater
+inflater.is_worthwhile, pools = lambda *sizes: True, []
+signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+def progress(share):
+    time.sleep(0.05)
+    if sys.argv[2] == "forks" and not pools:
+        pools.append(multiprocessing.get_context("fork").Pool(1))
+if sys.argv[2] == "has no stderr":
+    os.close(2)
+try:
+    print(measure_file(sys.argv[1], progress=progress).installed_bytes)
+except Exception as error:
+    print(error)
+"""
+
+
+@on_linux
+@pytest.mark.parametrize("host", ["forks", "has no stderr", "meets damage"])
+def test_an_inflater_does_no_harm_to_an_unusual_host(tmp_path, host):
+    data, expected = bytearray(zipped(LONGER_THAN_THE_RING, 0)), str(len(LONGER_THAN_THE_RING))
+    if host == "meets damage":
+        data[-200_000:-200], expected = bytes(199_800), "lib.so is corrupt"
+    (path := tmp_path / "demo.whl").write_bytes(data)
+    command = [sys.executable, "-c", HOST, path, host]
+    assert expected in subprocess.check_output(command, text=True, timeout=60)
+
+
+def test_only_so_many_fatbins_are_remembered(monkeypatch):
+    data = {"lib.so": elf({".text": fatbin() * 50, ".nv_fatbin": FATBINS})}
+    expected = report(data)
+    monkeypatch.setattr("sizetrack.measure.members._IN_MEMORY_BYTES", 0)
+    monkeypatch.setattr("sizetrack.measure.lookahead._MOST_REMEMBERED", 20)
+    scans = counting(monkeypatch, binary, "scan")
+    assert report(data) == expected
+    assert len(scans[-1][0].fatbins) == 20
+
+
+def test_an_error_while_a_helpers_progress_is_told_ends_the_measuring(monkeypatch):
+    monkeypatch.setattr("sizetrack.measure.archives.helpers._WORTH_A_PROCESS", 0)
+    monkeypatch.setattr("sizetrack.measure.archives.helpers.usable_cores", lambda: 2)
+    progress = Mock(side_effect=[TimeoutError("too late"), *[None] * 1000])
+    with pytest.raises(UnreadableError, match="too late"):
+        measure(zipped(library(*UNITS[:1])), progress=progress)
 
 
 def test_a_helper_process_gives_the_same_report_and_the_same_error(monkeypatch):

@@ -60,24 +60,26 @@ class Helpers:
     def take(self, member: ZipMember) -> None:
         """Whatever goes wrong in a helper is left to happen here, where it gets its message."""
         collector = self._collector
-        if member.info in self._chosen:
-            with suppress(OSError, msgspec.MsgspecError):
-                taken = msgspec.msgpack.decode(self._run(member), type=_Taken)
-                collector.binaries += taken.binaries
-                collector.files += taken.files
-                collector.warnings += taken.warnings
-                return
-        member.take(collector)
+        if member.info in self._chosen and (taken := self._run(member)):
+            collector.binaries += taken.binaries
+            collector.files += taken.files
+            collector.warnings += taken.warnings
+        else:
+            member.take(collector)
 
-    def _run(self, member: ZipMember) -> bytes:
+    def _run(self, member: ZipMember) -> _Taken | None:
         collector, descriptor = self._collector, self._file.fileno()
         info = {name: getattr(member.info, name) for name in _INFO_FIELDS}
         how = collector.signatures.additions, collector.trials, collector.reuse
         task = _Task(descriptor, collector.archive_bytes, member.path, info, *how)
-        with ThreadPoolExecutor(1) as reader, processes.start(__name__, [descriptor]) as helper:
+        try:
+            helper = processes.start(__name__, [descriptor])
+        except OSError:
+            return None
+        with ThreadPoolExecutor(1) as reader, helper:
             assert helper.stdin and helper.stdout
-            helper.stdin.write(msgspec.json.encode(task) + b"\n")
-            helper.stdin.flush()
+            with suppress(BrokenPipeError):
+                os.write(helper.stdin.fileno(), msgspec.json.encode(task) + b"\n")
             answer = reader.submit(_listen, helper.stdout, member)
             while wait([answer], _LOOK_SECONDS).not_done:
                 if collector.cancelled.is_set():
@@ -85,11 +87,14 @@ class Helpers:
             return answer.result()
 
 
-def _listen(output: IO[bytes], member: ZipMember) -> bytes:
+def _listen(output: IO[bytes], member: ZipMember) -> _Taken | None:
     """A line for each part that has been inflated, an empty one, and then the answer."""
     while (line := output.readline().rstrip()).isdigit():
         member.advance(int(line))
-    return output.read()
+    try:
+        return msgspec.msgpack.decode(output.read(), type=_Taken)
+    except msgspec.MsgspecError:
+        return None
 
 
 def _help() -> None:
@@ -105,7 +110,7 @@ def _help() -> None:
     info = zipfile.ZipInfo(task.path)
     for name, value in task.info.items():
         setattr(info, name, value)
-    image_threads = max(usable_cores() - 1, 1)  # one core is the inflater's
+    image_threads = max(usable_cores() - 1, 1)  # one core is for inflating
     with open(task.descriptor, "rb") as file, ThreadPoolExecutor(image_threads) as pool:
         signatures, size = load_signatures(task.signatures), task.archive_bytes
         collector = Collector(signatures, pool, lambda share: None, size, task.trials, task.reuse)
@@ -114,6 +119,10 @@ def _help() -> None:
     taken = _Taken(collector.binaries, collector.files, collector.warnings)
     sys.stdout.buffer.writelines([b"\n", msgspec.msgpack.encode(taken)])
     sys.stdout.buffer.flush()
+    os.close(sys.stdout.fileno())
+    with suppress(ChildProcessError):  # an orphan stays a zombie where no init process reaps it
+        while os.wait():
+            pass
     os._exit(0)  # freeing a million objects would keep the parent waiting
 
 

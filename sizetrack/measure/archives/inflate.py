@@ -16,7 +16,7 @@ _MARK_BYTES = 2**16  # of input between marks; a range's ends are interpolated b
 def inflate(blocks: Iterator[bytes], packed_size: int, size: int, marks: Marks) -> Iterator[bytes]:
     """`blocks` are of `READ_BYTES` each. It fills in `marks` as it goes."""
     # Unlike `decompressobj`, it lets go of the interpreter lock only once in a call.
-    inflater, most = igzip_lib.IgzipDecompressor(), min(size + 1, MOST_OUTPUT)
+    decoder, most = igzip_lib.IgzipDecompressor(), min(size + 1, MOST_OUTPUT)
     installed, download = marks
     step = max(min(_MARK_BYTES, packed_size // 256), 2048)
     produced = consumed = 0
@@ -25,12 +25,12 @@ def inflate(blocks: Iterator[bytes], packed_size: int, size: int, marks: Marks) 
         for at in range(0, len(block), step):
             pending: memoryview | bytes = view[at : at + step]
             consumed += len(pending)
-            while not inflater.eof:
-                chunk = inflater.decompress(pending, most)
+            while not decoder.eof:
+                chunk = decoder.decompress(pending, most)
                 produced += len(chunk)
                 yield chunk
                 pending = b""
-                if inflater.needs_input and len(chunk) < most:
+                if decoder.needs_input and len(chunk) < most:
                     break
             if produced > installed[-1]:
                 installed.append(produced)

@@ -1,9 +1,9 @@
 """A huge member is inflated in a process of its own, which never waits for the interpreter lock.
 
 A thread would need the lock at each mark, and so lose a third of its time to the readers of tables.
-The inflater is this module run as a program. It fills the slots of a ring of shared memory in turn:
-it takes one byte of input as leave to fill a slot, and then prints how much it put there. A line of
-marks follows the last slot. It ends when its input does.
+The inflater is this module run as a program. It fills the slots of a ring of shared memory in turn.
+For each, it takes a byte from a pipe of tickets, which says that the slot is free, and then prints
+how much it put there. A line of marks follows the last slot. It ends if the pipe is closed.
 """
 
 import json
@@ -11,6 +11,7 @@ import mmap
 import os
 import sys
 from collections.abc import Iterator
+from contextlib import ExitStack
 from itertools import cycle
 
 from sizetrack.measure.archives import processes
@@ -32,22 +33,27 @@ def inflate_apart(
     descriptor: int, start: int, packed_size: int, size: int, marks: Marks
 ) -> Iterator[bytes]:
     """Like `inflate`, from a part of an open file. Raises `OSError` on any failure."""
-    with open(os.memfd_create("sizetrack"), "rb") as memory:
-        os.ftruncate(memory.fileno(), _RING_BYTES)
-        shared = [descriptor, memory.fileno()]
-        with (
-            mmap.mmap(memory.fileno(), _RING_BYTES) as ring,
-            processes.start(__name__, shared, *shared, start, packed_size, size) as inflater,
-        ):
-            assert inflater.stdin and inflater.stdout
-            os.write(inflater.stdin.fileno(), bytes(_SLOTS))
-            for slot in _slots():
-                line = inflater.stdout.readline()
-                if not line.rstrip().isdigit() or not line.endswith(b"\n"):
-                    break
-                chunk = ring[slot : slot + int(line)]
-                os.write(inflater.stdin.fileno(), bytes(1))
-                yield chunk
+    with ExitStack() as stack:
+        # We keep both ends of the pipe open, so that writing to it can never raise SIGPIPE.
+        tickets, issuer = os.pipe()
+        stack.callback(os.close, tickets)
+        stack.callback(os.close, issuer)
+        stack.callback(os.close, memory := os.memfd_create("sizetrack"))
+        os.ftruncate(memory, _RING_BYTES)
+        ring = stack.enter_context(mmap.mmap(memory, _RING_BYTES))
+        shared = [descriptor, memory, tickets]
+        process = processes.start(__name__, shared, *shared, start, packed_size, size)
+        stack.enter_context(process)
+        stack.callback(process.kill)
+        assert process.stdout
+        os.write(issuer, bytes(_SLOTS))
+        for slot in _slots():
+            line = process.stdout.readline()
+            if not line.rstrip().isdigit() or not line.endswith(b"\n"):
+                break
+            chunk = ring[slot : slot + int(line)]
+            os.write(issuer, bytes(1))
+            yield chunk
     try:
         marks[0][:], marks[1][:] = json.loads(line)
     except ValueError as error:
@@ -58,7 +64,9 @@ def _slots() -> Iterator[int]:
     return cycle(range(0, _RING_BYTES, _SLOT_BYTES))
 
 
-def _fill_slots(descriptor: int, memory: int, start: int, packed_size: int, size: int) -> None:
+def _fill_slots(
+    descriptor: int, memory: int, tickets: int, start: int, packed_size: int, size: int
+) -> None:
     ring, end = mmap.mmap(memory, _RING_BYTES), start + packed_size
     blocks = (
         os.pread(descriptor, min(READ_BYTES, end - at), at) for at in range(start, end, READ_BYTES)
@@ -66,7 +74,7 @@ def _fill_slots(descriptor: int, memory: int, start: int, packed_size: int, size
     marks: Marks = ([0], [0])
     chunks = inflate(blocks, packed_size, size, marks)
     for slot in _slots():
-        if not sys.stdin.buffer.read(1):
+        if not os.read(tickets, 1):
             return
         filled = 0
         for chunk in chunks:
@@ -78,7 +86,6 @@ def _fill_slots(descriptor: int, memory: int, start: int, packed_size: int, size
             break
         print(filled, flush=True)
     print(json.dumps(marks), flush=True)
-    sys.stdin.buffer.read()  # leave may still be on its way
 
 
 if __name__ == "__main__":

@@ -13,6 +13,8 @@ def can_start() -> bool:
 
 def start(module: str, descriptors: list[int], *arguments: int) -> subprocess.Popen[bytes]:
     """It inherits these descriptors, and imports this same copy of sizetrack."""
+    if min(descriptors) < 3:
+        raise OSError("a standard stream is closed, and its descriptor cannot be passed on")
     paths = [str(Path(__file__).parents[3]), os.environ.get("PYTHONPATH")]
     env = {
         "PYTHONPATH": os.pathsep.join(filter(None, paths)),

@@ -103,7 +103,7 @@ class ZipMember:
                 return
         try:
             for chunk in inflate(self._blocks(data), *stream):
-                yield chunk[given:]
+                yield chunk[given:]  # less what an inflater gave before it stopped
                 given = max(given - len(chunk), 0)
         except InflateError as error:
             raise UnreadableError(f"{self.path} is corrupt ({error})") from error
