@@ -1,4 +1,4 @@
-"""Settings for a whole process that is about to measure. They slow down other threaded work."""
+"""Settings for a whole process that is about to measure."""
 
 import ctypes
 import sys
@@ -8,8 +8,6 @@ _M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD, _M_ARENA_MAX = -1, -3, -8
 
 
 def tune_process() -> None:
-    # An inflating thread takes the interpreter lock for every 64 KiB.
-    sys.setswitchinterval(0.00005)
     # glibc would give each freed buffer back to the kernel, which must then clear the next one.
     if sys.platform == "linux":
         with suppress(AttributeError):  # another C library
