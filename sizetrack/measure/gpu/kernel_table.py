@@ -1,6 +1,6 @@
 """Add up each kernel over all the images that hold it, and count its spare copies."""
 
-from collections.abc import Iterator
+from itertools import compress, islice
 
 import numpy as np
 from msgspec import Struct
@@ -38,11 +38,7 @@ def tabulate(
         return [], {}
     archs = sorted({each.image.arch for each in opened})
     components = sorted({each.component for each in opened})
-    ordered = sorted(set(names.values()))
-    family_of = {name: families[number] for number, name in names.items()}
-    position = {name: index for index, name in enumerate(ordered)}
-    renumber = np.zeros(max(names) + 1, np.int64)
-    renumber[list(names)] = [position[name] for name in names.values()]
+    ordered, ordered_families, renumber = _in_order(names, families)
 
     # One row for each copy of each kernel.
     image = np.repeat(np.arange(len(opened)), [len(each.kernels) for each in opened])
@@ -68,35 +64,39 @@ def tabulate(
     copies = np.zeros(len(keys), np.int64)
     np.maximum.at(copies, cells // len(archs), np.bincount(cell, spare).astype(np.int64) + 1)
 
-    cell_archs = np.array(archs, object)[cells % len(archs)].tolist()
     sums = np.bincount(cell, code).astype(np.int64).tolist()
-    by_arch = [
-        dict(zip(cell_archs[run], sums[run], strict=True)) for run in _runs(cells // len(archs))
-    ]
-    columns = [
+    by_cell = zip(_picked(archs, cells % len(archs)), sums, strict=True)
+    by_arch = [dict(islice(by_cell, count)) for count in np.bincount(cells // len(archs)).tolist()]
+    totals, *wasted = [
         np.bincount(kernel, weights).astype(np.int64).tolist()
         for weights in (stored, stored * spare, download * spare)
     ]
-    kernels = []
-    for key, sizes, count, total, wasted, wasted_download in zip(
-        keys.tolist(), by_arch, copies.tolist(), *columns, strict=True
-    ):
-        text = ordered[key % len(ordered)]
-        owner = components[key // len(ordered)]
-        kernels.append(
-            Kernel(text, family_of[text], owner, total, sizes, count, wasted, wasted_download)
-        )
+    owner, place = np.divmod(keys, len(ordered))
+    labels = _picked(ordered, place), _picked(ordered_families, place), _picked(components, owner)
+    kernels = list(map(Kernel, *labels, totals, by_arch, copies.tolist(), *wasted))
     container = np.array([each.container for each in opened])[image]
     pairs = np.sort(container * len(keys) + kernel)  # `np.unique` would hash, ten times slower
     holders, held = np.divmod(pairs[_starts(pairs)], len(keys))
-    return kernels, {int(holders[run.start]): held[run].tolist() for run in _runs(holders)}
+    starts = _starts(holders)
+    lists = (each.tolist() for each in np.split(held, starts[1:]))
+    return kernels, dict(zip(holders[starts].tolist(), lists, strict=True))
+
+
+def _in_order(names: dict[int, str], families: dict[int, str]) -> tuple[list[str], list[str], Ints]:
+    """The distinct names, their families, and for each number its name's place among them."""
+    numbers = sorted(names, key=names.__getitem__)
+    ordered = np.array([names[number] for number in numbers], object)
+    is_new = np.append(True, ordered[1:] != ordered[:-1])
+    places = np.zeros(max(numbers) + 1, np.int64)
+    places[numbers] = np.cumsum(is_new) - 1
+    return ordered[is_new].tolist(), [families[n] for n in compress(numbers, is_new)], places
+
+
+def _picked(texts: list[str], indexes: Ints) -> list[str]:
+    picked: list[str] = np.array(texts, object)[indexes].tolist()
+    return picked
 
 
 def _starts(ordered: Ints) -> Ints:
     """Where each value first stands."""
     return np.flatnonzero(np.diff(ordered, prepend=-1))
-
-
-def _runs(ordered: Ints) -> Iterator[slice]:
-    starts = _starts(ordered).tolist()
-    return map(slice, starts, [*starts[1:], len(ordered)])
