@@ -33,14 +33,18 @@ def real_wheel(name, version, python="3.8", platforms=None):
     return next(WHEELS.glob(pattern))
 
 
-def timed(command, output=os.devnull, cache=None, fine=(0,)):
-    """Seconds, and peak memory in MB with its helpers. Its cache is empty, unless one is named."""
+def timed(command, output=os.devnull, cache=None, fine=(0,), watch=True):
+    """Seconds, and peak memory in MB. Its cache is empty, unless one is named.
+
+    Helpers' memory counts only with `watch`, which takes some time from a job that uses all cores.
+    """
     with open(output, "wb") as out, tempfile.TemporaryDirectory() as empty:
         env = os.environ | {"SIZETRACK_CACHE": str(cache or empty)}
         start = time.perf_counter()
         process = subprocess.Popen(command, stdout=out, stderr=subprocess.DEVNULL, env=env)
         peak, ended = [0], threading.Event()
-        threading.Thread(target=_watch, args=(process.pid, peak, ended), daemon=True).start()
+        if watch:
+            threading.Thread(target=_watch, args=(process.pid, peak, ended), daemon=True).start()
         _, status, usage = os.wait4(process.pid, 0)
         ended.set()
         seconds = time.perf_counter() - start
@@ -60,8 +64,13 @@ def _resident_pages(pid):
     """With all its descendants. What they share is counted for each."""
     tasks = Path(f"/proc/{pid}/task").iterdir()
     children = [child for task in tasks for child in (task / "children").read_text().split()]
-    own = int(Path(f"/proc/{pid}/statm").read_text().split()[1])
-    return own + sum(map(_resident_pages, children))
+    own = _statm(pid)
+    # Until it starts its program, a new child is in its parent's memory.
+    return own[1] + sum(_resident_pages(child) for child in children if _statm(child)[0] != own[0])
+
+
+def _statm(pid):
+    return [int(pages) for pages in Path(f"/proc/{pid}/statm").read_text().split()]
 
 
 def start_django(env):

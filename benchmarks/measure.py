@@ -22,16 +22,18 @@ ROUNDS = 5
 LARGE = [("torch", "1.7.0", "3.8"), ("torch", "2.14.1", "3.11"), ("mxnet-cu102", "1.7.0", "3.8")]
 
 
-def beside_unzip(wheel, report):
+def beside_unzip(wheel, report, rounds=ROUNDS):
+    command = [*SIZETRACK, "measure", wheel, "--json"]
     pairs = [
-        (timed(["unzip", "-tq", wheel]), timed([*SIZETRACK, "measure", wheel, "--json"], report))
-        for _ in range(ROUNDS)
+        [timed(each, watch=False)[0] for each in (["unzip", "-tq", wheel], command)]
+        for _ in range(rounds)
     ]
-    unzip, ours = (statistics.median(pair[side][0] for pair in pairs) for side in (0, 1))
-    memory = max(pair[1][1] for pair in pairs)
+    unzip, ours = map(statistics.median, zip(*pairs, strict=True))
+    ratios = sorted(second / first for first, second in pairs)
+    memory = max(timed(command, report)[1] for _ in range(3))
     print(
         f"{wheel.name[:32]:32} unzip {unzip:5.1f} s  sizetrack {ours:5.1f} s  "
-        f"ratio {ours / unzip:.2f}  {memory:.0f} MB",
+        f"ratio {ours / unzip:.2f} ({ratios[0]:.2f} to {ratios[-1]:.2f})  {memory:.0f} MB",
         flush=True,
     )
 
@@ -93,7 +95,8 @@ def main(folder):
             beside_unzip(wheel, folder / "report")
         return
     for name, version, python in LARGE:
-        beside_unzip(real_wheel(name, version, python), folder / f"{name}-{version}.json")
+        rounds = 3 * ROUNDS if name == "torch" else ROUNDS
+        beside_unzip(real_wheel(name, version, python), folder / f"{name}-{version}.json", rounds)
     (folder / "small.whl").write_bytes(demo_wheel())
     print(f"a small wheel: {median_seconds('measure', folder / 'small.whl', '--json'):.2f} s")
     saved = [folder / f"torch-{version}.json" for version in ("1.13.1", "2.0.0")]
