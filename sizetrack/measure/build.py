@@ -32,7 +32,7 @@ from sizetrack.measure.signatures import Signatures, load_signatures
 from sizetrack.text import clean
 
 _MOST_WARNINGS = 200
-_CHUNK_BYTES = 2**22
+_CHUNK_BYTES, _HASHED_LAST = 2**22, 384 * 2**20
 _SOLID_WARNING = "The archive is one compressed stream, so download bytes inside it are coarse."
 
 
@@ -120,10 +120,9 @@ def _measure_open(file: IO[bytes], job: _Job) -> Report:
     blob = Blob(SharedFile(file), file.seek(0, os.SEEK_END))
     with ThreadPoolExecutor(1) as hasher, job.running(blob.size) as (collector, members):
         infos = read_directory(file) if blob.peek(0, 2) == b"PK" else None
-        # The hash waits until a zip is inflated, since tables are built on one core.
-        if infos is not None and not is_conda(infos):
-            hasher.submit(collector.core_is_free.wait)
-        sha256 = hasher.submit(_sha256, blob, collector)
+        # The hash's end waits until a zip is inflated, since tables are then built on one core.
+        is_zip = infos is not None and not is_conda(infos)
+        sha256 = hasher.submit(_sha256, blob, collector, _HASHED_LAST if is_zip else 0)
         archive = _read(file, blob, job.name, infos, collector, members)
     digest = sha256.result()
     return _report(job, collector, archive, blob.size, digest)
@@ -206,9 +205,11 @@ def _what_it_is(head: bytes) -> str:
     return "it is not a wheel, zip, conda package, tarball or native binary"
 
 
-def _sha256(blob: Blob, collector: Collector) -> str:
+def _sha256(blob: Blob, collector: Collector, held_back: int = 0) -> str:
     digest = hashlib.sha256()
     for offset in range(0, blob.size, _CHUNK_BYTES):
+        if blob.size - offset <= held_back:
+            collector.core_is_free.wait()
         if not collector.cancelled.is_set():
             digest.update(blob.peek(offset, _CHUNK_BYTES))
     return digest.hexdigest()
