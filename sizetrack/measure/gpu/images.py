@@ -73,12 +73,14 @@ class Container:
 
 def named(starts: list[int], sizes: list[int], strings: bytes, room: int) -> Kernels:
     """Names may overlap in their table, but their copies must fit into `room` bytes."""
-    ends = [strings.find(b"\0", start, start + MAX_SYMBOL_LENGTH) for start in starts]
-    if -1 in ends:
-        ends = [start + len(c_string(strings, start, MAX_SYMBOL_LENGTH)) for start in starts]
-    if sum(ends) - sum(starts) > room:
-        raise MalformedError("the names of an image's kernels overlap")
-    return [(strings[at:end], size) for at, end, size in zip(starts, ends, sizes, strict=True)]
+    kernels = []
+    for start, size in zip(starts, sizes, strict=True):
+        name = c_string(strings, start, MAX_SYMBOL_LENGTH)
+        room -= len(name)
+        if room < 0:
+            raise MalformedError("the names of an image's kernels overlap")
+        kernels.append((name, size))
+    return kernels
 
 
 def is_device_elf(head: bytes) -> bool:
