@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 
-from django.conf import settings
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse
 from django.middleware.gzip import GZipMiddleware
 
-from frontend.api.access import bearer_token
+from frontend.api.access import bearer_token, is_open
 from frontend.pages.errors import error_response
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -59,16 +58,13 @@ def refuse_nul(handler: Handler) -> Handler:
 
 
 def require_login(handler: Handler) -> Handler:
-    """With SIZETRACK_REQUIRE_LOGIN. The API's own permissions then narrow what a token may do."""
+    """Unless the site is open. The API's own permissions then narrow what a token may do."""
 
     def middleware(request: HttpRequest) -> HttpResponse:
-        if (
-            not settings.REQUIRE_LOGIN
-            or request.path in _OPEN_PATHS
-            or request.user.is_authenticated
-        ):
+        if is_open(request) or request.path in _OPEN_PATHS or request.user.is_authenticated:
             return handler(request)
-        token, is_api = bearer_token(request), request.path.startswith("/api/")
+        token = bearer_token(request.headers.get("Authorization", ""))
+        is_api = request.path.startswith("/api/")
         if token and (is_api or token.project_id is None):
             return handler(request)
         if is_api or request.path == "/metrics":

@@ -6,7 +6,9 @@ Losing an entry only costs time, so a folder that cannot be used is no error.
 import hashlib
 import os
 import secrets
+import sys
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import TypeVar
 
@@ -79,4 +81,16 @@ def _entries() -> list[tuple[float, int, str]]:
 
 
 def _path(key: tuple[object, ...]) -> Path:
-    return folder() / f"{hashlib.sha256(repr(key).encode()).hexdigest()}{_SUFFIX}"
+    return folder() / f"{hashlib.sha256(repr((_program(), key)).encode()).hexdigest()}{_SUFFIX}"
+
+
+@cache
+def _program() -> str:
+    """Every answer also depends on our code and tables, and on the libraries installed with us."""
+    digest = hashlib.sha256(sys.version.encode())
+    for path in sorted(Path(__file__).parent.rglob("*")):
+        if path.suffix in (".py", ".toml"):
+            digest.update(path.read_bytes())
+    for library in sorted(Path(msgspec.__file__).parents[1].glob("*.dist-info")):
+        digest.update(library.name.encode())
+    return digest.hexdigest()

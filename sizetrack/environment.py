@@ -10,7 +10,7 @@ from typing import Any
 import platformdirs
 
 from sizetrack.errors import SizetrackError
-from sizetrack.sizes import parse_size
+from sizetrack.sizes import parse_size, require_unit
 
 _FLAGS = {"1": True, "true": True, "yes": True, "on": True}
 _FLAGS |= {"": False, "0": False, "false": False, "no": False, "off": False}
@@ -35,7 +35,7 @@ def number(name: str, default: int) -> int:
 
 def size(name: str, default: str) -> int:
     try:
-        return parse_size(text(name, default))
+        return parse_size(require_unit(text(name, default)))
     except SizetrackError as error:
         raise SizetrackError(f"{name}: {error}") from error
 

@@ -3,11 +3,13 @@
 from urllib.parse import urlsplit
 
 from sizetrack import environment as env
+from sizetrack.net.addresses import is_loopback
 
 HOME = env.folder("SIZETRACK_HOME")
 SCRATCH = env.folder("SIZETRACK_SCRATCH", HOME / "scratch")
 BASE_URL = env.url("SIZETRACK_BASE_URL").rstrip("/")
-REQUIRE_LOGIN = env.flag("SIZETRACK_REQUIRE_LOGIN")
+# Unset, it depends on who can reach the site; see `frontend.api.access.is_open`.
+REQUIRE_LOGIN = env.flag("SIZETRACK_REQUIRE_LOGIN") if env.text("SIZETRACK_REQUIRE_LOGIN") else None
 TRUSTED_PROXY = env.text("SIZETRACK_TRUSTED_PROXY")
 # Django hides settings with SECRET in their name from error reports.
 SLACK_WEBHOOK_SECRET = env.url("SIZETRACK_SLACK_WEBHOOK_URL")
@@ -28,6 +30,7 @@ ALLOWED_HOSTS = [
     *filter(None, [urlsplit(BASE_URL).hostname]),
     *env.text("SIZETRACK_ALLOWED_HOSTS").replace(",", " ").split(),
 ]
+IS_EXPOSED = bool(TRUSTED_PROXY) or not all(map(is_loopback, ALLOWED_HOSTS))
 CSRF_TRUSTED_ORIGINS = [BASE_URL] if BASE_URL else []
 CSRF_FAILURE_VIEW = "frontend.pages.errors.csrf_failure"
 BEHIND_TLS = BASE_URL.startswith("https://")
@@ -101,7 +104,7 @@ STORAGES = {
 }
 MEDIA_ROOT = HOME / "uploads"
 FILE_UPLOAD_PERMISSIONS = 0o600
-FILE_UPLOAD_TEMP_DIR = SCRATCH
+FILE_UPLOAD_HANDLERS = ["frontend.uploading.NamelessFiles"]
 STATIC_URL = "/static/"
 WHITENOISE_USE_FINDERS = True  # no collectstatic step
 WHITENOISE_MAX_AGE = 0  # revalidated, so an upgrade never mixes old and new modules

@@ -8,6 +8,7 @@ from sizetrack.errors import SizetrackError
 
 MAX_BYTES = 2**63 - 1
 
+_LEAST_BARE_BYTES = 100_000
 _PREFIXES = "kmgt"
 _SIZE = re.compile(r"(?P<number>[0-9.,_]+)\s*(?P<unit>[a-z%]*)")
 _NUMBER = re.compile(r"([0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3}){2,})(\.[0-9]*)?|\.[0-9]+")
@@ -92,12 +93,15 @@ def parse_size(text: str) -> int:
     return count
 
 
-def missing_unit(text: str) -> str:
-    """What to say of a bare number that is too small to have been meant as bytes, or nothing."""
-    number = text.strip()
-    if re.fullmatch("[0-9]{1,5}", number) and int(number):
-        return f"{number} has no unit, and would be bytes. Write {number}MB, or {number}B."
-    return ""
+def require_unit(text: str) -> str:
+    """For what people type: refuse a bare number too small to have been meant as bytes."""
+    match = _SIZE.fullmatch(text.strip().removeprefix("+"))
+    if match and not match["unit"] and 0 < parse_size(text) < _LEAST_BARE_BYTES:
+        number = parse_size(text)
+        raise SizetrackError(
+            f"{number} has no unit, and would be bytes. Write {number}MB, or {number}B."
+        )
+    return text
 
 
 def parse_growth(text: str) -> Growth:

@@ -12,11 +12,23 @@ from rest_framework.permissions import SAFE_METHODS, BasePermission
 from rest_framework.request import Request
 from rest_framework.throttling import SimpleRateThrottle
 
-from ingest.models import Token
+from ingest.models import Project, Token
+from sizetrack.net.addresses import is_loopback
+
+# The server sets it on a request that came through a proxy, whose own headers it drops.
+PROXIED = "X_SIZETRACK_PROXIED"
 
 
-def bearer_token(request: HttpRequest | Request) -> Token | None:
-    scheme, _, secret = request.headers.get("Authorization", "").partition(" ")
+def is_open(request: HttpRequest | Request) -> bool:
+    """Whether it may read without a sign-in. Unless the owner says, only this machine may."""
+    if settings.REQUIRE_LOGIN is not None:
+        return not settings.REQUIRE_LOGIN
+    is_local = is_loopback(request.META["REMOTE_ADDR"]) and f"HTTP_{PROXIED}" not in request.META
+    return is_local and not settings.IS_EXPOSED
+
+
+def bearer_token(authorization: str) -> Token | None:
+    scheme, _, secret = authorization.partition(" ")
     return Token.find(secret.strip()) if scheme.lower() in ("bearer", "token") else None
 
 
@@ -30,9 +42,10 @@ def actor(request: Request) -> str:
 
 class TokenAuthentication(BaseAuthentication):
     def authenticate(self, request: Request) -> tuple[AnonymousUser, Token] | None:
-        if not request.headers.get("Authorization", "").lower().startswith(("bearer", "token")):
+        authorization = request.headers.get("Authorization", "")
+        if not authorization.lower().startswith(("bearer", "token")):
             return None
-        if (token := bearer_token(request)) is None:
+        if (token := bearer_token(authorization)) is None:
             raise AuthenticationFailed("The token is unknown or revoked.")
         Token.objects.filter(pk=token.pk).update(used_at=timezone.now())
         return AnonymousUser(), token
@@ -52,7 +65,7 @@ class Writer(BasePermission):
 
 class ReadOrWrite(Writer):
     def has_permission(self, request: Request, view: Any) -> bool:
-        may_read = not settings.REQUIRE_LOGIN or request.user.is_authenticated
+        may_read = is_open(request) or request.user.is_authenticated
         return (may_read and request.method in SAFE_METHODS) or super().has_permission(
             request, view
         )
@@ -71,16 +84,14 @@ class Pusher(Writer):
 
 
 class ReaderOrItsPusher(ReadOrWrite):
-    """Whoever uploaded a build may follow its status."""
+    """Whoever pushes to a project may follow its builds, and ask whether a version may ship."""
 
     def has_permission(self, request: Request, view: Any) -> bool:
         project = request.auth.project_id if isinstance(request.auth, Token) else None
-        if (
-            project
-            and request.method in SAFE_METHODS
-            and view.get_object().series.project_id == project
-        ):
-            return True
+        if project and request.method in SAFE_METHODS:
+            asked = view.get_object()
+            if project == (asked.pk if isinstance(asked, Project) else asked.series.project_id):
+                return True
         return super().has_permission(request, view)
 
 

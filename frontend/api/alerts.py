@@ -53,7 +53,7 @@ class Rules(viewsets.ModelViewSet[Rule]):
     @action(["POST"], False)
     def replay(self, request: Request) -> Response:
         """What this rule would have fired over stored history. Nothing is saved."""
-        form = RuleSerializer(data=request.data, context={"request": request})
+        form = RuleSerializer(data=request.data)
         form.is_valid(raise_exception=True)
         return self.get_paginated_response(self.paginate_queryset(replay(form.draft)))
 

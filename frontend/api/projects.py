@@ -16,7 +16,7 @@ from rest_framework.response import Response
 from rest_framework.reverse import reverse
 
 from frontend.api import parameters
-from frontend.api.access import Costly, Pusher
+from frontend.api.access import Costly, Pusher, ReaderOrItsPusher
 from frontend.api.errors import TooLarge
 from frontend.api.formats import CSV, JSONRenderer, ReportParser
 from frontend.api.lists import ProjectFilter
@@ -125,7 +125,7 @@ class Projects(viewsets.ModelViewSet[Project]):
         return Response(side_by_side(selection, query["version"], query["size"]))
 
     @extend_schema(parameters=[parameters.ReadinessQuery], responses={200: document(Readiness)})
-    @action(["GET"], True)
+    @action(["GET"], True, permission_classes=[ReaderOrItsPusher])
     def readiness(self, request: Request, name: str) -> Response:
         """Whether a version may ship."""
         query = parameters.ReadinessQuery.read(request)

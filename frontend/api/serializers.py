@@ -12,7 +12,7 @@ from ingest.models import Project, Rule, Source, Token
 from ingest.models.projects import Channel
 from sizetrack.errors import SizetrackError
 from sizetrack.limits import LIMITS
-from sizetrack.sizes import missing_unit, parse_size
+from sizetrack.sizes import parse_size, require_unit
 
 _FIXED = ["project", "kind"]
 _REMOTE_KINDS = [Source.Kind.INDEX, Source.Kind.LINKS, Source.Kind.CONDA]
@@ -32,7 +32,9 @@ def _example(name: str, value: dict[str, Any]) -> Any:
 class SizeField(serializers.IntegerField):
     def to_internal_value(self, data: Any) -> int:
         try:
-            return parse_size(data) if isinstance(data, str) else super().to_internal_value(data)
+            if isinstance(data, str):
+                return parse_size(require_unit(data))
+            return super().to_internal_value(data)
         except SizetrackError as error:
             raise serializers.ValidationError(str(error)) from None
 
@@ -159,12 +161,6 @@ class RuleSerializer(_Cleaned):
         ]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        request = self.context.get("request")
-        if request and request.user.is_authenticated:  # a form; scripts may count in bytes
-            for name in ("limit", "min_bytes"):
-                typed = self.initial_data.get(name)
-                if isinstance(typed, str) and (doubt := missing_unit(typed)):
-                    raise serializers.ValidationError({name: doubt})
         if attrs.get("limit", "").strip().lower() in LIMITS:
             attrs.setdefault("size", "")  # a named limit brings its own
         return super().validate(attrs)

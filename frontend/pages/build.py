@@ -6,7 +6,6 @@ from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
-from rest_framework.exceptions import ValidationError
 
 from frontend.api.parameters import AdviceQuery, ItemsQuery, RankingQuery
 from frontend.colours import colours_in
@@ -24,7 +23,6 @@ from sizetrack.explain.gpus.coverage import Coverage, by_generation
 from sizetrack.limits import LIMITS
 from sizetrack.measure.paths import short_names
 from sizetrack.measure.report import Binary, Report, sum_archs, sum_components, sum_sizes
-from sizetrack.sizes import missing_unit
 
 _TABS = {
     "": "Overview",
@@ -131,8 +129,6 @@ def _matrix(binaries: list[Binary], colours: dict[str, str]) -> Table:
 
 def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
     query = AdviceQuery.read(request)
-    if doubt := missing_unit(query["target"]):
-        raise ValidationError({"target": doubt})
     advice, (ceiling, _) = advice_on(build, query), tightest_ceiling(build)
     archs = sum_archs(
         cell for binary in report.binaries for cell in binary.cells if cell.role == "gpu"

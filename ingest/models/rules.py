@@ -10,6 +10,7 @@ from django.db import models
 from ingest.models.projects import Project, invalid_field
 from sizetrack.limits import LIMITS, parse_limit
 from sizetrack.quantities import Quantity
+from sizetrack.sizes import require_unit
 from sizetrack.text import join_words
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Gauge
@@ -72,6 +73,7 @@ class Rule(models.Model):
             self.size = self.Size.BINARY
         if self.limit:
             with invalid_field("limit"):
+                require_unit(self.limit)
                 applies_to = parse_limit(self.limit, cast(Quantity, self.size) or None).applies_to
             self.size = "binary" if applies_to == "span" else applies_to
         self.size = self.size or self.Size.DOWNLOAD

@@ -8,7 +8,7 @@ import base64
 import gzip
 import json
 import os
-import re
+import secrets
 import zlib
 from collections.abc import Iterator
 from itertools import groupby, islice
@@ -23,38 +23,35 @@ from django.db import DataError, IntegrityError, connection, transaction
 from django.db.migrations.loader import MigrationLoader
 from django.db.models import Model
 
+from ingest.storage.withholding import Keeps, exported, to_set_again
 from sizetrack.errors import SizetrackError
-from sizetrack.net.addresses import is_url, redact
 
 FORMAT = 1
 
 _BATCH = 50
-_SECRET_MODELS = ("auth.user", "ingest.token", "ingest.repodata")
-_SECRET_FIELDS = ("slack_webhook", "webhook_url", "webhook_secret")
-_CONDA_TOKEN = re.compile(r"(?<=/t/)[^/]+(?=/)")
 
 
-def export_all(path: Path, secrets: bool = True) -> int:
-    """Returns the number of rows. Only the file's owner may read it."""
+def export_all(path: Path, keeps: Keeps) -> tuple[int, list[str]]:
+    """The number of rows, and what must be set again. Only the file's owner may read it."""
     ((_, migration),) = MigrationLoader(connection).graph.leaf_nodes("ingest")
-    draft = path.with_name(f"{path.name}.partial")
+    draft = path.with_name(f"{path.name}.{secrets.token_hex(4)}.partial")
     rows = 0
     try:
-        draft.touch(mode=0o600)
+        draft.touch(mode=0o600, exist_ok=False)
         with (
             gzip.open(draft, "wt", compresslevel=3, encoding="utf-8") as file,
             transaction.atomic(),
         ):
             if connection.vendor == "postgresql" and len(connection.atomic_blocks) == 1:
                 connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ")
-            _write(file, {"sizetrack_export": FORMAT, "migration": migration})
+            to_set = to_set_again(keeps)
+            _write(file, {"sizetrack_export": FORMAT, "migration": migration, "to_set": to_set})
             for model in _models(current_apps):
                 label = model._meta.label_lower
-                if not secrets and label in _SECRET_MODELS:
-                    continue
                 for row in model._default_manager.order_by("pk").values().iterator(_BATCH):
-                    _write(file, [label, row if secrets else _without_secrets(row)])
-                    rows += 1
+                    if kept := exported(label, row, keeps):
+                        _write(file, [label, kept])
+                        rows += 1
             _write(file, {"rows": rows})
         os.replace(draft, path)
     except OSError as error:
@@ -62,11 +59,11 @@ def export_all(path: Path, secrets: bool = True) -> int:
     finally:
         if draft.exists():
             draft.unlink()
-    return rows
+    return rows, to_set
 
 
-def import_all(path: Path) -> int:
-    """All or nothing, into a database that holds no project, token or user."""
+def import_all(path: Path) -> tuple[int, list[str]]:
+    """All or nothing, into an empty database. It returns what `export_all` did."""
     if any(model._default_manager.exists() for model in _models(current_apps)):
         raise SizetrackError("The database is not empty; import into a new one.")
     try:
@@ -80,7 +77,7 @@ def import_all(path: Path) -> int:
             state = loader.project_state([node, *loader.graph.leaf_nodes("auth")])
             call_command("migrate", *node, verbosity=0)
             try:
-                return _load(lines, state.apps)
+                return _load(lines, state.apps), header.get("to_set", [])
             finally:
                 call_command("migrate", verbosity=0)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
@@ -115,17 +112,6 @@ def _load(lines: Iterator[Any], apps: Any) -> int:
         for statement in connection.ops.sequence_reset_sql(no_style(), list(models.values())):
             cursor.execute(statement)
     return loaded
-
-
-def _without_secrets(row: dict[str, Any]) -> dict[str, Any]:
-    for name, value in row.items():
-        if name in _SECRET_FIELDS:
-            row[name] = ""
-        elif name in ("location", "url") and is_url(value):
-            row[name] = redact(value)
-        elif name == "path":
-            row[name] = _CONDA_TOKEN.sub("***", value)
-    return row
 
 
 def _models(apps: Any) -> list[type[Model]]:

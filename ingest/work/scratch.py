@@ -1,7 +1,8 @@
-"""A folder on this machine's scratch disk for each build in hand."""
+"""A folder on this machine's scratch disk for each build in hand. Nothing else there is touched."""
 
+import re
 import shutil
-import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -9,15 +10,16 @@ from django.conf import settings
 
 from ingest.models import Build
 
-_STALE_SECONDS = 86_400
+_NAME = re.compile(r"sizetrack-build-([0-9]{1,18})-[0-9a-f]{16}")
 
 
 def folder_for(build: Build) -> Path:
     """Takes over what an interrupted attempt left, so that its download resumes."""
-    folder: Path = settings.SCRATCH / f"build-{build.pk}-{build.lease.split()[-1]}"
-    for left in settings.SCRATCH.glob(f"build-{build.pk}-*"):
-        with suppress(OSError):
-            left.rename(folder)
+    folder: Path = settings.SCRATCH / f"sizetrack-build-{build.pk}-{build.lease.split()[-1]}"
+    for pk, left in _folders():
+        if pk == build.pk:
+            with suppress(OSError):
+                left.rename(folder)
     folder.mkdir(parents=True, exist_ok=True)
     return folder
 
@@ -28,12 +30,12 @@ def remove(folder: Path) -> None:
 
 def sweep() -> None:
     """Remove what killed processes left behind, unless a next attempt can use it."""
-    for path in list(settings.SCRATCH.iterdir()):
-        kind, _, rest = path.name.partition("-")
-        number = rest.partition("-")[0]
-        with suppress(OSError):
-            if kind == "build" and number.isdigit() and path.is_dir():
-                if not Build.objects.filter(pk=number, due_at__isnull=False).exists():
-                    remove(path)
-            elif ".upload" in path.name and time.time() - path.stat().st_mtime > _STALE_SECONDS:
-                path.unlink()
+    for pk, folder in _folders():
+        if not Build.objects.filter(pk=pk, due_at__isnull=False).exists():
+            remove(folder)
+
+
+def _folders() -> Iterator[tuple[int, Path]]:
+    for path in list(settings.SCRATCH.glob("sizetrack-build-*")):
+        if match := _NAME.fullmatch(path.name):
+            yield int(match[1]), path

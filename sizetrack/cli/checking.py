@@ -24,7 +24,7 @@ from sizetrack.gate import Check, Gate, rule_on
 from sizetrack.limits import Headroom, parse_limit
 from sizetrack.measure.report import FOLDER, Report
 from sizetrack.quantities import QUANTITY_NAMES, Measure, Quantity
-from sizetrack.sizes import format_size, parse_growth
+from sizetrack.sizes import format_size, parse_growth, require_unit
 from sizetrack.text import join_words
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Gauge, Mark, Point
@@ -110,7 +110,9 @@ class Checker:
 def _gate_of(options: Namespace) -> Gate:
     quantities: tuple[Quantity, ...] = ("download", "installed", "binary", "footprint")
     typed = {quantity: getattr(options, f"max_{quantity}") for quantity in quantities}
-    ceilings = [parse_limit(text, key) for key, text in typed.items() if text is not None]
+    ceilings = [
+        parse_limit(require_unit(text), key) for key, text in typed.items() if text is not None
+    ]
     archs = tuple(parse_archs(options.require_arch))
     growth = None if options.max_growth is None else parse_growth(options.max_growth)
     if growth and not options.baseline:

@@ -9,7 +9,7 @@ import msgspec
 from sizetrack.cli.inputs import Inputs
 from sizetrack.cli.progress import notify
 from sizetrack.errors import SizetrackError, UnreadableError
-from sizetrack.sizes import format_size, missing_unit
+from sizetrack.sizes import format_size
 from sizetrack.text import clean
 
 
@@ -84,7 +84,6 @@ def advise(options: Namespace) -> int:
     target = None
     if options.target is not None:
         target = read_target(options.target, options.size, options.binary)
-        _warn_of_units(options.target)
     elif options.binary or options.keep_arch:
         raise SizetrackError("--binary and --keep-arch are for a plan: give --target too.")
     shows_remedies = options.json or target is not None or not options.drop_arch
@@ -109,9 +108,6 @@ def check(options: Namespace) -> int:
     from sizetrack.cli.advice_view import show_verdict
     from sizetrack.cli.checking import Checker, verdict_to_markdown
 
-    _warn_of_units(
-        options.max_download, options.max_installed, options.max_binary, options.max_footprint
-    )
     checker = Checker(options)
     verdicts, errors = [], []
     for name in options.files:
@@ -178,11 +174,6 @@ def cache(options: Namespace) -> int:
     used, limit = format_size(cache.used_bytes()), format_size(cache.limit())
     print(f"{cache.folder()} holds {used} of at most {limit}.")
     return 0
-
-
-def _warn_of_units(*sizes: str | None) -> None:
-    for doubt in filter(None, (missing_unit(text or "") for text in sizes)):
-        notify(f"warning: {doubt}")
 
 
 def _token(options: Namespace) -> str:

@@ -12,7 +12,7 @@ from sizetrack.history.document import History, Leap, Reading
 from sizetrack.history.following import Stop, follow, readable
 from sizetrack.history.quota import quota_of
 from sizetrack.history.walking import Walk, largest, leap, walk
-from sizetrack.sizes import format_size, parse_size
+from sizetrack.sizes import format_size, parse_size, require_unit
 from sizetrack.sources.outlines import OutlineReader
 from sizetrack.sources.places import Offer
 from sizetrack.text import count_of, join_words
@@ -23,7 +23,7 @@ _MOST_WITHOUT_RANGES = 10**9
 
 def take_history(options: Namespace) -> History:
     inputs = Inputs(options)
-    limit = parse_size(options.quota) if options.quota else None
+    limit = parse_size(require_unit(options.quota)) if options.quota else None
     if limit == 0:
         raise SizetrackError("--quota must be more than 0.")
     if not re.fullmatch(r"[\w.-]+", options.package):

@@ -43,6 +43,15 @@ def redact(url: str) -> str:
     return shorten(clean(f"{scheme}://{'/'.join(parts)}"), 300)
 
 
+def is_loopback(host: str) -> bool:
+    """By its spelling alone. Any other name could be reached from elsewhere."""
+    try:
+        ip = ipaddress.ip_address(host.strip("[]"))
+    except ValueError:
+        return host == "localhost"
+    return (getattr(ip, "ipv4_mapped", None) or ip).is_loopback
+
+
 def is_private_address(address: str) -> bool:
     ip = ipaddress.ip_address(address.partition("%")[0])
     return not (getattr(ip, "ipv4_mapped", None) or ip).is_global

@@ -4,16 +4,16 @@ from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
-from urllib.parse import unquote_to_bytes, urljoin, urlsplit
+from urllib.parse import urljoin, urlsplit
 
 import requests
 import urllib3
-from requests.auth import HTTPBasicAuth
 
 from sizetrack.environment import number
 from sizetrack.errors import FetchError
 from sizetrack.net import addresses
 from sizetrack.net.addresses import host_of, redact, without_credentials
+from sizetrack.net.credentials import credentials_for, only_from_address
 from sizetrack.net.pip_config import pip_setting
 from sizetrack.net.trust import TrustingAdapter
 
@@ -61,9 +61,10 @@ class Client:
 
     def __init__(self, origin: str, *, allow_private: bool = False) -> None:
         self._origin_host = host_of(origin)
-        self._origin = urlsplit(origin)
+        self._origin = origin
         self._allow_private = allow_private
         self._session = _Session()
+        self._session.auth = only_from_address
         self._session.headers["User-Agent"] = "sizetrack"
         adapter = TrustingAdapter() if self._may_go_private else _PublicOnly()
         for scheme in ("http://", "https://"):
@@ -106,7 +107,7 @@ class Client:
             response = send(
                 without_credentials(target),
                 headers=headers,
-                auth=self._credentials(target),
+                auth=credentials_for(target, self._origin),
                 stream=True,
                 allow_redirects=False,
                 **pip_options(target),
@@ -116,18 +117,6 @@ class Client:
             response.close()
             target = urljoin(target, response.headers["Location"])
         raise FetchError(f"{redact(url)} redirects more than {_MOST_REDIRECTS} times.", retry=False)
-
-    def _credentials(self, url: str) -> HTTPBasicAuth | None:
-        """The origin's go to its own host and port only, and never from https down to http."""
-        parts, origin = urlsplit(url), self._origin
-        same_place = (parts.hostname, parts.port) == (origin.hostname, origin.port)
-        if parts.username is None and same_place and parts.scheme in (origin.scheme, "https"):
-            parts = origin
-        if parts.username is None:
-            return None
-        return HTTPBasicAuth(
-            unquote_to_bytes(parts.username), unquote_to_bytes(parts.password or "")
-        )
 
 
 def pip_options(url: str) -> dict[str, Any]:

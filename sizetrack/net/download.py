@@ -20,6 +20,7 @@ Progress = Callable[[int, int | None], None]  # bytes so far, and in all if know
 
 _CHUNK_BYTES = 2**20
 _MOST_RESUMES = 5
+_ALGORITHMS = ("sha256", "sha512", "sha384", "sha224", "sha1", "md5")
 IDENTITY = {"Accept-Encoding": "identity"}
 
 
@@ -67,9 +68,13 @@ def discard(target: Path) -> None:
     _validator(target).unlink(missing_ok=True)
 
 
+def is_checkable(published: Mapping[str, str]) -> bool:
+    return any(published.get(algorithm) for algorithm in _ALGORITHMS)
+
+
 def check_hash(path: Path, name: str, published: Mapping[str, str], sha256: str = "") -> None:
     """`sha256` saves reading the file again when it is already known."""
-    for algorithm in ("sha256", "sha512", "sha384", "sha224", "sha1", "md5"):
+    for algorithm in _ALGORITHMS:
         if expected := published.get(algorithm, "").lower():
             found = sha256
             if algorithm != "sha256" or not found:

@@ -1,5 +1,6 @@
 """A file on a server, read in parts. All parts are of the same bytes, or reading fails."""
 
+import hashlib
 import io
 import re
 from typing import Any
@@ -35,6 +36,15 @@ class RemoteFile(io.RawIOBase):
         if not size:
             self._fetch(0, 1)
         self._tail = self._fetch(max(self.size - _TAIL_BYTES, 0), self.size)
+
+    @property
+    def has_validator(self) -> bool:
+        return bool(self._validator)
+
+    @property
+    def fingerprint(self) -> tuple[object, ...]:
+        """What the server has shown of it. Without a validator, other bytes could show the same."""
+        return self.size, self._validator, hashlib.sha256(self._tail[-_TAIL_BYTES:]).hexdigest()
 
     def readable(self) -> bool:
         return True

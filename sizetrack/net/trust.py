@@ -11,6 +11,7 @@ import requests
 import truststore
 from requests.adapters import HTTPAdapter
 
+from sizetrack.net.credentials import only_from_address
 from sizetrack.net.pip_config import pip_setting
 
 log = logging.getLogger(__name__)
@@ -40,5 +41,6 @@ class TrustingAdapter(HTTPAdapter):
 
 def trusting_session() -> requests.Session:
     session = requests.Session()
+    session.auth = only_from_address
     session.mount("https://", TrustingAdapter())
     return session

@@ -1,4 +1,8 @@
-"""The outlines of listed files, read by range requests and cached by hash."""
+"""The outlines of listed files, read by range requests.
+
+A listed hash says nothing of the parts that a server sends. So an outline is cached by it only if
+the whole file was checked, and otherwise by what the server itself shows of the file.
+"""
 
 import tempfile
 import threading
@@ -11,7 +15,7 @@ from sizetrack.errors import FetchError, UnreadableError
 from sizetrack.measure.outline import Outline, read_outline
 from sizetrack.net.addresses import host_of
 from sizetrack.net.client import Client
-from sizetrack.net.download import check_hash, download
+from sizetrack.net.download import check_hash, download, is_checkable
 from sizetrack.net.ranges import FileChangedError, NoRangesError, RemoteFile
 from sizetrack.sizes import format_size
 from sizetrack.sources.entries import IndexEntry
@@ -19,8 +23,6 @@ from sizetrack.sources.places import Offer
 from sizetrack.text import clean
 
 AT_ONCE = 8
-
-_CACHED_AS = "outline 1"
 
 
 class TooMuchError(FetchError):
@@ -41,25 +43,29 @@ class OutlineReader:
         entry = offer.entry
         if offer.client is None:
             return outline_at(Path(entry.url), entry.filename)
-        key = (_CACHED_AS, entry.filename, entry.size, sorted(entry.hashes.items()))
-        if entry.hashes and (known := cache.load(key, Outline)):
+        key = "outline", entry.filename, entry.size, sorted(entry.hashes.items())
+        if known := cache.load(key, Outline):
             return known
         try:
             try:
-                outline = self._in_parts(offer.client, entry)
+                return self._in_parts(offer.client, entry)
             except FileChangedError:
                 if entry.hashes:  # the new bytes are not the ones that were listed
                     raise
-                outline = self._in_parts(offer.client, entry)
+                return self._in_parts(offer.client, entry)
         except NoRangesError:
             outline = self._whole(offer.client, entry)
-        if entry.hashes:
+        if is_checkable(entry.hashes):
             cache.store(key, outline)
         return outline
 
     def _in_parts(self, client: Client, entry: IndexEntry) -> Outline:
         file = RemoteFile(client, entry.url, entry.size)
-        outline = read_outline(cast(IO[bytes], file), entry.filename)
+        key = "outline", entry.url, entry.stamp, file.fingerprint
+        if (outline := cache.load(key, Outline)) is None:
+            outline = read_outline(cast(IO[bytes], file), entry.filename)
+            if file.has_validator:
+                cache.store(key, outline)
         with self._lock:
             self.bytes_read += file.bytes_read
         return outline

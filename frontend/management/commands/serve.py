@@ -9,6 +9,7 @@ from frontend.server import listen
 from ingest.intake.demo import add_demo
 from ingest.management.base import ServiceCommand
 from ingest.runners.embedded import Embedded
+from sizetrack.net.addresses import is_loopback
 
 
 class Command(ServiceCommand):
@@ -20,6 +21,7 @@ class Command(ServiceCommand):
         parser.add_argument("--demo", action="store_true", help="track nine real CuPy wheels")
 
     def run(self, options: Namespace) -> None:
+        settings.IS_EXPOSED |= not is_loopback(options.host)
         server = listen(options.host, options.port)
         port = getattr(server, "effective_port", options.port)
         host = "127.0.0.1" if options.host in ("0.0.0.0", "::") else options.host
@@ -31,6 +33,8 @@ class Command(ServiceCommand):
         self.say(f"sizetrack is at {settings.BASE_URL}/ and keeps its files in {settings.HOME}")
         if demo:
             self.say(f"The demo's chart is at {settings.BASE_URL}/projects/{demo.name}/")
+        if settings.IS_EXPOSED and settings.REQUIRE_LOGIN is None:
+            self.say("Reading needs a sign-in. SIZETRACK_REQUIRE_LOGIN=0 makes the site public.")
         if path := set_up_path():
             self.say(f"To change anything there, first create your user: {settings.BASE_URL}{path}")
         self.stdout.flush()

@@ -12,4 +12,9 @@ class Command(ServiceCommand):
         parser.add_argument("file", metavar="FILE", type=Path, help="written by `sizetrack export`")
 
     def run(self, options: Namespace) -> None:
-        self.say(f"Imported {import_all(options.file):,} rows from {options.file}.")
+        rows, to_set = import_all(options.file)
+        self.say(f"Imported {rows:,} rows from {options.file}.")
+        if to_set:
+            self.say("It held no secrets. These must be set again:")
+        for step in to_set:
+            self.say(f"  {step}")

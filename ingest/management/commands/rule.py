@@ -6,7 +6,7 @@ from ingest.management.base import ServiceCommand, find_project, row_id
 from ingest.models import Project, Rule
 from ingest.pipeline import rules_changed, settle
 from sizetrack.errors import SizetrackError
-from sizetrack.sizes import missing_unit, parse_growth
+from sizetrack.sizes import parse_growth
 from sizetrack.text import count_of, join_words
 from sizetrack.watch.rules import RULE_KINDS
 
@@ -52,8 +52,6 @@ class Command(ServiceCommand):
                 else _find(project, options.change)
             )
             _apply(rule, options)
-            if doubt := missing_unit(options.limit or ""):
-                self.note(f"Warning: {doubt}")
             if options.replay:
                 self._replay(rule)
                 return

@@ -16,6 +16,7 @@ from sizetrack.explain.gpus.modules import lists_fatbins
 from sizetrack.limits import Headroom, Limit, all_headroom, parse_limit, quantities
 from sizetrack.measure.report import Report
 from sizetrack.quantities import Measure
+from sizetrack.sizes import require_unit
 
 OVERLAP = "Savings overlap, so do not add them up."
 
@@ -75,9 +76,7 @@ def advise(
 
 
 def read_target(text: str, size: Measure | None, binary: str) -> Limit:
-    if binary and size != "download":
-        return parse_limit(text, "binary")
-    return parse_limit(text, size)
+    return parse_limit(require_unit(text), "binary" if binary and size != "download" else size)
 
 
 def _worth(remedy: Remedy, size: Measure | None) -> int:

@@ -1,5 +1,6 @@
 """Tarballs, and the two inside a `.conda` package. These are solid: one compressed stream."""
 
+import bz2
 import lzma
 import tarfile
 import zipfile
@@ -11,7 +12,6 @@ import zstandard
 from isal import igzip, isal_zlib
 
 from sizetrack.errors import LimitError, UnreadableError
-from sizetrack.measure.archives.bzip2 import ParallelBzip2, open_bzip2
 from sizetrack.measure.archives.inflate import InflateError, Marks
 from sizetrack.measure.archives.zip import member_data
 from sizetrack.measure.blob import Blob, BlobReader
@@ -21,7 +21,7 @@ from sizetrack.text import clean
 
 _CODECS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
     b"\x1f\x8b": ("tar.gz", lambda file: igzip.IGzipFile(fileobj=file)),
-    b"BZh": ("tar.bz2", open_bzip2),
+    b"BZh": ("tar.bz2", bz2.BZ2File),
     b"\xfd7zXZ\x00": ("tar.xz", lzma.LZMAFile),
     b"\x28\xb5\x2f\xfd": (
         "tar.zst",
@@ -88,9 +88,8 @@ class TarStream:
             ) from error
         if chunk:
             self.expanded.append(self.expanded[-1] + len(chunk))
-            reader = self._decoder if isinstance(self._decoder, ParallelBzip2) else self.input
-            self._packed.append(int(reader.position * self._share))
-            self._collector.progress(reader.position / self.input.blob.size)
+            self._packed.append(int(self.input.position * self._share))
+            self._collector.progress(self.input.position / self.input.blob.size)
         if self.expanded[-1] > 2 * MAX_INSTALLED_BYTES:
             raise LimitError("its compressed stream expands past the limit on installed bytes")
         return chunk

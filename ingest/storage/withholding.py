@@ -1,0 +1,58 @@
+"""The secrets that an export leaves out, and the commands that set them again."""
+
+import re
+from typing import Any, Literal
+
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.contrib.auth.models import User
+
+from ingest.models import Project, Source, Token
+from sizetrack.net.addresses import is_url, redact
+
+# A token is long and random, so its hash gives nothing away. A password's hash can be guessed at.
+Keeps = Literal["secrets", "accounts", "nothing"]
+
+_BLANKED = ("slack_webhook", "webhook_url", "webhook_secret")
+_CONDA_TOKEN = re.compile(r"(?<=^/t/)[^/]+(?=/)")
+
+
+def exported(label: str, row: dict[str, Any], keeps: Keeps) -> dict[str, Any] | None:
+    """None if the whole row is left out."""
+    if keeps == "secrets":
+        return row
+    is_account = label in ("auth.user", "ingest.token")
+    if label == "ingest.repodata" or (is_account and keeps == "nothing"):
+        return None
+    return {name: _without_secret(name, value) for name, value in row.items()}
+
+
+def to_set_again(keeps: Keeps) -> list[str]:
+    if keeps == "secrets":
+        return []
+    steps = [
+        f"The password of {user.username}: `sizetrack user {user.username}`."
+        for user in User.objects.order_by("id")
+    ]
+    if keeps == "nothing" and Token.objects.filter(revoked_at=None).exists():
+        steps.append("The API tokens: `sizetrack token NAME`.")
+    for project in Project.objects.order_by("id"):
+        notify = f"sizetrack notify {project.name}"
+        if project.slack_webhook:
+            steps.append(f"The Slack address of {project.name}: `{notify} --slack URL`.")
+        if project.webhook_url:
+            steps.append(f"The webhook of {project.name}: `{notify} --webhook URL --secret S`.")
+    for source in Source.objects.select_related("project").order_by("id"):
+        if source.location != _without_secret("location", source.location):
+            command = f"sizetrack source {source.project.name} {source.pk} --location URL"
+            steps.append(f"The credentials of {source.address}: `{command}`.")
+    return steps
+
+
+def _without_secret(name: str, value: Any) -> Any:
+    if name in _BLANKED:
+        return ""
+    if name == "password":
+        return UNUSABLE_PASSWORD_PREFIX
+    if name in ("location", "url") and is_url(value):
+        return redact(value)
+    return _CONDA_TOKEN.sub("***", value) if name == "path" else value
