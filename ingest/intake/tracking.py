@@ -15,7 +15,7 @@ from ingest.intake.listing.presets import PRESETS, Preset
 from ingest.models import Project, Rule, Source
 from ingest.models.projects import invalid_field
 from ingest.storage.footprints import request_footprints
-from sizetrack.net.addresses import is_url, redact
+from sizetrack.net.addresses import is_url, without_credentials
 from sizetrack.net.pip_config import pip_setting
 from sizetrack.sources.folder import folder_named
 from sizetrack.sources.variants import from_folders
@@ -108,10 +108,7 @@ def track(name: str, sources: list[Source], repository: str = "", preset: str = 
     for source in sources:
         same = project.sources.filter(kind=source.kind, match=source.match).order_by("id")
         for known in same:
-            if (redact(known.location), {*known.packages}) == (
-                redact(source.location),
-                {*source.packages},
-            ):
+            if _identity(known) == _identity(source):
                 known.location, known.enabled = source.location, True
                 if source.last or source.since:
                     known.last, known.since = source.last, source.since
@@ -126,6 +123,11 @@ def track(name: str, sources: list[Source], repository: str = "", preset: str = 
         watch_footprints(source)
         saved.append(source)
     return saved
+
+
+def _identity(source: Source) -> tuple[str, set[str]]:
+    """A query may choose other files, so only a user and password are no part of it."""
+    return without_credentials(source.location), {*source.packages}
 
 
 def edit_source(source: Source, changes: Mapping[str, object]) -> None:

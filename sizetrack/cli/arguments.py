@@ -1,6 +1,7 @@
 """The options of the file commands, and the names of the service commands."""
 
 import argparse
+import os
 import re
 from datetime import date
 from typing import Any, NoReturn
@@ -192,6 +193,13 @@ def _commit(text: str) -> str:
     return commit
 
 
+def _page(text: str) -> str:
+    """`diff --html dist/*.whl` would write over the first wheel."""
+    if os.path.isfile(text) and not text.lower().endswith((".html", ".htm")):
+        raise argparse.ArgumentTypeError(f"{text!r} exists and is no page; name one like size.html")
+    return text
+
+
 def _add_output(command: argparse.ArgumentParser, markdown: bool = False) -> Any:
     """Returns the group of formats, of which one may be given."""
     formats = command.add_mutually_exclusive_group()
@@ -202,4 +210,6 @@ def _add_output(command: argparse.ArgumentParser, markdown: bool = False) -> Any
 
 
 def _add_html(formats: Any) -> None:
-    formats.add_argument("--html", metavar="FILE", help="also write one self-contained page")
+    formats.add_argument(
+        "--html", metavar="FILE", type=_page, help="also write one self-contained page"
+    )

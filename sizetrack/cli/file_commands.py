@@ -14,7 +14,7 @@ from sizetrack.text import clean
 
 
 def measure(options: Namespace) -> int:
-    (report,) = Inputs(options).reports(options.file)
+    (report,) = Inputs(options, trials=options.json).reports(options.file)
     if options.json:
         return _print_json(report)
     from sizetrack.cli.report_view import show_report
@@ -133,7 +133,7 @@ def push(options: Namespace) -> int:
 
     server = Server(options.server, _token(options), options.project)
     # Asking also fails early on a wrong address, token or project.
-    inputs = Inputs(options, server.signatures())
+    inputs = Inputs(options, server.signatures(), trials=True)
     failed = False
     for name in options.files:
         (report,) = inputs.reports(name)

@@ -14,7 +14,6 @@ from sizetrack.errors import FetchError, UnreadableError
 from sizetrack.measure.report import Report
 from sizetrack.measure.saved import load_report
 from sizetrack.measure.scratch import scratch_path
-from sizetrack.measure.signatures import load_signatures
 from sizetrack.measure.tuning import tune_process
 from sizetrack.text import clean
 
@@ -42,7 +41,7 @@ class ReportReader:
 
     def known(self, offer: "Offer") -> Report | None:
         sha256 = offer.entry.hashes.get("sha256", "").lower()
-        return cache.load(self._key(offer.entry.filename, sha256), Report) if sha256 else None
+        return self._cached(offer.entry.filename, sha256) if sha256 else None
 
     def of(self, offer: "Offer") -> Report:
         entry = offer.entry
@@ -62,7 +61,7 @@ class ReportReader:
                 raise UnreadableError(str(error)) from error
             if report is None:
                 return self._read(copy, entry.filename, bar)
-        cache.store(self._key(entry.filename, report.sha256), report)
+        cache.store(self._key(entry.filename, report.sha256, self.trials), report)
         return report
 
     def _read(self, path: Path, filename: str, bar: ProgressBar) -> Report:
@@ -76,7 +75,7 @@ class ReportReader:
                 file.seek(max(size - _END_BYTES, 0))
                 ends = ("ends", size, hashlib.sha256(head + file.read(_END_BYTES)).hexdigest())
                 sha256 = cache.load(ends, str)
-                if sha256 and (known := cache.load(self._key(filename, sha256), Report)):
+                if sha256 and (known := self._cached(filename, sha256)):
                     file.seek(0)
                     if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
                         return known
@@ -84,7 +83,7 @@ class ReportReader:
             raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
         report = self._measure(path, filename, bar)
         cache.store(ends, report.sha256)
-        cache.store(self._key(filename, report.sha256), report)
+        cache.store(self._key(filename, report.sha256, self.trials), report)
         return report
 
     def _measure(self, path: Path, filename: str, bar: ProgressBar) -> Report:
@@ -100,8 +99,13 @@ class ReportReader:
             progress=lambda share: bar.update(f"Measuring {filename}", share),
         )
 
-    def _key(self, filename: str, sha256: str) -> tuple[object, ...]:
-        return "report", sha256, filename, load_signatures(self.signatures).analyser, self.trials
+    def _cached(self, filename: str, sha256: str) -> Report | None:
+        """One with trials also serves where none are needed."""
+        keys = (self._key(filename, sha256, trials) for trials in {True, self.trials})
+        return next(filter(None, (cache.load(key, Report) for key in keys)), None)
+
+    def _key(self, filename: str, sha256: str, trials: bool) -> tuple[object, ...]:
+        return "report", sha256, filename, self.signatures, trials
 
 
 def _saved(data: bytes, filename: str) -> Report:

@@ -18,6 +18,7 @@ from sizetrack.explain.words.names import Names
 from sizetrack.explain.words.summary import summarise
 from sizetrack.explain.words.theme import NOTABLE, Context, Theme
 from sizetrack.measure.bundled import bundle_of
+from sizetrack.measure.digests import with_like_digests
 from sizetrack.measure.report import ANALYSER, FOLDER, Binary, File, Report
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.quantities import Measure, Sizes
@@ -44,7 +45,7 @@ def compare(
     only the download really moved. `repository` is the address under which the two commits are
     linked. A table of evidence has `most_rows`; leaving `evidence` out is quicker.
     """
-    old, new = counted_alike(old, new)
+    old, new = counted_alike(*with_like_digests(old, new))
     counterparts = find_counterparts(old, new)
     names, analysers = Names(old, new, counterparts), Analysers.of(old, new)
     chosen = select_binary(counterparts, binary, names, copies) if binary else counterparts

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import UTC, date, datetime
 
@@ -77,9 +77,25 @@ def follow(stops: Sequence[Stop], python: str, platform: str) -> tuple[dict[str,
     followed = max((stop.name for stop in fitting), key=_rank).version
     if (newest := max((stop.name for stop in stops), key=_rank).version) != followed:
         text += f". That ends at {followed}, while other files go on to {newest}"
+    if beside := _tags_passed_over(moments, lines):
+        text += f". Beside those files lie others for {join_words(beside)}, which --match chooses"
     if others := {each for each in platforms - {chosen} if each[0] != "any"}:
         text += f". --platform chooses {join_words(sorted(map('-'.join, others)), 8, 'or')}"
     return lines, f"{text}."
+
+
+def _tags_passed_over(
+    moments: Mapping[str, Mapping[str, list[Stop]]], lines: Mapping[str, list[Stop]]
+) -> list[str]:
+    """Of files that differ from a followed one in their platform tag alone."""
+    tags = {
+        stop.offer.entry.filename.removesuffix(".whl").rpartition("-")[2]
+        for label, line in lines.items()
+        for taken, moment in zip(line, sorted(moments[label]), strict=True)
+        for stop in moments[label][moment]
+        if stop.name.python == taken.name.python and stop.name.traits != taken.name.traits
+    }
+    return sorted(tags, key=natural_key)
 
 
 def _rank(name: Name) -> str:

@@ -16,7 +16,7 @@ from sizetrack.measure.gpu.images import Container
 from sizetrack.measure.gpu.inventory import take_inventory
 from sizetrack.measure.gpu.opening import Opener
 from sizetrack.measure.gpu.scan import scan
-from sizetrack.measure.gpu.trials import Sampling, try_deflate, try_images
+from sizetrack.measure.gpu.trials import Sampling, try_images
 from sizetrack.measure.host import list_namespaces, read_host_code
 from sizetrack.measure.languages import go
 from sizetrack.measure.layout import Content, Layout, Region, tile
@@ -92,7 +92,7 @@ def measure_binary(
         traces = find_traces(blob, regions, format_name, signatures)
 
     trials = []
-    if trial_share:
+    if trial_share and not bundle.known:
         own = [
             each
             for each in gpu.images
@@ -100,10 +100,7 @@ def measure_binary(
             and not (each.loose or each.unread)
             and Arch.of(each.image.arch).has_known_gpus
         ]
-        if not bundle.known:
-            trials += try_images(Sampling(blob, trial_share, opener.pool), own, found.containers)
-        if file.stored and file.bytes:
-            trials.append(try_deflate(blob))
+        trials = try_images(Sampling(blob, trial_share, opener.pool), own, found.containers)
 
     warnings = [*layout.warnings, *found.warnings, *gpu.warnings]
     binary = Binary(
@@ -120,6 +117,7 @@ def measure_binary(
             fatbin_codecs=gpu.codecs,
             bundled=bundle.library,
             code_digest=_code_digest(blob, regions),
+            data_digest=_data_digest(blob, regions),
         ),
         detail=Detail(
             units=gpu.units,
@@ -147,6 +145,14 @@ def _code_digest(blob: Blob, regions: list[Region]) -> str:
             blob.read(region.offset, min(region.size, _DIGESTED_BYTES)), digest
         )
     return f"{digest:08x}-{sum(region.size for region in code):x}" if code else ""
+
+
+def _data_digest(blob: Blob, regions: list[Region]) -> str:
+    """Of the first bytes of its constants, in which libraries with the same code can differ."""
+    for region in regions:
+        if region.name == ".rodata":
+            return f"{isal_zlib.crc32(blob.read(region.offset, min(region.size, _DIGESTED_BYTES))):08x}"
+    return ""
 
 
 def _spans_by_role(regions: list[Region], containers: list[Container]) -> dict[Role, list[Span]]:

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from isal import isal_zlib
-
 from sizetrack.errors import MalformedError, UnreadableError
 from sizetrack.measure.archives.arriving import Arrival, read_arriving
 from sizetrack.measure.archives.folder import list_members, read_folder
@@ -24,8 +22,9 @@ from sizetrack.measure.blob import Blob, SharedFile
 from sizetrack.measure.bounds import check_member
 from sizetrack.measure.build_facts import read_build_facts
 from sizetrack.measure.cores import usable_cores
+from sizetrack.measure.digests import Digest
 from sizetrack.measure.formats import HEAD_BYTES, identify
-from sizetrack.measure.members import Collector, Progress, file_digest
+from sizetrack.measure.members import Collector, Progress
 from sizetrack.measure.paths import roll_up
 from sizetrack.measure.report import BARE, FOLDER, FORMAT, IMAGE, File, Report
 from sizetrack.measure.signatures import Signatures, load_signatures
@@ -42,15 +41,16 @@ def measure_file(
     filename: str = "",
     signatures: str = "",
     progress: Progress = lambda share: None,
-    trials: bool = False,
+    trials: bool = True,
     reuse: bool = False,
 ) -> Report:
     """Measure a wheel, zip, conda package, tarball, container image, folder or bare binary.
 
     `filename` names the build when the path does not; `signatures` is TOML that extends the
-    table of known libraries. `trials` takes some seconds to compress samples, so that `advise` need
-    not estimate those savings. With `reuse`, a zip's large binaries are kept in the cache, and
-    measured once. Raises `UnreadableError` with one sentence on bad input.
+    table of known libraries. `trials` compress samples, from which `advise` learns what
+    compression would save; a report that is only compared is seconds quicker without. With `reuse`,
+    a zip's large binaries are kept in the cache, and measured once.
+    Raises `UnreadableError` with one sentence on bad input.
     """
     is_folder = Path(path).is_dir()
     name = clean(filename or (Path(path).resolve() if is_folder else Path(path)).name)[:255]
@@ -132,6 +132,7 @@ def _measure_folder(root: Path, job: _Job) -> Report:
     files = list_members(root)
     size = sum(file.size for file in files)
     with job.running(max(size, 1)) as (collector, members):
+        collector.is_archive = False
         digest = read_folder(files, collector, members)
     return _report(job, collector, FOLDER, size, digest)
 
@@ -158,6 +159,7 @@ def _report(job: _Job, collector: Collector, archive: str, size: int, sha256: st
         binaries=binaries,
         folders=roll_up(files),
         files=files,
+        has_trials=job.trials,
     )
     report.warnings.extend(check_nested(report))
     return report
@@ -181,10 +183,10 @@ def _read(
         return "zip"
     if format_name := identify(head):
         check_member(name, 1, blob.size)
-        crc = 0
+        digest = Digest()
         for offset in range(0, blob.size, _CHUNK_BYTES):
-            crc = isal_zlib.crc32(blob.peek(offset, _CHUNK_BYTES), crc)
-        file = File(name, blob.size, blob.size, file_digest(crc, blob.size), stored=True)
+            digest.update(blob.peek(offset, _CHUNK_BYTES))
+        file = File(name, blob.size, blob.size, str(digest), stored=True)
         collector.take_binary(file, format_name, blob, ([0, blob.size], [0, blob.size]))
         return BARE
     if kind := tar_kind(head):

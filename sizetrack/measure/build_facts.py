@@ -9,8 +9,9 @@ from typing import Any
 from sizetrack.measure.report import BuildFacts
 from sizetrack.text import clean
 
-MAX_TEXT_BYTES = 2**20
+MAX_TEXT_BYTES, MAX_METADATA_BYTES = 2**20, 2**24
 
+_LONGEST_MARKER = 2000
 _WANTED = re.compile(
     r"(?:(?:lib/python[^/]+|Lib)/site-packages/)?[^/]+/"
     r"(?:_?version\.py|COMMIT_HASH|GIT_COMMIT|build-hash|build-version|\.data/_wheel\.json)"
@@ -26,7 +27,8 @@ _COMMIT_NAMES = ("git_version", "git_revision", "_git_hash", "__git_version__")
 
 
 def is_wanted(path: str, size: int) -> bool:
-    return size <= MAX_TEXT_BYTES and _WANTED.fullmatch(path) is not None
+    most = MAX_METADATA_BYTES if path.endswith("METADATA") else MAX_TEXT_BYTES
+    return size <= most and _WANTED.fullmatch(path) is not None
 
 
 def read_build_facts(texts: Mapping[str, bytes]) -> BuildFacts:
@@ -47,8 +49,21 @@ def read_build_facts(texts: Mapping[str, bytes]) -> BuildFacts:
     return BuildFacts(
         **labels,
         cpu_only=bool(found.get("no_cuda")) and not (labels["cuda"] or labels["hip"]),
-        dependencies=[clean(str(item))[:500] for item in found.get("dependencies", [])][:1000],
+        dependencies=[clean(str(item))[:65_536] for item in found.get("dependencies", [])],
     )
+
+
+def _is_only_for_extras(requirement: str) -> bool:
+    """`sys_platform == "linux" or extra == "gpu"` holds without an extra too."""
+    marker = re.sub(r"""'[^']*'|"[^"]*\"""", "''", requirement.partition(";")[2][:_LONGEST_MARKER])
+    marker = re.sub(r"\bextra\s*==\s*''", "EXTRA", marker)
+
+    def needs_one(clause: str) -> bool:
+        return all("EXTRA" in alternative for alternative in re.split(r"\bor\b", clause))
+
+    while inner := re.search(r"\([^()]*\)", marker):
+        marker = marker.replace(inner[0], " EXTRA " if needs_one(inner[0]) else " ")
+    return needs_one(marker)
 
 
 def _read(name: str, text: str) -> dict[str, Any]:
@@ -58,7 +73,7 @@ def _read(name: str, text: str) -> dict[str, Any]:
         return {
             "name": headers["Name"],
             "version": headers["Version"],
-            "dependencies": [item for item in required if not re.search(r"extra\s*==", item)],
+            "dependencies": [item for item in required if not _is_only_for_extras(item)],
         }
     if name.endswith(".json"):
         return _read_json(text)

@@ -11,7 +11,7 @@ from sizetrack.measure.report import Report
 
 class HeadStart:
     def __init__(
-        self, path: Path, size: int, filename: str, signatures: str, trials: bool = False
+        self, path: Path, size: int, filename: str, signatures: str, trials: bool = True
     ) -> None:
         self._arrival, self._thread = Arrival(path.open("rb"), size), ThreadPoolExecutor(1)
         self._report = self._thread.submit(

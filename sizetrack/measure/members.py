@@ -5,15 +5,16 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, as_completed
 from contextlib import closing, suppress
 from itertools import chain
+from math import log2
 from typing import TYPE_CHECKING, Protocol, TypeVar
-
-from isal import isal_zlib
 
 from sizetrack import cache
 from sizetrack.measure import build_facts
 from sizetrack.measure.archives.inflate import Marks
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.bounds import Allowance
+from sizetrack.measure.deflating import DeflateTrial
+from sizetrack.measure.digests import Digest
 from sizetrack.measure.formats import HEAD_BYTES, identify
 from sizetrack.measure.prefetch import prefetched
 from sizetrack.measure.report import Binary, File
@@ -52,10 +53,6 @@ def largest_first(members: Iterable[M]) -> list[M]:
     return sorted(members, key=lambda member: -member.size)
 
 
-def file_digest(crc: int, size: int) -> str:
-    return f"{crc:08x}-{size:x}"
-
-
 class Collector:
     def __init__(
         self,
@@ -67,7 +64,8 @@ class Collector:
         reuse: bool = False,
     ) -> None:
         self.archive_bytes, self.trials = archive_bytes, trials
-        self.reuse = reuse and not trials and cache.limit() > 0
+        self.reuse = reuse and cache.limit() > 0
+        self.is_archive = True  # a folder cannot be packed better
         self.binaries: list[Binary] = []
         self.files: list[File] = []
         self.texts: dict[str, bytes] = {}
@@ -168,15 +166,24 @@ class Collector:
     def _read(
         self, member: Member, chunks: Iterator[bytes], keep: Callable[[bytes], object]
     ) -> tuple[File, Marks]:
-        crc = 0
+        digest, trial = Digest(), None
+        if self.trials and member.stored and self.is_archive:
+            trial = DeflateTrial(member.size, self.trial_share(member.size))
         for chunk in chunks:
             if self.cancelled.is_set():
                 raise CancelledError
-            crc = isal_zlib.crc32(chunk, crc)
+            digest.update(chunk)
+            if trial:
+                trial.update(chunk)
             keep(chunk)
-        marks = member.finish(crc)
-        digest = file_digest(crc, member.size)
-        return File(member.path, member.size, marks[1][-1], digest, member.stored), marks
+        marks = member.finish(digest.crc)
+        sizes, deflated = (member.size, marks[1][-1]), trial.result() if trial else None
+        return File(member.path, *sizes, str(digest), member.stored, deflated_bytes=deflated), marks
+
+    def trial_share(self, download_bytes: int) -> float:
+        """A member's part of the trials: a power of two, so that it recurs in the next build."""
+        share = max(download_bytes, 1) / self.archive_bytes
+        return min(2.0 ** round(log2(share)), 1) if self.trials else 0
 
     def _opener(self, blob: Blob, download_bytes: int) -> "Opener":
         from sizetrack.measure.gpu.opening import Opener  # with NumPy, which pure wheels never need
@@ -189,7 +196,7 @@ class Collector:
         from sizetrack.measure.binary import measure_binary
         from sizetrack.measure.curve import Curve
 
-        share = min(file.download_bytes / self.archive_bytes, 1) if self.trials else 0
+        share = self.trial_share(file.download_bytes)
         binary, warnings = measure_binary(
             file, format_name, opener, Curve(*marks), self.signatures, share
         )

@@ -15,13 +15,12 @@ from sizetrack.errors import MalformedError, UnreadableError
 from sizetrack.measure.archives.tar import is_conda
 from sizetrack.measure.archives.zip import ZipMember, checked_members, read_directory
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.build_facts import is_wanted, read_build_facts
-from sizetrack.measure.members import file_digest
+from sizetrack.measure.build_facts import MAX_METADATA_BYTES, is_wanted, read_build_facts
+from sizetrack.measure.digests import by_checksum, checksum_digest
 from sizetrack.measure.report import BuildFacts, File, Report
 from sizetrack.text import clean
 
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
-_MAX_METADATA_BYTES = 2**24
 _MOST_TEXTS = 4  # each costs a request
 _HEADER_BYTES = 2**17  # the most that a member's name and extra fields can take
 
@@ -77,7 +76,7 @@ def _read(file: IO[bytes], filename: str) -> Outline:
             clean(info.orig_filename),
             info.file_size,
             info.compress_size,
-            file_digest(info.CRC, info.file_size),
+            checksum_digest(info.CRC, info.file_size),
             info.compress_type == zipfile.ZIP_STORED,
         )
         for info in infos
@@ -86,7 +85,7 @@ def _read(file: IO[bytes], filename: str) -> Outline:
         filename=filename,
         download_bytes=size,
         installed_bytes=sum(each.bytes for each in files),
-        files=files,
+        files=[by_checksum(each) for each in files],
         facts=read_build_facts(texts),
         requirements=values("Requires-Dist"),
         requires_python="".join(values("Requires-Python")[:1]),
@@ -96,7 +95,7 @@ def _read(file: IO[bytes], filename: str) -> Outline:
 
 def _texts_among(infos: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
     metadata = [info for info in infos if _METADATA.fullmatch(info.filename)][:1]
-    if metadata and max(metadata[0].file_size, metadata[0].compress_size) > _MAX_METADATA_BYTES:
+    if metadata and max(metadata[0].file_size, metadata[0].compress_size) > MAX_METADATA_BYTES:
         raise UnreadableError("its metadata is over the limit of 16 MiB")
     others = [i for i in infos if is_wanted(i.filename, i.file_size) and i not in metadata]
     return [*metadata, *sorted(others, key=lambda info: info.filename)][:_MOST_TEXTS]

@@ -136,14 +136,14 @@ class Trace(Struct, frozen=True, gc=False):
 
 
 class Trial(Struct, frozen=True):
-    """What a binary's own images of one codec, or the whole binary, would weigh after a change.
+    """What a binary's own images of one codec would weigh after a change.
 
     The sizes are scaled up from a sample of them that was really changed. `no_debug` is of those
     images only that have debug information.
     """
 
-    change: Literal["lz4", "zstd", "zstd_size", "bundle", "no_debug", "deflate"]
-    codec: Label  # of the images now; empty for the whole binary
+    change: Label  # lz4, zstd, zstd_size, bundle or no_debug
+    codec: Label  # of the images now
     bytes: Count
     download_bytes: Count
 
@@ -159,7 +159,7 @@ class Detail(Struct, frozen=True):
     namespace_cutoff: Count = 0
     fatbins: list[Fatbin] | None = None  # None from analyser 1
     traces: list[Trace] | None = None  # None where they were not looked for
-    trials: list[Trial] = []  # only if they were asked for
+    trials: list[Trial] = []
 
 
 class BinaryFacts(Struct, frozen=True):
@@ -171,18 +171,24 @@ class BinaryFacts(Struct, frozen=True):
     stripped: bool = True
     mapped_span: Count = 0
     bundled: Label = ""  # the library that this whole file is a copy of
-    code_digest: Label = ""  # equal for copies that differ only in how they are linked
+    # Both are equal for copies that differ only in how they are linked.
+    code_digest: Label = ""
+    data_digest: Label = ""
 
 
-class File(Struct, frozen=True):
+class _Packable(Struct, frozen=True, kw_only=True):
+    deflated_bytes: Count | None = None  # by a trial, of a file that is stored plain
+
+
+class File(_Packable, frozen=True, omit_defaults=True):
     path: Name
     bytes: Count
     download_bytes: Count
-    digest: Label  # equal for equal content
+    digest: Label  # equal for equal content; see `digests`
     stored: bool  # kept in the archive without compression
 
 
-class Binary(File, frozen=True):
+class Binary(File, frozen=True, omit_defaults=False):
     format: Label
     sections: dict[Name, Size]
     archs: dict[Label, ArchSize]
@@ -228,6 +234,7 @@ class Report(Struct, frozen=True):
     binaries: list[Binary]
     folders: dict[Name, Size]  # the files that are not binaries, rolled up
     files: list[File] | None = None  # the same files, one by one; None once thinned
+    has_trials: bool = False  # without them, nothing is known of what compression would save
 
     @property
     def gpu_archs(self) -> set[str]:

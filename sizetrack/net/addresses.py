@@ -1,11 +1,15 @@
 """Which addresses may be fetched, and how they may be shown."""
 
 import ipaddress
+import re
 import socket
 from urllib.parse import urlsplit, urlunsplit
 
 from sizetrack.errors import FetchError
 from sizetrack.text import clean, shorten
+
+# Some hosted indexes take their token as a folder. Commits and hashes have no capitals.
+_TOKEN = re.compile(r"(?=[A-Za-z0-9]{14,200}$)(?:[a-z0-9]*[A-Z]){4}.*")
 
 
 def is_url(text: str) -> bool:
@@ -30,7 +34,7 @@ def without_credentials(url: str) -> str:
 
 
 def redact(url: str) -> str:
-    """For people and logs: no user, password, conda token or query, any of which may be secret."""
+    """For people and logs: no user, password, query or token in the path."""
     scheme, slashes, rest = url.partition("://")
     if not slashes:
         return shorten(clean(url.rpartition("@")[2] if ":" in url.partition("/")[0] else url), 300)
@@ -40,6 +44,7 @@ def redact(url: str) -> str:
     parts = rest.partition("#")[0].partition("?")[0].split("/")
     if len(parts) > 2 and parts[1] == "t":
         parts[2] = "***"
+    parts[1:] = ["***" if _TOKEN.fullmatch(part) else part for part in parts[1:]]
     return shorten(clean(f"{scheme}://{'/'.join(parts)}"), 300)
 
 

@@ -35,7 +35,8 @@ def commit_of(report: Report, clone: Clone, given: str = "") -> str:
 
 def _tagged(clone: Clone, package: str, version: str) -> str:
     spellings = [version, re.sub(r"(?<=[0-9])(rc|a|b)(?=[0-9])", r"-\1", version)]
-    prefixes = ["v", "", f"{package}-v", f"{package}-", f"{package}/v", "release-", "rel-"]
-    tags = (f"{prefix}{each}" for each in dict.fromkeys(spellings) for prefix in prefixes)
+    # In a repository of several packages, a plain `v1.0` may be another's.
+    prefixes = [f"{package}-v", f"{package}-", f"{package}/v", "v", "", "release-", "rel-"]
+    tags = (f"{prefix}{each}" for prefix in prefixes for each in dict.fromkeys(spellings))
     plain = (tag for tag in tags if re.fullmatch(r"[\w./-]+", tag))
     return next(filter(None, (clone.commit(f"refs/tags/{tag}") for tag in plain)), "")

@@ -14,6 +14,7 @@ from sizetrack.explain.advice.what_if import WhatIf, what_if
 from sizetrack.explain.gpus.coverage import Support
 from sizetrack.explain.gpus.modules import lists_fatbins
 from sizetrack.limits import Headroom, Limit, all_headroom, parse_limit, quantities
+from sizetrack.measure.digests import with_like_digests
 from sizetrack.measure.report import Report
 from sizetrack.quantities import Measure
 from sizetrack.sizes import require_unit
@@ -21,7 +22,6 @@ from sizetrack.sizes import require_unit
 OVERLAP = "Savings overlap, so do not add them up."
 
 _WORTH_DOING = 0.001
-_TRIED = ("compress_fatbins", "compress_for_size", "offload_compress", "drop_gpu_debug_info")
 
 
 class Advice(Struct, frozen=True):
@@ -56,7 +56,7 @@ def advise(
     limit = read_target(target, size, binary) if isinstance(target, str) else target
     if limit is None and (binary or kept):
         raise SizetrackError("A binary and archs to keep are for a plan: give a target too.")
-    build = Anatomy(report)
+    build = Anatomy(*with_like_digests(report))
     options = [option for find in REMEDIES for option in find(build)]
     floor = report.installed_bytes * _WORTH_DOING
     remedies = [option.remedy for option in options if _worth(option.remedy, size) > floor]
@@ -88,10 +88,10 @@ def _notes(report: Report, remedies: list[Remedy]) -> list[str]:
     notes = []
     if len(remedies) > 1:
         notes.append(OVERLAP)
-    if any(remedy.estimate and remedy.kind in _TRIED for remedy in remedies):
+    if not report.has_trials:
         notes.append(
-            "A saved report gives only estimates of compression. "
-            "Run sizetrack advise on the file itself to have them measured."
+            "This report holds no trials, so what compression would save is not known. "
+            "Measure the file again; on a server, `sizetrack remeasure PROJECT --all` does."
         )
     if report.solid:
         notes.append("Download savings inside a solid archive are coarse.")

@@ -103,7 +103,8 @@ def same_code(binary: Binary) -> Hashable:
     if not binary.facts.code_digest:
         return binary.digest
     data = [size.bytes for name, size in binary.sections.items() if name.endswith("data")]
-    return binary.facts.code_digest, *sorted(data), path_end(binary, 1), variant_of(binary.path)
+    digests = binary.facts.code_digest, binary.facts.data_digest
+    return *digests, *sorted(data), path_end(binary, 1), variant_of(binary.path)
 
 
 def _set_copies_aside(

@@ -44,7 +44,8 @@ class ZipMember:
             collector.take(self)
             return
         info, analyser = self.info, collector.signatures.analyser
-        key = "binary", analyser, self.path, info.CRC, info.file_size, info.compress_type
+        member = self.path, info.CRC, info.file_size, info.compress_type
+        key = "binary", analyser, collector.trial_share(self.packed_size), *member
         self._hash = hashlib.sha256()
         if known := cache.load(key, tuple[bytes, Binary]):
             self._read_through()

@@ -32,7 +32,7 @@ _MOST_BYTES = 2**26  # of one image
 # What an entry's header and padding take in the archive.
 _HEADER_DOWNLOAD = 24
 _MEAN_PADDING = 4  # payloads are padded to 8 bytes
-_DEFLATE_SLICES, _DEFLATE_BYTES = 64, 2**17
+_PILOT_SHARE, _NO_GAIN = 0.15, 0.97
 
 Ratios = dict[Any, tuple[float, float]]  # by change: installed and download, after to before
 
@@ -58,7 +58,7 @@ def try_images(
         sampling = replace(sampling, share=whole * sum(each.image.size for each in alike))
         cuda = [each for each in alike if not each.image.arch.startswith("gfx")]
         if cuda:
-            trials += _scale_up(sampling, codec, cuda, partial(_compressed, sampling.blob))
+            trials += _try_compression(sampling, codec, cuda)
         elif codec == "none":
             trials += _scale_up(
                 sampling, codec, alike, partial(_bundled, sampling.blob, containers)
@@ -69,11 +69,17 @@ def try_images(
     return trials
 
 
-def try_deflate(blob: Blob) -> Trial:
-    step = max(blob.size // _DEFLATE_SLICES, _DEFLATE_BYTES)
-    slices = [blob.peek(offset, _DEFLATE_BYTES) for offset in range(0, blob.size, step)]
-    ratio = sum(map(_deflated, slices)) / max(sum(map(len, slices)), 1)
-    return Trial("deflate", "", blob.size, round(blob.size * ratio))
+def _try_compression(sampling: Sampling, codec: str, images: Sequence[OpenedImage]) -> list[Trial]:
+    """A zstd image does not show its level. A few draws tell if it is the one for size already."""
+    change = partial(_compressed, sampling.blob)
+    if codec == "zstd":
+        few = _scale_up(
+            replace(sampling, share=sampling.share * _PILOT_SHARE), codec, images, change
+        )
+        stored = sum(each.image.size for each in images)
+        if all(trial.bytes > stored * _NO_GAIN for trial in few):
+            return few
+    return _scale_up(sampling, codec, images, change)
 
 
 def _scale_up(

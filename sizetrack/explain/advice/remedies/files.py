@@ -47,7 +47,8 @@ def remove_duplicates(build: Anatomy) -> Iterator[Option]:
 
 def remove_twins(build: Anatomy) -> Iterator[Option]:
     def sameness(binary: Binary) -> object:
-        return binary.facts.code_digest, stable_path(binary.name), python_of(binary.path)
+        digests = binary.facts.code_digest, binary.facts.data_digest
+        return *digests, stable_path(binary.name), python_of(binary.path)
 
     distinct = {
         b.digest: b for b in build.report.binaries if b.facts.code_digest and b.facts.soname

@@ -100,7 +100,10 @@ def _strippable(build: Anatomy, binary: Binary) -> list[Portion]:
 
 def _is_wasted_space(portion: Portion) -> bool:
     size = portion.sizes
-    is_empty = portion.file.stored or size.download < size.installed * _EMPTY_SHARE
+    packed = size.download
+    if portion.file.stored:  # at most what the whole file would deflate to, if that was tried
+        packed = portion.file.deflated_bytes or packed
+    is_empty = packed < size.installed * _EMPTY_SHARE
     is_elf = portion.binary is not None and portion.binary.format == "elf"
     return portion.role == "padding" and is_elf and size.installed >= _MUCH_PADDING and is_empty
 

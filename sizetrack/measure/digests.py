@@ -1,0 +1,62 @@
+"""A file's digest: its CRC-32, its size and its XXH3 hash, joined by hyphens.
+
+A zip's directory gives only the first two, and so do reports of versions before 1.2. Those prove
+nothing of a file that ends in its own CRC-32, as firmware does: all such files have the same one.
+"""
+
+from collections.abc import Sequence
+from typing import TypeVar
+
+import xxhash
+from isal import isal_zlib
+from msgspec import structs
+
+from sizetrack.measure.report import Binary, File, Report
+
+F = TypeVar("F", bound=File)
+
+_OF_ALL_THAT_END_IN_THEIRS = "2144df1c"
+
+
+class Digest:
+    def __init__(self) -> None:
+        self.crc = self._size = 0
+        self._hash = xxhash.xxh3_64()
+
+    def update(self, chunk: bytes) -> None:
+        self.crc = isal_zlib.crc32(chunk, self.crc)
+        self._size += len(chunk)
+        self._hash.update(chunk)
+
+    def __str__(self) -> str:
+        return f"{checksum_digest(self.crc, self._size)}-{self._hash.hexdigest()}"
+
+
+def checksum_digest(crc: int, size: int) -> str:
+    return f"{crc:08x}-{size:x}"
+
+
+def with_like_digests(*reports: Report) -> Sequence[Report]:
+    """If any lacks hashes, all are given only what checksums can tell."""
+    files = (file for report in reports for file in (*report.binaries, *(report.files or ())))
+    if all(file.digest.count("-") > 1 for file in files):
+        return reports
+    return [
+        structs.replace(
+            report,
+            binaries=[by_checksum(binary) for binary in report.binaries],
+            files=report.files and [by_checksum(file) for file in report.files],
+        )
+        for report in reports
+    ]
+
+
+def by_checksum(file: F) -> F:
+    digest = "-".join(file.digest.split("-")[:2])
+    if digest.startswith(_OF_ALL_THAT_END_IN_THEIRS):
+        digest += f"-{file.download_bytes:x}-{file.path}"
+    if isinstance(file, Binary):
+        return structs.replace(
+            file, digest=digest, facts=structs.replace(file.facts, data_digest="")
+        )
+    return structs.replace(file, digest=digest)
