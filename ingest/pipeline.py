@@ -9,14 +9,14 @@ from collections.abc import Iterator
 
 from django.db.models import Q
 
+from ingest.alerts.delivery import note_default_slack
 from ingest.intake import polling
 from ingest.intake.outlines import queue_jumps
 from ingest.judging import causes, health, plans, waiting
 from ingest.judging.announce import announce
 from ingest.judging.drift import check_drift
-from ingest.judging.history import enabled_rules
 from ingest.judging.retiring import retire_stopped
-from ingest.judging.reviewing import review_series
+from ingest.judging.reviewing import review_changed
 from ingest.models import Incident, Project, Series
 from ingest.models.builds import FROM_THE_START
 from ingest.storage.footprints import request_daily
@@ -66,9 +66,7 @@ def work_due() -> int:
 
 def judge(project: Project) -> None:
     """Apply its rules to the series that changed."""
-    for series_id in waiting.series_to_review(project):
-        with project.locked():
-            review_series(series_id, enabled_rules(project.pk))
+    review_changed(project)
     check_drift(project)
 
 
@@ -84,6 +82,7 @@ def judge_and_announce(project: Project) -> None:
 
 def settle(project: Project) -> None:
     """All of judging, with what need not follow each build: time's checks and charts' causes."""
+    note_default_slack(project)
     health.check_sources(project)
     health.check_silence(project)
     judge_and_announce(project)

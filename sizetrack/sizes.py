@@ -8,7 +8,7 @@ from sizetrack.errors import SizetrackError
 
 MAX_BYTES = 2**63 - 1
 
-_LEAST_BARE_BYTES = 100_000
+_LEAST_BARE_BYTES = 10_000
 _PREFIXES = "kmgt"
 _SIZE = re.compile(r"(?P<number>[0-9.,_]+)\s*(?P<unit>[a-z%]*)")
 _NUMBER = re.compile(r"([0-9]+(_[0-9]+)*|[1-9][0-9]{0,2}(,[0-9]{3}){2,})(\.[0-9]*)?|\.[0-9]+")
@@ -74,6 +74,11 @@ def format_change(old: int, new: int) -> str:
 def format_step(old: int, new: int) -> str:
     """`+40.0 MB (+5.1%)`."""
     return format_delta(new - old) + (f" ({format_change(old, new)})" if old else "")
+
+
+def format_move(old: int, new: int) -> str:
+    """`780 MB → 820 MB: +40.0 MB (+5.1%)`."""
+    return f"{format_size(old)} → {format_size(new)}: {format_step(old, new)}"
 
 
 def parse_size(text: str) -> int:

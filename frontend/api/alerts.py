@@ -1,7 +1,5 @@
 """Rules, incidents and deliveries."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 from drf_spectacular.types import OpenApiTypes
@@ -13,7 +11,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from frontend.api.access import actor
-from frontend.api.errors import Conflict
+from frontend.api.errors import as_conflict
 from frontend.api.formats import CSV, JSONRenderer
 from frontend.api.lists import DeliveryFilter, IncidentFilter, RuleFilter
 from frontend.api.projects import METHODS
@@ -28,7 +26,6 @@ from ingest.judging.incidents import accept
 from ingest.judging.replay import Firing, replay
 from ingest.models import Delivery, Incident, Rule
 from ingest.pipeline import rules_changed
-from sizetrack.errors import SizetrackError
 
 
 class Rules(viewsets.ModelViewSet[Rule]):
@@ -87,7 +84,7 @@ class Incidents(viewsets.ReadOnlyModelViewSet[Incident]):
         """The new size becomes normal."""
         incident, form = self.get_object(), AcceptSerializer(data=request.data)
         form.is_valid(raise_exception=True)
-        with _as_conflict():
+        with as_conflict():
             accept(incident, actor(request), form.validated_data["reason"])
         return Response(self.get_serializer(incidents().get(pk=pk)).data)
 
@@ -104,7 +101,7 @@ class Deliveries(viewsets.ReadOnlyModelViewSet[Delivery]):
     @action(["POST"], True)
     def resend(self, request: Request, pk: str) -> Response:
         """Try a failed message again, at the destination's present address."""
-        with _as_conflict():
+        with as_conflict():
             resend(self.get_object())
         return Response(status=202)
 
@@ -112,14 +109,6 @@ class Deliveries(viewsets.ReadOnlyModelViewSet[Delivery]):
     @action(["POST"], True)
     def dismiss(self, request: Request, pk: str) -> Response:
         """Give up on a failed message."""
-        with _as_conflict():
+        with as_conflict():
             dismiss(self.get_object())
         return Response(self.get_serializer(self.get_object()).data)
-
-
-@contextmanager
-def _as_conflict() -> Iterator[None]:
-    try:
-        yield
-    except SizetrackError as error:
-        raise Conflict(str(error)) from None

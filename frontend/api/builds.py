@@ -13,18 +13,20 @@ from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from frontend.api import parameters
-from frontend.api.access import Costly, ReaderOrItsPusher
-from frontend.api.errors import Conflict
+from frontend.api.access import Costly, ReaderOrItsPusher, actor
+from frontend.api.errors import Conflict, as_conflict
 from frontend.api.formats import CSV, JSONRenderer, Markdown
 from frontend.api.lists import BuildFilter
 from frontend.api.records import BuildSerializer
 from frontend.api.schema import document, list_of, page_of
+from frontend.api.serializers import AcceptSerializer
 from frontend.api.series import PAGING
 from frontend.queries.advice import advice_on
 from frontend.queries.contents import Item, list_items, readable
 from frontend.queries.reports import BUILD_REFERENCE, comparison_of, find_build, measured, report_of
 from frontend.queries.treemap import Node, treemap
 from frontend.spreadsheets import csv_response
+from ingest.judging.acceptances import accept_build
 from ingest.judging.verdicts import Verdict, judge
 from ingest.models import Build, Source
 from ingest.pipeline import catch_up
@@ -108,6 +110,16 @@ class Builds(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Build]):
         if not requeue(Build.objects.filter(pk=build.pk)):
             raise Conflict(f"A worker has build {build.pk} in hand.")
         return Response(BuildSerializer(self.get_object()).data, status=202)
+
+    @extend_schema(request=AcceptSerializer, responses={200: BuildSerializer})
+    @action(["POST"], True)
+    def accept(self, request: Request, pk: str) -> Response:
+        """Let these very bytes ship: a candidate's, or those that could not be judged."""
+        build, form = self.get_object(), AcceptSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        with as_conflict():
+            accept_build(build, actor(request), form.validated_data["reason"])
+        return Response(BuildSerializer(self.get_object()).data)
 
     @extend_schema(parameters=[_REFERENCE], responses={200: document(Report)})
     @action(["GET"], True, throttle_classes=[Costly])

@@ -1,6 +1,7 @@
 """The one shape of every error."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from http import HTTPStatus
 from typing import Any
 
@@ -40,6 +41,14 @@ class Conflict(exceptions.APIException):
 
 class TooLarge(exceptions.APIException):
     status_code = 413
+
+
+@contextmanager
+def as_conflict() -> Iterator[None]:
+    try:
+        yield
+    except SizetrackError as error:
+        raise Conflict(str(error)) from None
 
 
 def json_error(status: int, problems: list[Problem]) -> HttpResponse:

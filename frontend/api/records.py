@@ -31,7 +31,7 @@ class BuildSerializer(serializers.ModelSerializer[Build]):
             *("state", "stage", "progress", "attempts", "error", "download_bytes"),
             *("installed_bytes", "binary_bytes", "archs", "commit", "sha256", "analyser"),
             *("has_detail", "candidate", "yanked", "uploaded_at", "seen_at", "measured_at"),
-            "footprint_bytes",
+            *("footprint_bytes", "accepted_at", "accepted_by", "accepted_reason"),
         ]
         validators: list[Any] = []
 

@@ -89,10 +89,11 @@ class SourceSerializer(_Cleaned):
     project = serializers.SlugRelatedField("name", queryset=Project.objects.all())
     packages = _names()
     address = serializers.CharField(read_only=True, help_text="The location without credentials.")
+    allowance = SizeField(required=False, help_text="How much more of its past may be downloaded.")
 
     class Meta:
         model = Source
-        read_only_fields = ["polled_at", "error", "warning", "matched"]
+        read_only_fields = ["polled_at", "error", "warning", "matched", "skipped", "held_bytes"]
         fields = [
             "id",
             "project",
@@ -108,6 +109,7 @@ class SourceSerializer(_Cleaned):
             "skips_retired",
             "footprints",
             "enabled",
+            "allowance",
             *read_only_fields,
         ]
         extra_kwargs = {"location": {"write_only": True}}
@@ -142,6 +144,7 @@ class TrackSerializer(serializers.Serializer[Any]):
         default=None, allow_null=True, help_text="Default: with a preset."
     )
     repository = serializers.CharField(default="", allow_blank=True)
+    yes = serializers.BooleanField(default=False, help_text="To a first download of over 10 GB.")
 
 
 @_example(
@@ -161,8 +164,8 @@ class RuleSerializer(_Cleaned):
         ]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        if attrs.get("limit", "").strip().lower() in LIMITS:
-            attrs.setdefault("size", "")  # a named limit brings its own
+        if attrs.get("limit", "").strip().lower() in LIMITS or attrs.get("binary"):
+            attrs.setdefault("size", "")  # a named limit or a binary brings its own
         return super().validate(attrs)
 
 

@@ -12,7 +12,8 @@ from frontend.api.lists import SourceFilter
 from frontend.api.projects import METHODS
 from frontend.api.schema import document
 from frontend.api.serializers import SourceSerializer, TrackSerializer
-from ingest.intake.previewing import Preview, preview
+from ingest.intake.handing_over import hand_over
+from ingest.intake.previewing import Preview, approve, preview
 from ingest.intake.tracking import edit_source, plan_sources, track, watch_footprints
 from ingest.models import Source
 from ingest.pipeline import catch_up
@@ -22,7 +23,7 @@ ID = "[0-9]{1,18}"
 
 
 class Sources(viewsets.ModelViewSet[Source]):
-    """Deleting a source deletes its builds; to keep them, switch `enabled` off."""
+    """Deleting a source deletes the builds that no other lists; to keep all, switch it off."""
 
     queryset = Source.objects.select_related("project").order_by("id")
     serializer_class = SourceSerializer
@@ -31,8 +32,11 @@ class Sources(viewsets.ModelViewSet[Source]):
     http_method_names = METHODS
 
     def perform_create(self, serializer: serializers.BaseSerializer[Source]) -> None:
-        is_bounded = any(serializer.validated_data.get(bound) for bound in ("last", "since"))
-        watch_footprints(serializer.save(outlined=not is_bounded))
+        source = cast(SourceSerializer, serializer).draft
+        source.outlined = not (source.last or source.since)
+        if "allowance" not in serializer.initial_data:
+            approve([source], preview([source]), yes=False)
+        watch_footprints(serializer.save(outlined=source.outlined, allowance=source.allowance))
 
     def perform_update(self, serializer: serializers.BaseSerializer[Source]) -> None:
         source = cast(Source, serializer.instance)
@@ -40,6 +44,7 @@ class Sources(viewsets.ModelViewSet[Source]):
         catch_up(source.project)
 
     def perform_destroy(self, instance: Source) -> None:
+        hand_over(instance)
         delete_source(instance)
         catch_up(instance.project)
 
@@ -49,19 +54,25 @@ class Sources(viewsets.ModelViewSet[Source]):
     @action(["POST"], False, pagination_class=None)
     def track(self, request: Request) -> Response:
         """Add a preset's sources or a single one, and the project if it is new."""
-        name, repository, options = _options(request)
-        sources = track(name, plan_sources(**options), repository, options["preset"])
+        options = _options(request)
+        sources = _planned(options)
+        approve(sources, preview(sources), options["yes"])
+        sources = track(options["project"], sources, options["repository"], options["preset"])
         return Response(SourceSerializer(sources, many=True).data, status=201)
 
     @extend_schema(request=TrackSerializer, responses={200: document(Preview)})
     @action(["POST"], False)
     def preview(self, request: Request) -> Response:
         """What `track` would download first. Nothing is saved or downloaded."""
-        return Response(preview(plan_sources(**_options(request)[2])))
+        return Response(preview(_planned(_options(request))))
 
 
-def _options(request: Request) -> tuple[str, str, dict[str, Any]]:
+def _options(request: Request) -> dict[str, Any]:
     form = TrackSerializer(data=request.data)
     form.is_valid(raise_exception=True)
-    options = dict(form.validated_data)
-    return options.pop("project"), options.pop("repository"), options
+    return dict(form.validated_data)
+
+
+def _planned(options: dict[str, Any]) -> list[Source]:
+    others = ("project", "repository", "yes")
+    return plan_sources(**{name: value for name, value in options.items() if name not in others})

@@ -42,7 +42,9 @@ def overview(request: HttpRequest) -> HttpResponse:
         .select_related("project")[:3],
         "unpolled": pollable().filter(polled_at=None).exists(),
         "failed_builds": Build.objects.filter(state=Build.State.FAILED).count(),
-        "failed_deliveries": Delivery.objects.filter(state=Delivery.State.FAILED).count(),
+        "failed_deliveries": Delivery.objects.filter(state__in=["failed", "pending"])
+        .exclude(error="")
+        .count(),
         "queue": waiting.aggregate(builds=Count("pk"), bytes=Sum("published_bytes")),
         "running": waiting.exclude(lease="")[:4],
     }

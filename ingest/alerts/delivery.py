@@ -29,10 +29,13 @@ log = logging.getLogger(__name__)
 
 def enqueue(project: Project, message: Message) -> list[Delivery]:
     document = msgspec.to_builtins(message)
-    deliveries = [
-        project.deliveries.create(destination=name, message=document)
-        for name in project.destinations
-    ]
+    names = [*project.destinations]
+    if (
+        "slack" not in names
+        and Project.objects.filter(pk=project.pk, uses_default_slack=True).exists()
+    ):
+        names.append("slack")
+    deliveries = [project.deliveries.create(destination=name, message=document) for name in names]
     Announcement.objects.bulk_create(
         Announcement(delivery=delivery, incident_id=mention.id)
         for delivery in deliveries
@@ -41,9 +44,19 @@ def enqueue(project: Project, message: Message) -> list[Delivery]:
     return deliveries
 
 
+def note_default_slack(project: Project) -> None:
+    """So that a `sync` from a shell without the server's variables loses no message."""
+    if settings.SLACK_WEBHOOK_SECRET and not project.uses_default_slack:
+        Project.objects.filter(pk=project.pk).update(uses_default_slack=True)
+
+
 def next_in_line() -> QuerySet[Delivery]:
     """The oldest pending message of each destination: a recovery must not overtake its alert."""
     pending = Delivery.objects.filter(state=Delivery.State.PENDING)
+    if not settings.SLACK_WEBHOOK_SECRET:  # these wait for a process that has it
+        pending = pending.exclude(
+            destination="slack", project__slack_webhook="", project__uses_default_slack=True
+        )
     oldest = pending.values("project", "destination").annotate(first=Min("id")).values("first")
     return pending.filter(pk__in=oldest).select_related("project").order_by("id")
 

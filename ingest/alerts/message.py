@@ -43,6 +43,7 @@ class Message(Struct, frozen=True):
     plan: list[str] = []  # to get under a ceiling: a summary, and then the first steps
     series_labels: list[str] = []
     suspects: list[Suspect] = []
+    other_sizes: dict[str, str] = {}  # by name, how the download or installed size moved with it
 
 
 def sample_message(project: Project) -> Message:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from ingest.alerts.message import BuildSize, Mention, Message
 from ingest.alerts.outcome import Outcome, post
 from ingest.models import Delivery
-from sizetrack.sizes import format_size, format_step
+from sizetrack.sizes import format_move, format_size
 from sizetrack.text import count_of, join_words
 
 _HEADER, _SECTION, _FIELD, _URL, _TEXT = 150, 3000, 2000, 3000, 12_000
@@ -78,12 +78,10 @@ def _fields(message: Message) -> dict[str, str]:
     if message.series_labels:
         fields["Series"] = join_words(message.series_labels, most=4)
     if after:
-        change = format_size(after.bytes)
-        if before:
-            delta = format_step(before.bytes, after.bytes)
-            change = f"{format_size(before.bytes)} → {change}: {delta}"
+        change = format_move(before.bytes, after.bytes) if before else format_size(after.bytes)
         is_file_name = " " not in message.size
         fields[message.size if is_file_name else message.size.capitalize()] = change
+        fields |= {name.capitalize(): move for name, move in message.other_sizes.items()}
         fields["Builds"] = " → ".join(_build(point) for point in (before, after) if point)
     if message.headroom:
         fields["Headroom"] = "; ".join(message.headroom)

@@ -3,7 +3,7 @@
 Call with the project locked.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 from itertools import pairwise
@@ -11,6 +11,7 @@ from itertools import pairwise
 from django.utils import timezone
 
 from ingest.intake import selection
+from ingest.intake.allowance import spend
 from ingest.intake.listing import Listed
 from ingest.intake.selection import Line
 from ingest.models import Build, OutlinedFile, Project, Rule, Source
@@ -59,13 +60,16 @@ def add_outlines(source: Source, lines: list[Line], now: datetime) -> None:
 
 
 def follow_listing(source: Source, files: list[Listed]) -> None:
-    """Links move to other hosts, and a yanked file is no longer worth a download."""
+    """Links move to other hosts, files are overwritten, and a yanked one is worth no download."""
     entries = {file.entry.path: file.entry for file in files}
-    for pk, path, url in source.outlines.filter(build=None).values_list("pk", "path", "url"):
-        entry, row = entries.get(path), source.outlines.filter(pk=pk)
+    for outline in source.outlines.filter(build=None):
+        entry, row = entries.get(outline.path), source.outlines.filter(pk=outline.pk)
         if entry and entry.yanked:
             row.delete()
-        elif entry and entry.url != url:
+        elif entry and entry.stamp != outline.entry.stamp:
+            published = {"published_hashes": dict(entry.hashes), "published_bytes": entry.size}
+            row.update(url=entry.url, uploaded_at=entry.uploaded, **published, tries_left=3)
+        elif entry and entry.url != outline.url:
             row.update(url=entry.url)
 
 
@@ -86,14 +90,29 @@ def queue_jumps(project: Project) -> list[Build]:
     outlines = OutlinedFile.objects.filter(source__project=project)
     if not outlines.filter(build=None).exists():
         return []
-    rules = list(project.rules.filter(kind="step", enabled=True, size__in=MEASURES))
+    rules = list(project.rules.filter(kind="step", enabled=True, size__in=(*MEASURES, "both")))
     lines = defaultdict(list)
     wanted = outlines.filter(source__outlined=True, source__enabled=True)
-    for outline in wanted.select_related("series").order_by("position", "id"):
+    for outline in wanted.select_related("series", "source").order_by("position", "id"):
         lines[outline.line].append(outline)
     sides = [side for line in lines.values() for side in _sides(line, rules)]
     bare = {side.pk: side for side in sides if side.build_id is None}
-    return [queue(side) for side in sorted(bare.values(), key=lambda s: s.position, reverse=True)]
+    queued, held = queue_allowed(bare.values())
+    for source, size in held.items():
+        Source.objects.filter(pk=source.pk, held_bytes__lt=size).update(held_bytes=size)
+    return queued
+
+
+def queue_allowed(outlines: Iterable[OutlinedFile]) -> tuple[list[Build], Counter[Source]]:
+    """The newest first. Returns their builds, and by source the bytes that are held back."""
+    queued, held = [], Counter[Source]()
+    for outline in sorted(outlines, key=lambda each: each.position, reverse=True):
+        size = outline.download_bytes or outline.published_bytes or 0
+        if outline.source in held or not spend(outline.source_id, size):
+            held[outline.source] += size
+        else:
+            queued.append(queue(outline))
+    return queued, held
 
 
 def outline_before(build: Build) -> OutlinedFile | None:
@@ -130,8 +149,11 @@ def _sides(line: Sequence[OutlinedFile], rules: Iterable[Rule]) -> Iterator[Outl
 
 
 def _is_step(rule: Rule, old: OutlinedFile, new: OutlinedFile) -> bool:
-    sizes = (getattr(side, f"{rule.size}_bytes") for side in (old, new))
-    return rule.covers(new.series.variant) and rule.settings.is_step(*sizes)
+    step = rule.settings
+    return rule.covers(new.series.variant) and any(
+        step.is_step(*(getattr(side, f"{gauge.quantity}_bytes") for side in (old, new)))
+        for gauge in step.gauges
+    )
 
 
 def _keys(path: str, hashes: dict[str, str]) -> list[str]:

@@ -10,9 +10,10 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from ingest.intake import outlines, selection
+from ingest.intake.frontier import Frontier
 from ingest.intake.listing import Listed, SourceFiles, find_files
 from ingest.intake.overwrites import find_overwritten
-from ingest.intake.queueing import queue_new
+from ingest.intake.queueing import Queued, queue_new
 from ingest.intake.relocating import follow_moves
 from ingest.models import Build, Project, Source
 from ingest.storage.naming import FileKey, arranged_names
@@ -53,7 +54,10 @@ def poll(project: Project, force: bool = False) -> Poll:
     listed = []
     for source, found in list_sources(sources, set(series.values_list("variant", flat=True)), now):
         follow_moves(source, found)
-        listed.append((source, found, find_overwritten(source, found.files)))
+        overwritten, trouble = find_overwritten(source, found.files)
+        if trouble and not found.error:
+            found = replace(found, error=trouble, failed=True)
+        listed.append((source, found, overwritten))
     names = {}
     if any(overwritten or not found.is_unchanged for _, found, overwritten in listed):
         polled = project.sources.exclude(kind=Source.Kind.PUSH)
@@ -62,14 +66,15 @@ def poll(project: Project, force: bool = False) -> Poll:
     with project.locked():
         if names:
             move_builds(project, names)
+        frontier = Frontier(project)
         for source, found, overwritten in listed:
             if fresh := Source.objects.filter(pk=source.pk).first():  # it may have been deleted
                 found = with_names(source, found, names)
                 lines = selection.lines_of(found.files, now)
-                queued += queue_new(fresh, found, lines, overwritten, now)
-                outlines.add_outlines(fresh, lines, now)
+                new = queue_new(fresh, found, lines, overwritten, frontier, now)
+                queued += new.builds
                 outlines.follow_listing(fresh, found.files)
-                _record(fresh, found, selection.doubt_about_order(lines), now)
+                _record(fresh, found, new, selection.doubt_about_order(lines), now)
         if names:
             outlines.link_builds(project)
     errors = [found.error for _, found, _ in listed if found.error]
@@ -119,7 +124,7 @@ def _claim(source: Source, now: datetime) -> bool:
     return bool(Source.objects.filter(pk=source.pk, due_at__lte=now).update(due_at=later))
 
 
-def _record(source: Source, found: SourceFiles, doubt: str, now: datetime) -> None:
+def _record(source: Source, found: SourceFiles, queued: Queued, doubt: str, now: datetime) -> None:
     pause = settings.POLL_SECONDS
     if found.failed:
         pause = min(pause, 2 * settings.RETRY_SECONDS)
@@ -129,11 +134,16 @@ def _record(source: Source, found: SourceFiles, doubt: str, now: datetime) -> No
         listed_at=now if found.files or not found.failed else source.listed_at,
         error=found.error,
         failures=source.failures + 1 if found.failed else 0,
+        held_bytes=queued.held_bytes,
     )
     if not found.is_unchanged:
         if not (found.files or found.error):
             doubt = "It lists no build for any of the project's variants."
-        changes = {"matched": len(found.files), "warning": doubt, "digest": found.digest}
-        Source.objects.filter(pk=source.pk).update(**changes)
+        Source.objects.filter(pk=source.pk).update(
+            matched=len(found.files),
+            skipped=found.skipped + queued.skipped,
+            warning=doubt,
+            digest="" if queued.held_bytes else found.digest,  # what is held is offered again
+        )
         if doubt and doubt != source.warning:
             log.warning("%s: %s", source.label, doubt)

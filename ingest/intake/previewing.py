@@ -1,25 +1,32 @@
 """What a first poll of unsaved sources would download. Nothing is saved or downloaded."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from copy import copy
+from dataclasses import dataclass
+from itertools import pairwise
 from statistics import mean
 
+from django.core.exceptions import ValidationError
 from django.utils import timezone
 from msgspec import Struct
 
 from ingest.intake import polling, selection
-from ingest.intake.listing import Listed
+from ingest.intake.listing import Listed, SourceFiles
 from ingest.intake.listing.reaching import client_for
 from ingest.models import Series, Source
+from ingest.models.projects import DOWNLOAD_BOUND
 from ingest.storage.naming import arranged_names
 from sizetrack.errors import FetchError
 from sizetrack.net.download import size_at
 from sizetrack.sizes import format_size
+from sizetrack.sources.outlines import AT_ONCE
+from sizetrack.sources.skipping import describe_skipped
 from sizetrack.text import count_of
+from sizetrack.watch.rules import default_rules
 
-LARGE_BYTES = 10 * 10**9
 _LARGE_UNSIZED = 50  # files
-_MOST_ASKED = 20
+_MOST_ASKED = 200  # for their sizes
 
 
 class PreviewFile(Struct, frozen=True):
@@ -42,6 +49,24 @@ class Preview(Struct, frozen=True):
     series: list[PreviewSeries]
     warnings: list[str]
     is_large: bool
+    most_bytes: int  # with all that may follow, to explain the past and to judge releases
+    allowances: list[int]  # for each source, which keep it within that
+
+
+@dataclass(frozen=True)
+class _Share:
+    """One source's part in a preview."""
+
+    files: list[Listed]  # the newest of each series, and both sides of each jump
+    sizes: dict[str, int]  # by path, of all files whose size could be had
+    others: list[Listed]  # outlined, and downloaded only if a rule or the gate needs them
+    uncharged: list[Listed]  # of the files; an allowance cannot count a size that is not listed
+    skipped: Counter[str]
+    warning: str
+
+    def bytes_of(self, files: list[Listed]) -> int:
+        usual = round(mean(self.sizes.values() or [0]))
+        return sum(self.sizes.get(file.entry.path, usual) for file in files)
 
 
 def preview(sources: list[Source]) -> Preview:
@@ -49,38 +74,105 @@ def preview(sources: list[Source]) -> Preview:
     sources = [_numbered(source, number) for number, source in enumerate(sources)]
     listed = list(polling.list_sources(sources, set(), now))
     names = arranged_names([], polling.published(listed, now))
-    chosen: dict[tuple[str, ...], list[tuple[Source, Listed]]] = defaultdict(list)
-    warnings = []
-    for source, found in listed:
-        lines = selection.lines_of(polling.with_names(source, found, names).files, now)
-        warnings.append(selection.doubt_about_order(lines))
-        for choice in selection.choose(source, lines, {}, now):
-            chosen[tuple(choice.file.name.series_key.values())].append((source, choice.file))
-    groups = [chosen[key] for key in sorted(chosen)]
+    shares = [_share_of(each, polling.with_names(each, found, names)) for each, found in listed]
+    by_series = defaultdict(list)
+    for share in shares:
+        for file in share.files:
+            by_series[file.name.line].append((file, share.sizes.get(file.entry.path)))
+    groups = [by_series[line] for line in sorted(by_series)]
     files = [
-        PreviewFile(file.entry.filename, file.name.series_key["variant"], file.entry.size)
+        PreviewFile(file.entry.filename, file.name.series_key["variant"], size)
         for group in groups
-        for _, file in group
+        for file, size in group
     ]
-    sizes = [file.bytes for file in files]
-    text, total = selection.describe(sizes), _estimate(groups)
-    if total is not None and None in sizes:
+    text, total = (
+        selection.describe([file.bytes for file in files]),
+        sum(s.bytes_of(s.files) for s in shares),
+    )
+    if total and any(file.bytes is None for file in files):
         text += f", about {format_size(total)} in all"
-    if any(source.outlined for source in sources) and (
-        past := sum(not f.entry.yanked for _, found in listed for f in found.files) - len(files)
-    ):
+    is_large = total > DOWNLOAD_BOUND if total else len(files) > _LARGE_UNSIZED
+    spare = (DOWNLOAD_BOUND if is_large else DOWNLOAD_BOUND - total) // len(shares)
+    further = sum(_at_most(share, spare) for share in shares)
+    warnings = [
+        *(s.warning for s in shares),
+        describe_skipped(sum((s.skipped for s in shares), Counter())),
+    ]
+    if further:
+        others = count_of(sum(len(share.others) for share in shares), "older file")
         warnings.append(
-            f"Of {count_of(past, 'older file')}, directories are read, and both sides of each jump "
-            "are downloaded too. A number of past builds, or a date, bounds that."
+            f"Of {others}, only the directories are read. Some may be downloaded too, if a jump or "
+            "a release cannot be judged without them: "
+            f"{format_size(total + further)} in all at most."
         )
     return Preview(
-        text,
-        files,
-        [found.error for _, found in listed if found.error],
-        [_series_of(group[0][1], len(group)) for group in groups],
-        [warning for warning in warnings if warning],
-        len(files) > _LARGE_UNSIZED if total is None else total > LARGE_BYTES,
+        text=text,
+        files=files,
+        errors=[found.error for _, found in listed if found.error],
+        series=[_series_of(group[0][0], len(group)) for group in groups],
+        warnings=[warning for warning in warnings if warning],
+        is_large=is_large,
+        most_bytes=total + further,
+        allowances=[s.bytes_of(s.files) - s.bytes_of(s.uncharged) + spare for s in shares],
     )
+
+
+def approve(sources: list[Source], found: Preview, yes: bool) -> None:
+    """Allow unsaved sources what their preview showed. A large download needs a yes."""
+    if found.is_large and not yes:
+        problem = f"The first sync would download {found.text}."
+        raise ValidationError({"yes": f"{problem} Take less, or track it with `yes` set to true."})
+    for source, allowance in zip(sources, found.allowances, strict=True):
+        source.allowance = allowance
+
+
+def _share_of(source: Source, found: SourceFiles) -> _Share:
+    now = timezone.now()
+    lines = selection.lines_of(found.files, now)
+    newest = [choice.file for choice in selection.choose(source, lines, {}, now)]
+    current = selection.current_lines(source, lines) if source.outlined else []
+    outlined = [
+        [f for _, f in line] for line in current if line[0][1].name.format in ("whl", "zip")
+    ]
+    files = {file.entry.path: file for file in newest}
+    older = {f.entry.path: f for line in outlined for f in line if f.entry.path not in files}
+    sizes = _sizes_of(source, [*newest, *older.values()])
+    step = next(rule for rule in default_rules() if rule.kind == "step")
+    for pair in (pair for line in outlined for pair in pairwise(line)):
+        new, old = (sizes.get(file.entry.path) for file in pair)
+        if old and new and step.is_step(old, new):
+            files |= {file.entry.path: file for file in pair}
+    yanked = sum(file.entry.yanked for file in found.files)
+    left = Counter(yanked=yanked, bounds=len(found.files) - yanked - len(newest) - len(older))
+    return _Share(
+        files=list(files.values()),
+        sizes=sizes,
+        others=[file for path, file in older.items() if path not in files],
+        uncharged=[file for file in newest if file.entry.size is None],
+        skipped=found.skipped + left,
+        warning=selection.doubt_about_order(lines),
+    )
+
+
+def _at_most(share: _Share, spare: int) -> int:
+    is_known = all(file.entry.path in share.sizes for file in share.others)
+    return min(share.bytes_of(share.others), spare) if is_known else spare
+
+
+def _sizes_of(source: Source, files: list[Listed]) -> dict[str, int]:
+    """Where the listing gives none, the server is asked about the first files."""
+    sizes = {file.entry.path: file.entry.size for file in files}
+    if unsized := [file.entry for file in files if file.entry.size is None][:_MOST_ASKED]:
+        with client_for(source) as client, ThreadPoolExecutor(AT_ONCE) as pool:
+            answers = [pool.submit(size_at, client, entry.url) for entry in unsized]
+            for entry, answer in zip(unsized, answers, strict=True):
+                try:
+                    sizes[entry.path] = answer.result()
+                except FetchError as error:
+                    if not error.status:  # the host is down, and each would wait for it again
+                        pool.shutdown(cancel_futures=True)
+                        break
+    return {path: size for path, size in sizes.items() if size is not None}
 
 
 def _numbered(source: Source, number: int) -> Source:
@@ -93,22 +185,3 @@ def _numbered(source: Source, number: int) -> Source:
 def _series_of(newest: Listed, files: int) -> PreviewSeries:
     series = Series(**newest.name.series_key)
     return PreviewSeries(series.label, series.channel, files, newest.name.version)
-
-
-def _estimate(groups: list[list[tuple[Source, Listed]]]) -> int | None:
-    """Where the index gives no sizes, the newest file of some series speaks for the others."""
-    sizes = [group[0][1].entry.size for group in groups]
-    unsized = [index for index, size in enumerate(sizes) if size is None]
-    for index in unsized[:: len(unsized) // _MOST_ASKED + 1]:
-        source, file = groups[index][0]
-        try:
-            with client_for(source) as client:
-                sizes[index] = size_at(client, file.entry.url)
-        except FetchError:
-            break
-    known = [size for size in sizes if size is not None]
-    if not known:
-        return None
-    usual = round(mean(known))
-    pairs = zip(groups, sizes, strict=True)
-    return sum(file.entry.size or size or usual for group, size in pairs for _, file in group)

@@ -1,7 +1,7 @@
 """Which of a source's files to download: all that is new, and a bounded part of the past."""
 
 from collections import defaultdict
-from collections.abc import Container, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
@@ -43,8 +43,12 @@ def choose(
     taken: Mapping[str, bool],
     now: datetime,
     outlined: Container[str] = (),
+    is_later: Callable[[str, Listed], bool] = lambda position, file: False,
 ) -> list[Choice]:
-    """The files not yet taken that should be, newest first. `taken` has all that were seen."""
+    """The files not yet taken that should be, newest first. `taken` has all that were seen.
+
+    `is_later` says that a file came after all that the project knew of its package.
+    """
     last = source.last or (None if source.since else DEFAULT_LAST)
     current = {id(line) for line in current_lines(source, lines)}
     ranked = []
@@ -59,9 +63,10 @@ def choose(
             in_bounds = id(line) in current and (last is None or rank < last)
             if in_bounds and source.since:
                 in_bounds = (file.name.built or (file.entry.uploaded or now).date()) >= source.since
-            continues = is_unseen and floor is not None and position >= floor
+            follows_floor = floor is not None and position >= floor
+            continues = is_unseen and (follows_floor or is_later(position, file))
             if (in_bounds or continues) and not taken.get(file.entry.path):
-                # Of a series that appears later, only the newest build is news.
+                # Of a series that appears later, the newest build is news in any case.
                 is_news = continues or (is_unseen and rank == 0 and source.listed_at is not None)
                 ranked.append((rank, Choice(file, not is_news, behind)))
     return [choice for _, choice in sorted(ranked, key=lambda pair: pair[0])]

@@ -12,6 +12,7 @@ from django.utils import timezone
 from ingest.intake.listing import FILTERS
 from ingest.intake.listing.conda import channel_location
 from ingest.intake.listing.presets import PRESETS, Preset
+from ingest.intake.overwrites import forget_validators
 from ingest.models import Project, Rule, Source
 from ingest.models.projects import invalid_field
 from ingest.storage.footprints import request_footprints
@@ -113,6 +114,7 @@ def track(name: str, sources: list[Source], repository: str = "", preset: str = 
                 if source.last or source.since:
                     known.last, known.since = source.last, source.since
                     known.skips_retired = source.skips_retired
+                known.allowance = max(known.allowance, source.allowance)
                 known.outlined &= source.outlined
                 if source.channel or source.releases_only:
                     known.channel, known.releases_only = source.channel, source.releases_only
@@ -134,6 +136,8 @@ def edit_source(source: Source, changes: Mapping[str, object]) -> None:
     """What wider filters bring in is history, as on a first sync. Builds stay."""
     if any(getattr(source, name) != changes[name] for name in FILTERS if name in changes):
         source.listed_at = None
+    if changes.get("location", source.location) != source.location:
+        forget_validators(source.seen.all())
     if changes.get("since"):
         source.skips_retired = False
     if any(changes.get(bound) not in (None, getattr(source, bound)) for bound in ("last", "since")):

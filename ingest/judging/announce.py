@@ -4,6 +4,7 @@ from ingest.alerts.delivery import enqueue
 from ingest.judging.incidents import load_cases
 from ingest.judging.messages import Bulletin, compose
 from ingest.models import Incident, Project
+from sizetrack.quantities import MEASURES
 from sizetrack.watch.life import topic_due
 from sizetrack.watch.rules import EVENT_KINDS
 
@@ -35,8 +36,23 @@ def _bundles(bulletins: list[Bulletin]) -> list[list[Bulletin]]:
     bundles: list[list[Bulletin]] = []
     for bulletin in bulletins:
         related = [
-            each for each in bundles if any(bulletin.builds & other.builds for other in each)
+            each for each in bundles if any(_is_one_change(bulletin, other) for other in each)
         ]
         bundles = [each for each in bundles if each not in related]
         bundles.append([other for each in related for other in each] + [bulletin])
     return bundles
+
+
+def _is_one_change(first: Bulletin, second: Bulletin) -> bool:
+    """Near a threshold, one variant's download shows what another's shows only when installed."""
+    if first.builds & second.builds:
+        return True
+    if {first.incident.size, second.incident.size} != {*MEASURES}:
+        return False
+    return _occasion(first) == _occasion(second)
+
+
+def _occasion(bulletin: Bulletin) -> tuple[object, ...]:
+    incident, lead = bulletin.incident, bulletin.incident.lead
+    when = (lead.series.package, lead.until) if lead else incident.pk
+    return bulletin.topic, incident.kind, incident.rule_id, when

@@ -56,7 +56,8 @@ def _minds(rule: Rule, before: int, after: int) -> bool:
 def _record(resolution: Resolution, rule: Rule, before: Footprint, now: Footprint) -> None:
     """One release has one incident for one dependency's version, however many wheels it has."""
     build, comparison = resolution.build, compare_resolutions(before, now)
-    package = max(find_shifts(before, now), key=lambda shift: shift.net.download).package
+    shift = max(find_shifts(before, now), key=lambda shift: shift.net.download)
+    package = shift.package
     dependency = f"{package.name} {package.version}"[:300]
     same = Drift.objects.filter(
         incident__rule=rule,
@@ -88,7 +89,11 @@ def _record(resolution: Resolution, rule: Rule, before: Footprint, now: Footprin
         ).pk
     level = limit.bytes if limit else (before.download_bytes + now.download_bytes) // 2
     Drift.objects.create(
-        incident_id=incident_id, resolution=resolution, dependency=dependency, level=level
+        incident_id=incident_id,
+        resolution=resolution,
+        dependency=dependency,
+        level=level,
+        dependency_level=None if limit else package.download_bytes - shift.net.download // 2,
     )
 
 
@@ -108,5 +113,10 @@ def _end_if_over(incident: Incident, latest: set[int], rules: list[Rule]) -> Non
 
 
 def _is_back(drift: Drift) -> bool:
+    """Another dependency that shrinks does not undo this one's growth."""
     now = unpack(drift.resolution.current)
-    return now is not None and now.download_bytes <= drift.level
+    if now is None or now.download_bytes > drift.level:
+        return False
+    name = drift.dependency.partition(" ")[0]
+    left = sum(package.download_bytes for package in now.packages if package.name == name)
+    return drift.dependency_level is None or left <= drift.dependency_level

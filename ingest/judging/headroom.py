@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ingest.judging.history import points_of, rules_for
 from ingest.models import Build, Rule
-from sizetrack.gate import rooms_of
+from sizetrack.gate.ruling import rooms_of
 from sizetrack.limits import LIMITS, Headroom, headroom
 
 

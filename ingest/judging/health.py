@@ -5,8 +5,9 @@ from django.utils import timezone
 
 from ingest.judging.history import enabled_rules, rules_for
 from ingest.judging.incidents import set_reason
-from ingest.models import Hit, Incident, Project, Rule, Source
+from ingest.models import Hit, Incident, Project, Resolution, Rule, Source
 from ingest.models.builds import FROM_THE_END
+from ingest.storage.footprints import latest_releases
 from ingest.storage.placing import request_review
 from sizetrack.watch.kinds import Present
 from sizetrack.watch.review import review_gaps
@@ -40,33 +41,49 @@ def check_sources(project: Project) -> None:
         kind="source", reason__in=["", "accepted"], recovered_at=None
     )
     known = list(standing.values_list("source", flat=True))
-    troubled = [s for s in project.sources.all() if rule and _is_troubled(s, s.pk in known)]
+    found = ((source, _trouble_of(source, source.pk in known)) for source in project.sources.all())
+    troubled = {source: trouble for source, trouble in found if rule and trouble}
     if sorted(source.pk for source in troubled) == sorted(pk or 0 for pk in known):
         return
     with project.locked():
         for incident in standing.select_related("source"):
             if incident.source not in troubled:
                 _end(incident)
-        for source in troubled:
+        for source, trouble in troubled.items():
             if rule and not standing.filter(source=source).exists():
-                _open(source, rule)
+                _open(source, rule, *trouble)
 
 
-def _is_troubled(source: Source, already: bool) -> bool:
-    if not (source.enabled and source.error):
-        return False
-    return already or source.failures == 0 or source.failures >= FAILED_POLLS
+def _trouble_of(source: Source, already: bool) -> tuple[str, str] | None:
+    """In a few words, and in full."""
+    if not source.enabled:
+        return None
+    if source.error and (already or source.failures == 0 or source.failures >= FAILED_POLLS):
+        return "fails" if source.failures else "matches nothing", source.error
+    if error := _footprint_error(source):
+        return "has a release whose dependencies can no longer be resolved", error
+    return None
 
 
-def _open(source: Source, rule: Rule) -> None:
-    trouble = "fails" if source.failures else "matches nothing"
+def _footprint_error(source: Source) -> str:
+    """Without the daily look, growth of the latest release's dependencies would go untold."""
+    failing = Resolution.objects.filter(build__source=source, original__isnull=False).exclude(
+        error=""
+    )
+    if not (source.footprints and failing.exists()):
+        return ""
+    watched = failing.filter(build__in=latest_releases(source.project_id))
+    return watched.values_list("error", flat=True).first() or ""
+
+
+def _open(source: Source, rule: Rule, trouble: str, error: str) -> None:
     source.project.incidents.create(
         rule=rule,
         rule_text=rule.text,
         kind="source",
         source=source,
         title=f"{source.label}: the source {trouble}",
-        summary=source.error,
+        summary=error,
         day=timezone.now().date(),
         news_at=timezone.now(),
     )
@@ -78,7 +95,7 @@ def _end(incident: Incident) -> None:
         incident.recovered_at = timezone.now()  # it stays accepted, but covers no later trouble
     elif source is None:
         set_reason(incident, "deleted")
-    elif source.error:
+    elif source.error or _footprint_error(source):
         set_reason(incident, "rule_changed" if source.enabled else "paused")
     else:
         set_reason(incident, "recovered")

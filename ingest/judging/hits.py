@@ -16,7 +16,7 @@ from sizetrack.watch.points import Gauge, Mark, Track
 
 # Of each rule's events that are older than the builds in view, this many can still recover.
 _MOST_OLD = 20
-_OWN_FIELDS = ("before", "after", "level", "subject", "amount", "withdrawn")
+_OWN_FIELDS = ("before", "after", "level", "subject", "amount", "withdrawn", "covers")
 _INCIDENT_FIELDS = (
     *("kind", "rule", "size", "binary", "day"),
     *("state", "told", "accepted_at", "historic"),

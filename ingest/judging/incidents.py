@@ -7,9 +7,10 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from ingest.judging.history import stored_shape
+from ingest.judging.contents import STORED
+from ingest.judging.history import load_points
 from ingest.judging.hits import columns_of, load_events
-from ingest.models import Hit, Incident, Rule, Series
+from ingest.models import Build, Hit, Incident, Rule, Series
 from sizetrack.errors import SizetrackError
 from sizetrack.watch.events import Event
 from sizetrack.watch.joining import LATE_DAYS, case_to_join
@@ -32,7 +33,7 @@ def load_cases(incidents: Iterable[Incident]) -> list[Case]:
 
 def file_event(event: Event, series: Series, rule: Rule) -> int:
     """Store a new event in the incident that it joins, or in a new one, whose id is returned."""
-    case = case_to_join(event, load_cases(_near(event, series)), stored_shape)
+    case = case_to_join(event, load_cases(_near(event, series)), STORED)
     incident_id = case.id if case else None
     if incident_id is None:
         incident_id = Incident.objects.create(
@@ -69,14 +70,10 @@ def refresh(incident_id: int, is_news: bool = False) -> None:
 
 
 def set_reason(incident: Incident, reason: str) -> None:
-    state, text = REASONS[reason]
-    incident.reason, incident.state = reason, state
+    incident.reason, incident.state = reason, REASONS[reason][0]
     incident.recovered_at = incident.recovered_at or timezone.now()
-    if state != "recovered":
+    if incident.state != "recovered":
         incident.recovered_at = None
-    if not incident.accepted_at:  # programs that know no reasons still see who ended it, and why
-        closed = state == "accepted"
-        incident.accepted_by, incident.accepted_reason = ("sizetrack", text) if closed else ("", "")
 
 
 def accept(incident: Incident, by: str, reason: str) -> None:
@@ -88,6 +85,19 @@ def accept(incident: Incident, by: str, reason: str) -> None:
         incident.accepted_by, incident.accepted_reason = by, reason
         set_reason(incident, "accepted")
         incident.save()
+        if incident.kind == "ceiling":
+            _cover_builds_so_far(incident)
+
+
+def _cover_builds_so_far(incident: Incident) -> None:
+    """Builds that grew further over the ceiling have no incident of their own to be accepted."""
+    for event in load_cases([incident])[0].events:
+        builds = Build.objects.history().filter(
+            series=event.series.id, position__gte=event.bad.position
+        )
+        points = (each for each in load_points(builds, [event.gauge]) if event.stands_at(each.mark))
+        largest = max((event.gauge.read(point) or 0 for point in points), default=0)
+        Hit.objects.filter(pk=event.hit or 0).update(covers=largest)
 
 
 def _case_of(incident: Incident, events: list[Event]) -> Case:

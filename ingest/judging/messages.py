@@ -12,6 +12,8 @@ from ingest.judging.spared import spared_variants
 from ingest.models import Build, Hit, Incident, Project
 from sizetrack.explain.changes import commits_url
 from sizetrack.explain.comparison import Suspect
+from sizetrack.quantities import MEASURES, QUANTITY_NAMES
+from sizetrack.sizes import format_move
 from sizetrack.text import natural_key
 from sizetrack.watch.events import Event
 from sizetrack.watch.life import SETTLE_DAYS, Case, Topic
@@ -153,5 +155,10 @@ def _sizes(
     }
     if old:
         details["before"] = BuildSize(old.pk, old.version, old.commit, before)
+        details["other_sizes"] = {
+            QUANTITY_NAMES[size]: format_move(old.sizes[size], new.sizes[size])
+            for size in MEASURES
+            if incident.size in MEASURES and size != incident.size
+        }
         details["commits_url"] = commits_url(incident.project.repository, old.commit, new.commit)
     return details

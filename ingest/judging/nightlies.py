@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from msgspec import Struct, structs
 
 from ingest.alerts import links
+from ingest.judging.baselines import on_branch
 from ingest.judging.causes import compare_builds
 from ingest.models import Build, Series
 from ingest.models.builds import SERIES_KEY
 from sizetrack.archs import in_order, list_archs
 from sizetrack.quantities import MEASURES
 from sizetrack.sizes import format_step
-from sizetrack.sources.order import branch_of
 
 _WORTH_EXPLAINING = 0.01
 
@@ -47,9 +47,8 @@ def _last_nightly(build: Build) -> Build | None:
     series = Series.objects.filter(**key | {"channel": Series.Channel.NIGHTLY}).first()
     if series is None:
         return None
-    major, minor = branch_of(build.version)
     history = series.builds.history()
-    return history.filter(version__regex=rf"^{major}\.{minor}([^0-9]|$)").last() or history.last()
+    return on_branch(history, build).last() or history.last()
 
 
 def _distance(nightly: Build, build: Build) -> float:

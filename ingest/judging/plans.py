@@ -7,7 +7,7 @@ from ingest.models import Build, Incident, Project
 from ingest.storage.blobs import load_report
 from sizetrack.explain.advice.advise import advise
 from sizetrack.explain.advice.markdown import describe_saving
-from sizetrack.gate import rooms_of
+from sizetrack.gate.ruling import rooms_of
 from sizetrack.limits import Limit
 from sizetrack.watch.events import Settings
 

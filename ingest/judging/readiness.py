@@ -5,11 +5,16 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ingest.alerts import links
+from ingest.judging.acceptances import acceptance_of, how_to_accept
 from ingest.judging.history import enabled_rules
+from ingest.judging.holes import Needs, measure_outlines
 from ingest.judging.nightlies import FromNightly, compare_with_nightlies
-from ingest.judging.rulings import ruling_of
-from ingest.models import Build, Incident, Project, Rule, Series
+from ingest.judging.reviewing import review_changed
+from ingest.judging.rulings import judgement_of
+from ingest.models import Build, Incident, OutlinedFile, Project, Rule, Series
 from ingest.models.builds import BuildQuerySet
+from sizetrack.gate.outcome import Outcome, worst
+from sizetrack.gate.ruling import Ruling
 from sizetrack.limits import Headroom
 from sizetrack.text import join_words, natural_key
 from sizetrack.watch.rules import kind_of
@@ -34,7 +39,10 @@ class ReadyBuild(Struct, frozen=True):
     incidents: list[OpenIncident]
     passed: bool
     reasons: list[str]  # why not
-    nightly: FromNightly | None = None  # told, and never a reason
+    outcome: Outcome
+    measuring: bool  # the server is at work on what it lacks to rule, so ask again
+    acceptance: str  # who let it ship, or else how to
+    nightly: FromNightly | None  # told, and never a reason
 
 
 class Readiness(Struct, frozen=True):
@@ -46,6 +54,8 @@ class Readiness(Struct, frozen=True):
     missing: list[str]  # variants
     missing_series: list[str]  # such as one Python or platform of a variant that is there
     builds: list[ReadyBuild]
+    outcome: Outcome
+    measuring: bool
 
 
 def readiness(
@@ -54,24 +64,50 @@ def readiness(
     """Unless variants are given, every series of the version before is expected."""
     expected = [variant for text in expected for variant in text.replace(",", " ").split()]
     version = version.strip().replace(" ", "+").partition("+")[0].removeprefix("v")
+    review_changed(project)
+    needs, outlines = (
+        Needs(),
+        OutlinedFile.objects.filter(series__project=project, version=version, build=None),
+    )
+    measure_outlines(
+        needs, list(outlines.filter(series__package=package) if package else outlines), []
+    )
     published = Build.objects.filter(series__project=project, candidate=False, yanked=False)
     published = published.filter(series__package=package) if package else published
-    found = published.filter(version=version).select_related("series").order_by("position", "id")
+    found = (
+        published.filter(version=version)
+        .select_related("series__project", "source")
+        .order_by("position", "id")
+    )
     builds = list({build.series_id: build for build in found}.values())
     builds.sort(key=lambda build: natural_key(build.series.label))
     rules, nightlies = enabled_rules(project.pk), compare_with_nightlies(builds)
     rows = [_row(build, rules, nightlies.get(build.pk)) for build in builds]
-    reasons = [reason for row in rows for reason in row.reasons]
+    reasons = [*needs.unknowns, *(reason for row in rows for reason in row.reasons)]
+    outcomes: list[Outcome] = [row.outcome for row in rows]
     present = {build.series.variant for build in builds}
     absent = [] if expected or not builds else _absent_series(published, builds)
     missing = sorted({*expected, *(series.variant for series in absent)} - present, key=natural_key)
     gaps = sorted((series.label for series in absent if series.variant in present), key=natural_key)
-    if not builds:
+    if not (builds or needs.unknowns):
         reasons.append(f"There is no build of version {version}.")
+    if needs.unknowns or not builds:
+        outcomes.append("unjudged")
     elif missing or gaps:
         reasons.insert(0, f"Missing: {join_words(missing + gaps, most=30)}.")
-    variants = sorted(present, key=natural_key)
-    return Readiness(project.name, version, not reasons, reasons, variants, missing, gaps, rows)
+        outcomes.append("failed")
+    return Readiness(
+        project=project.name,
+        version=version,
+        passed=worst(outcomes) == "passed",
+        reasons=reasons,
+        variants=sorted(present, key=natural_key),
+        missing=missing,
+        missing_series=gaps,
+        builds=rows,
+        outcome=worst(outcomes),
+        measuring=needs.measuring or any(row.measuring for row in rows),
+    )
 
 
 def _absent_series(published: BuildQuerySet, builds: list[Build]) -> list[Series]:
@@ -90,21 +126,18 @@ def _absent_series(published: BuildQuerySet, builds: list[Build]) -> list[Series
 
 
 def _row(build: Build, rules: list[Rule], nightly: FromNightly | None) -> ReadyBuild:
-    rooms, incidents, problems = [], {}, []
-    if build.state != Build.State.MEASURED:
-        problems.append(f"is not measured ({build.state})")
+    rooms, incidents = [], []
+    if build.state == Build.State.MEASURED:
+        judgement = judgement_of(build, rules)
+        ruling, outcome = judgement.ruling, judgement.outcome
+        acceptance, measuring = judgement.acceptance, judgement.measuring
+        rooms, incidents = [room for _, room in ruling.rooms], _incidents(ruling)
+        problems = _problems(ruling, incidents)
     else:
-        ruling = ruling_of(build, None, rules)
-        rooms = [room for _, room in ruling.rooms]
-        problems += [f"is {room.text}" for _, room in ruling.exceeded]
-        stored = Incident.objects.in_bulk([each.incident for each, _ in ruling.troubles])
-        for trouble, blocks in ruling.troubles:
-            if (each := stored.get(trouble.incident)) and not kind_of(trouble.event).is_quiet:
-                url = links.incident(each.pk)
-                incidents[each.pk] = OpenIncident(each.pk, each.kind, each.title, blocks, url)
-        problems += [f"has incident {i.id} ({i.title})" for i in incidents.values() if i.blocks]
-        if not build.judged:
-            problems.append("has not been judged by the rules yet")
+        acceptance, measuring = acceptance_of(build), build.state != Build.State.FAILED
+        outcome = "passed" if acceptance else "unjudged"
+        problems = [f"is not measured ({build.state})."]
+    passed = outcome == "passed"
     return ReadyBuild(
         build=build.pk,
         filename=build.filename,
@@ -113,8 +146,39 @@ def _row(build: Build, rules: list[Rule], nightly: FromNightly | None) -> ReadyB
         download_bytes=build.download_bytes,
         installed_bytes=build.installed_bytes,
         headroom=rooms,
-        incidents=[incidents[pk] for pk in sorted(incidents)],
-        passed=not problems,
-        reasons=[f"{build.filename} {problem}." for problem in problems],
+        incidents=incidents,
+        passed=passed,
+        reasons=[] if passed else [f"{build.filename} {problem}" for problem in problems],
+        outcome=outcome,
+        measuring=measuring,
+        acceptance=acceptance if passed else how_to_accept(build),
         nightly=nightly,
     )
+
+
+def _incidents(ruling: Ruling) -> list[OpenIncident]:
+    told = [
+        (each.incident, blocks)
+        for each, blocks in ruling.troubles
+        if not kind_of(each.event).is_quiet
+    ]
+    blocking = {pk for pk, blocks in told if blocks}
+    return [
+        OpenIncident(each.pk, each.kind, each.title, each.pk in blocking, links.incident(each.pk))
+        for each in Incident.objects.filter(pk__in=[pk for pk, _ in told if pk]).order_by("id")
+    ]
+
+
+def _problems(ruling: Ruling, incidents: list[OpenIncident]) -> list[str]:
+    """Each goes on from a build's name."""
+    unfiled = [each.event for each, blocks in ruling.troubles if blocks and each.incident is None]
+    return [
+        *(f"is {room.text}." for _, room in ruling.exceeded),
+        *(f"has incident {each.id} ({each.title})." for each in incidents if each.blocks),
+        *(
+            f"differs from its baseline: {kind_of(e).title(e)}."
+            for e in unfiled
+            if e.kind != "ceiling"
+        ),
+        *(f"could not be judged. {unknown}" for unknown in ruling.unknowns),
+    ]

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from datetime import date
 
+from ingest.judging.contents import STORED
 from ingest.judging.history import (
     enabled_rules,
     gauges_of,
     load_points,
     rules_for,
-    stored_shape,
     with_gaps,
 )
 from ingest.models import Rule, Series
@@ -39,7 +39,7 @@ def replay(rule: Rule) -> list[Firing]:
         if rule.covers(series.variant):
             rules = [tried, *rules_for(series, others)]
             points = with_gaps(series, load_points(series.builds.history(), gauges_of(rules)))
-            events = review(points, rules, shape_of=stored_shape)
+            events = review(points, rules, contents=STORED)
             marks = [point.mark for point in points]
             events += RULE_KINDS[rule.kind].find_past_gaps(tried, series.track, marks)
             firings += [_firing(series, event) for event in events if event.rule == tried.id]

@@ -5,11 +5,13 @@ from dataclasses import replace
 
 from django.utils import timezone
 
-from ingest.judging import history, hits
+from ingest.judging import history, hits, pypi, waiting
+from ingest.judging.contents import STORED
 from ingest.judging.retiring import set_retired
 from ingest.judging.saving import News, quietly, save_events
-from ingest.models import Build, Rule, Series
+from ingest.models import Build, Project, Rule, Series
 from ingest.models.builds import FROM_THE_START, SERIES_KEY
+from ingest.storage.room import says_no_room
 from sizetrack.sources.variants import UNLABELLED
 from sizetrack.watch.events import Event
 from sizetrack.watch.kinds import Present
@@ -17,7 +19,14 @@ from sizetrack.watch.review import reassess, review, review_gaps
 from sizetrack.watch.rules import kind_of
 
 
-def review_series(series_id: int, rules: list[Rule]) -> None:
+def review_changed(project: Project) -> None:
+    for series_id in waiting.series_to_review(project):
+        with project.locked():
+            pypi.watch_limit(project, series_id)
+            _review_series(series_id, history.enabled_rules(project.pk))
+
+
+def _review_series(series_id: int, rules: list[Rule]) -> None:
     """Call with the project locked."""
     row = Series.objects.filter(pk=series_id)
     # The lock waits for a build that is being stored.
@@ -44,29 +53,37 @@ def review_series(series_id: int, rules: list[Rule]) -> None:
     judged = [point for point in points if point.mark.id not in news]
     if start == FROM_THE_START and judged:
         reassess(changes, settings, judged[-1])
-    events = review(points, settings, changes, past, history.stored_shape)
-    events += review_gaps(present_of(series), settings, gaps)
+    events = review(points, settings, changes, past, STORED)
+    present = _present_of(series)
+    events += review_gaps(present, settings, gaps)
+    if present.failed:  # one that waits for room is not done with, and is news all the same
+        news.update(
+            series.builds.filter(pk=present.failed.id, backfill=False, judged=False).values_list(
+                "pk", flat=True
+            )
+        )
     # A build that came in below all others gives the next a predecessor, but no new size.
     oldest = None if past or not points else points[0].mark.id
     with quietly(series, news) if series.rearranged else nullcontext():
         save_events(series, stored, events, News(news, oldest, rules))
 
 
-def present_of(series: Series) -> Present:
+def _present_of(series: Series) -> Present:
     latest = _latest_of(series)
-    failed = series.builds.filter(state=Build.State.FAILED, due_at=None, candidate=False)
-    first = failed.filter(position__gte=latest.position if latest else "").order_by(
-        "position", "id"
+    failed = series.builds.filter(
+        state=Build.State.FAILED, candidate=False, position__gte=latest.position if latest else ""
+    )
+    stuck = (
+        b.mark for b in failed.order_by("position", "id") if not b.due_at or says_no_room(b.error)
     )
     track = replace(series.track, latest=latest.mark if latest else None)
     last_news = series.latest.news_day if series.latest else None
-    return Present(track, timezone.now().date(), last_news, next((b.mark for b in first[:1]), None))
+    return Present(track, timezone.now().date(), last_news, next(stuck, None))
 
 
 def _take_news(series: Series, start: str) -> set[int]:
     """Mark the builds that are done as judged, and return those that are not history."""
-    if series.channel == Series.Channel.RELEASE:
-        history.note_overtaken(series, start)
+    history.note_overtaken(series, start)
     unjudged = series.builds.filter(judged=False, due_at=None)
     news = set(unjudged.filter(backfill=False).values_list("pk", flat=True))
     unjudged.update(judged=True)

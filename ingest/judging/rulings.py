@@ -1,80 +1,142 @@
-"""Put a stored build before the gate."""
+"""Put a stored build before the gate: a published one and a candidate in the same way."""
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
 
-from django.db.models import Q
+from django.utils import timezone
 
 from ingest.judging import history, hits
-from ingest.models import Build, Rule, Series
-from sizetrack.gate import Gate, Ruling, Trouble, rule_on
-from sizetrack.sources.order import branch_of
-from sizetrack.watch.events import Event, Settings
+from ingest.judging.acceptances import acceptance_of, accepted_among
+from ingest.judging.baselines import baseline_of, is_very_first
+from ingest.judging.holes import Needs, fill_holes
+from ingest.judging.troubles import troubles_of, troubles_on_trial
+from ingest.models import Build, Resolution, Rule, Series
+from ingest.models.builds import FROM_THE_END
+from ingest.models.footprints import unpack
+from ingest.storage.blobs import load_parts, parts_key
+from ingest.storage.placing import is_about_to_ship
+from sizetrack.gate.outcome import Outcome
+from sizetrack.gate.ruling import Gate, Ruling, Trouble, rule_on
+from sizetrack.gate.unknowns import Subject, doubt_about
+from sizetrack.quantities import Quantity
+from sizetrack.text import join_words
+from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Mark, Point
-from sizetrack.watch.review import review
-from sizetrack.watch.rules import kind_of
 
 
-def baseline_of(build: Build) -> Build | None:
-    """A candidate stands against the latest build of its branch, or else of its series."""
-    if not build.candidate:
-        return build.neighbour() or history.forerunner_of(Series.objects.get(pk=build.series_id))
-    series = Series.objects.select_related("latest").get(pk=build.series_id)
-    if series.channel == Series.Channel.RELEASE:
-        before = build.neighbour()
-        if before and branch_of(before.version) == branch_of(build.version):
-            return before
-    return series.latest
+@dataclass(frozen=True)
+class Judgement:
+    ruling: Ruling
+    baseline: Build | None
+    measuring: bool  # the server is at work on something that the ruling lacks
+    acceptance: str  # who let it ship, and why; empty if nobody did
+
+    @property
+    def outcome(self) -> Outcome:
+        return "passed" if self.acceptance else self.ruling.outcome
 
 
-def ruling_of(build: Build, baseline: Build | None, rules: list[Rule]) -> Ruling:
-    series = build.series
+def judgement_of(build: Build, rules: list[Rule]) -> Judgement:
+    """Of a measured build. What it takes to rule is queued, within the sources' allowances."""
+    baseline, needs = baseline_of(build), Needs()
+    if (
+        baseline
+        and build.candidate
+        and (baseline.sha256, baseline.filename) == (build.sha256, build.filename)
+    ):
+        return judgement_of(baseline, rules)  # it is published already
+    builds = [build, baseline] if baseline else [build]
+    # A candidate for a new tag has no series to speak of, and gets the rules of its baseline's.
+    series = build.series if build.series.latest_id else builds[-1].series
     settings = history.rules_for(series, rules)
-    gauges = history.gauges_of(settings) + hits.gauges_in(series)
-    point, *before = history.points_of([build, baseline] if baseline else [build], gauges)
-    if build.judged and not build.candidate:
-        troubles = _stored_troubles(series, point.mark)
+    points = history.points_of(builds, history.gauges_of(settings) + hits.gauges_in(series))
+    if build.candidate or builds[-1].series.channel != build.series.channel:
+        points[0], troubles = _on_trial(build, points[0], baseline, settings, needs)
     else:
-        # Just after its baseline, whatever its version says.
-        position = f"{baseline.position}0000000" if baseline else "0"
-        point = replace(point, mark=Mark(position, build.pk, build.day))
-        past = history.load_past(series, position, settings, gauges) if baseline else []
-        troubles = _troubles_on_trial(series, point, past, settings)
-    is_proposal = build.candidate and series.channel == Series.Channel.NIGHTLY
-    return rule_on(Gate(settings), point, next(iter(before), None), troubles, is_proposal)
-
-
-def _stored_troubles(series: Series, mark: Mark) -> list[Trouble]:
-    in_force = series.hits.filter(
-        Q(recovered_by=None) | Q(recovered_by__position__gte=mark.position),
-        Q(incident__historic=False) | Q(until=mark.moment) | ~Q(subject=""),
-        until__lte=mark.moment,
+        troubles = troubles_of(build, settings)
+        _require_history(build, build.position, points[0], settings, needs)
+    if baseline is None and not needs.unknowns and not is_very_first(build):
+        needs.add(_no_baseline(build))
+    excused = accepted_among(
+        [each.event.bad.id for each in troubles if each.event.kind != "ceiling"]
     )
-    return [
-        Trouble(each.event, each.incident, each.is_history)
-        for each in hits.load_events(in_force, {series.pk: series.track})
-        if _troubles(each.event, mark)
-    ]
+    troubles = [each for each in troubles if each.event.bad.id not in excused - {build.pk}]
+    doubts = _footprint_doubts(builds, settings, needs)
+    subject, *before = (
+        Subject(point, load_parts(parts_key(each.pk)), doubts.get(each.pk, {}))
+        for each, point in zip(builds, points, strict=True)
+    )
+    is_proposal = build.candidate and not is_about_to_ship(build.filename)
+    against = next(iter(before), None)
+    ruling = rule_on(Gate(settings), subject, against, troubles, needs.unknowns, is_proposal)
+    return Judgement(ruling, baseline, needs.measuring, acceptance_of(build))
 
 
-def _troubles_on_trial(
-    series: Series, point: Point, past: list[Point], settings: list[Settings]
-) -> list[Trouble]:
-    """What it would have if it were published now. Nothing is saved."""
-    in_view = hits.load_in_view(series, past[0].mark) if past else []
-    stored = {
-        each.event: each
-        for each in in_view
-        if each.event.bad.id and each.event.bad < point.mark and not kind_of(each.event).is_gap
-    }
-    events = review([point], settings, list(stored), past, history.stored_shape)
-    return [
-        Trouble(e, stored[e].incident, stored[e].is_history) if e in stored else Trouble(e)
-        for e in events
-        if _troubles(e, point.mark)
-    ]
+def _on_trial(
+    build: Build, point: Point, baseline: Build | None, rules: list[Settings], needs: Needs
+) -> tuple[Point, list[Trouble]]:
+    """No review has compared it with its baseline. It is put just after that, whatever its name."""
+    if baseline is None:
+        if build.series.channel == Series.Channel.RELEASE:
+            fill_holes(needs, build.series, build.position, point, rules)
+        else:
+            fill_holes(needs, build.series, FROM_THE_END, point, rules)
+        return point, troubles_on_trial(build, point, None, rules)
+    point = replace(point, mark=Mark(f"{baseline.position}0000000", build.pk, build.day))
+    is_in_order = baseline.series.channel == build.series.channel == Series.Channel.RELEASE
+    until = max(build.position, point.mark.position) if is_in_order else FROM_THE_END
+    _require_history(baseline, until, point, rules, needs)
+    stored = [] if build.candidate else troubles_of(build, rules)
+    return point, stored + troubles_on_trial(build, point, baseline, rules)
 
 
-def _troubles(event: Event, mark: Mark) -> bool:
-    if event.accepted or event.withdrawn or not event.stands_at(mark):
-        return False
-    return event.bad == mark or not kind_of(event).is_quiet
+def _require_history(
+    last: Build, until: str, point: Point, rules: list[Settings], needs: Needs
+) -> None:
+    """All before that position must be measured, and reviewed up to the `last` build."""
+    fill_holes(needs, last.series, until, point, rules)
+    is_behind = Series.objects.filter(pk=last.series_id, review_from__lte=last.position).exists()
+    if is_behind and not needs.measuring:
+        needs.add("The rules have still to see its history. Ask again shortly.", is_coming=True)
+
+
+def _footprint_doubts(
+    builds: list[Build], rules: list[Settings], needs: Needs
+) -> dict[int, dict[Quantity, str]]:
+    """By build. A step rule is about the sources that track footprints; a ceiling, about all."""
+    kinds = {rule.kind for rule in rules if rule.gauge.quantity == "footprint"}
+    is_tracked = any(build.source.footprints for build in builds)
+    if builds[0].series.format != "whl" or not ("ceiling" in kinds or (kinds and is_tracked)):
+        return {}
+    doubts = {build.pk: _footprint_doubt(build, needs) for build in builds}
+    return {pk: {"footprint": doubt} for pk, doubt in doubts.items() if doubt}
+
+
+def _footprint_doubt(build: Build, needs: Needs) -> str:
+    project = build.series.project.name
+    if not (build.candidate or build.source.footprints or build.footprint_bytes):
+        command = f"sizetrack source {project} {build.source_id} --footprints"
+        return f"{build.filename} has no footprint, which a rule watches. Run `{command}`."
+    resolution, _ = Resolution.objects.get_or_create(
+        build=build, defaults={"due_at": timezone.now()}
+    )
+    if footprint := unpack(resolution.original):
+        return doubt_about(footprint)
+    if resolution.error:
+        return (
+            f"The dependencies of {build.filename} could not be resolved: {resolution.error} "
+            f"`sizetrack sync {project} --retry` tries again."
+        )
+    needs.measuring = True
+    return f"The dependencies of {build.filename} are still to be resolved. Ask again shortly."
+
+
+def _no_baseline(build: Build) -> str:
+    series = build.series
+    lacking = f"{series.label} has no baseline, so growth and lost archs were not checked."
+    if build.after_skipped:
+        command = f"sizetrack source {series.project.name} {build.source_id} --last N"
+        return f"{lacking} The file before it was skipped; take it with `{command}`."
+    others = series.project.series.filter(latest__isnull=False).exclude(pk=series.pk)
+    known = join_words(sorted({other.label for other in others}), most=4)
+    remedy = "Give --variant if it is one of those, or push an earlier build of it."
+    return f"{lacking} The project has {known}. {remedy}"

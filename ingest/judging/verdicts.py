@@ -3,18 +3,20 @@
 from dataclasses import dataclass
 
 from ingest.alerts import links
+from ingest.judging.acceptances import how_to_accept
 from ingest.judging.causes import compare_builds
 from ingest.judging.history import enabled_rules
-from ingest.judging.rulings import baseline_of, ruling_of
-from ingest.models import Build, Series
+from ingest.judging.reviewing import review_changed
+from ingest.judging.rulings import judgement_of
+from ingest.models import Build
 from sizetrack.explain.comparison import Comparison
 from sizetrack.explain.markdown import escape, to_markdown
-from sizetrack.gate import Ruling
+from sizetrack.gate.outcome import WORDS, Outcome
+from sizetrack.gate.ruling import Ruling
 from sizetrack.sizes import format_size
-from sizetrack.text import join_words
 from sizetrack.watch.rules import kind_of
 
-_NO_BASELINE = "There is no baseline, so growth and lost archs were not checked."
+_FIRST = "It is the project's first build, so only its ceilings were checked."
 
 
 @dataclass(frozen=True)
@@ -29,39 +31,52 @@ class Finding:
 @dataclass(frozen=True)
 class Verdict:
     passed: bool
+    outcome: Outcome
     baseline: int | None
     findings: list[Finding]
+    unknowns: list[str]  # what is missing to judge it, and how to supply that
+    measuring: bool  # the server is at work on some of that, so ask again
+    acceptance: str  # who let it ship, or else how to
     summary: str
     markdown: str
     url: str
     comparison: Comparison | None
-    warning: str = ""  # what limits the verdict's worth
+    warning: str  # what limits the verdict's worth
 
 
 def judge(build: Build) -> Verdict:
-    build.refresh_from_db()
-    baseline = baseline_of(build)
-    ruling = ruling_of(build, baseline, enabled_rules(build.series.project_id))
-    findings = _findings(ruling, build)
-    heading = f"### Size check {'passed' if ruling.passed else 'failed'}: {escape(build.filename)}"
-    listed = [f"- {'**Fails:**' if f.fails else 'Note:'} {escape(f.text)}" for f in findings]
-    if baseline:
-        comparison = compare_builds(baseline, build)
-        summary, url = comparison.summary, links.comparison(baseline.pk, build.pk)
-        lines = [heading, "", *listed, "", to_markdown(comparison)]
-    else:
-        comparison, summary, url = None, _no_baseline(build.series), links.build(build.pk)
-        warning = f"> [!WARNING]\n> **{_NO_BASELINE}**"
-        lines = [f"{heading} (no baseline)", "", warning, "", *listed, "", escape(summary)]
+    review_changed(build.series.project)
+    build = Build.objects.select_related("series__project", "source").get(pk=build.pk)
+    judgement = judgement_of(build, enabled_rules(build.series.project_id))
+    baseline, outcome, unknowns = judgement.baseline, judgement.outcome, judgement.ruling.unknowns
+    findings = _findings(judgement.ruling, build)
+    comparison = compare_builds(baseline, build) if baseline else None
+    summary = (
+        comparison.summary
+        if comparison
+        else f"{build.series.label} has no earlier build to compare with."
+    )
+    url = links.comparison(baseline.pk, build.pk) if baseline else links.build(build.pk)
+    warning = "" if baseline or unknowns else _FIRST
+    acceptance = judgement.acceptance if outcome == "passed" else how_to_accept(build)
+    lines = [f"### Size check {WORDS[outcome]}: {escape(build.filename)}", ""]
+    lines += [f"- {'**Fails:**' if f.fails else 'Note:'} {escape(f.text)}" for f in findings]
+    lines += [f"- **Could not be judged:** {escape(unknown)}" for unknown in unknowns]
+    lines += [f"- {escape(note)}" for note in (warning, acceptance) if note]
+    lines += ["", to_markdown(comparison) if comparison else escape(summary)]
     return Verdict(
-        passed=ruling.passed,
+        passed=outcome == "passed",
+        outcome=outcome,
         baseline=baseline.pk if baseline else None,
         findings=findings,
+        unknowns=unknowns,
+        measuring=judgement.measuring,
+        acceptance=acceptance,
         summary=summary,
         markdown="\n".join([*lines, f"[Open in sizetrack]({url})", ""]),
         url=url,
         comparison=comparison,
-        warning="" if baseline else _NO_BASELINE,
+        warning=warning,
     )
 
 
@@ -76,12 +91,8 @@ def _findings(ruling: Ruling, build: Build) -> list[Finding]:
             findings.append(Finding(event.kind, event.rule or 0, blocks, text, trouble.incident))
     for rule, room in ruling.exceeded:
         text = f"{rule.gauge.name} passed {room.title}, at {format_size(room.used_bytes)}"
-        findings.append(Finding("ceiling", rule.id, True, text))
+        incidents = (each.incident for each, _ in ruling.troubles if each.event.rule == rule.id)
+        findings.append(
+            Finding("ceiling", rule.id, True, text, next(filter(None, incidents), None))
+        )
     return findings
-
-
-def _no_baseline(series: Series) -> str:
-    others = series.project.series.filter(latest__isnull=False).exclude(pk=series.pk)
-    known = join_words(sorted({other.label for other in others}), most=4)
-    hint = f" The project has {known}; --variant may be needed." if known else ""
-    return f"{series.label} has no earlier build to compare with.{hint}"

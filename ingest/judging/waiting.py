@@ -23,11 +23,14 @@ def series_to_review(project: Project) -> list[int]:
     pending = set(queued.exclude(state="measured").values_list(*key).distinct())
     ready = []
     for series in changed:
-        # An unlabelled build may turn out to belong to any variant.
+        # An unlabelled build may turn out to belong to any variant, and another Python's may be
+        # the forerunner of a new series.
+        is_new = not series.builds.filter(judged=True, candidate=False).exists()
         is_history = {
             backfill
             for package, python, variant, flavour, backfill in pending
-            if (package, python) == (series.package, series.python)
+            if package == series.package
+            and (python == series.python or is_new)
             and variant in (series.variant, UNLABELLED, flavour)
         }
         # History is fetched newest first, so news need not wait for more of it than a baseline.

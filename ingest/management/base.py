@@ -2,6 +2,8 @@
 
 import tempfile
 from argparse import ArgumentTypeError, Namespace
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from django.conf import settings
@@ -11,7 +13,9 @@ from django.core.management import BaseCommand, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
-from ingest.models import Project, Source
+from ingest.models import Build, Project, Source
+from ingest.work.process import Watcher
+from sizetrack.cli.progress import ProgressBar
 from sizetrack.errors import SizetrackError
 from sizetrack.text import clean, join_words
 
@@ -65,6 +69,19 @@ class CeleryCommand(ServiceCommand):
     def start(self, *arguments: str) -> None:
         connection.close()  # it must not be shared with forked children
         self.celery().start(["--quiet", *arguments])
+
+
+@contextmanager
+def shown_progress() -> Iterator[Watcher]:
+    with ProgressBar() as bar:
+
+        def watch(build: Build, stage: str, share: float) -> None:
+            if stage == "storing":
+                bar.clear()
+            else:
+                bar.update(f"{stage.capitalize()} {build.filename}", share)
+
+        yield watch
 
 
 def find_project(name: str) -> Project:

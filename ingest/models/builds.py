@@ -34,6 +34,7 @@ class Series(models.Model):
     # The position from which the rules must see it again. Empty is the start, and null nowhere.
     review_from = models.CharField(max_length=160, null=True)  # noqa: DJ001
     retired_at = models.DateTimeField(null=True)
+    is_under_pypi_limit = models.BooleanField(default=False)  # see ingest.judging.pypi
     rearranged = models.BooleanField(default=False)  # builds moved in or out since its last review
 
     class Meta:
@@ -107,6 +108,14 @@ class Build(models.Model):
     candidate = models.BooleanField(default=False)
     backfill = models.BooleanField(default=False)  # found as history, so it never alerts
     judged = models.BooleanField(default=False)  # the rules have seen it
+    after_skipped = models.BooleanField(
+        default=False
+    )  # the file before it is listed, and not taken
+
+    # A person let it ship, whatever the gate says of it.
+    accepted_at = models.DateTimeField(null=True)
+    accepted_by = models.CharField(max_length=200, blank=True)
+    accepted_reason = models.TextField(blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
     due_at = models.DateTimeField(null=True)  # when a worker should next take it
@@ -149,6 +158,11 @@ class Build(models.Model):
             ),
             models.Index(
                 fields=["series"], condition=models.Q(judged=False), name="build_unjudged"
+            ),
+            models.Index(
+                fields=["sha256"],
+                condition=models.Q(accepted_at__isnull=False),
+                name="build_accepted",
             ),
             models.Index(fields=["state", "measured_at"], name="build_state"),
             models.Index(fields=["version"], name="build_version"),

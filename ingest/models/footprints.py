@@ -30,6 +30,7 @@ class Drift(models.Model):
     resolution = models.ForeignKey(Resolution, models.CASCADE, related_name="drifts")
     dependency = models.CharField(max_length=300)  # the one that grew most, with its version
     level = models.BigIntegerField()  # the footprint at which it is over
+    dependency_level = models.BigIntegerField(null=True)  # likewise, that dependency's own size
 
 
 def pack(footprint: Footprint) -> bytes:

@@ -31,6 +31,7 @@ class Incident(models.Model):
         OPEN = "open"
         ACCEPTED = "accepted"
         RECOVERED = "recovered"
+        CLOSED = "closed"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="incidents")
     rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="incidents")
@@ -103,12 +104,11 @@ class Incident(models.Model):
 
     @property
     def can_be_accepted(self) -> bool:
-        """What ended in later releases may still hold an earlier branch back."""
-        if self.accepted_at or EVENT_KINDS[self.kind].is_quiet:
-            return self.state == self.State.OPEN
-        in_releases = self.lead is not None and self.lead.series.channel == Series.Channel.RELEASE
-        can_block = EVENT_KINDS[self.kind].blocks and (in_releases or self.reason == "retired")
-        return self.state == self.State.OPEN or can_block
+        """What has ended in later builds still holds back those that have it."""
+        if self.accepted_at or self.state == self.State.OPEN:
+            return not self.accepted_at
+        can_stand = self.state == self.State.RECOVERED or self.reason == "retired"
+        return can_stand and EVENT_KINDS[self.kind].blocks
 
 
 class Hit(models.Model):
@@ -129,6 +129,7 @@ class Hit(models.Model):
     after = models.BigIntegerField()
     amount = models.BigIntegerField()
     level = models.BigIntegerField(default=0)
+    covers = models.BigIntegerField(default=0)
     explained = models.CharField(max_length=50, blank=True)  # the two builds that were compared
     cause = models.JSONField(default=dict)  # in words, the largest in each of the two sizes
     withdrawn = models.CharField(max_length=20, blank=True)

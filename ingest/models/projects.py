@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from math import ceil
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -13,7 +14,11 @@ from django.utils import timezone
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.signatures import load_signatures
 from sizetrack.net.addresses import host_of, redact
+from sizetrack.sizes import format_size
+from sizetrack.sources.skipping import describe_skipped
 
+# More of a source's past than this is downloaded only after a yes.
+DOWNLOAD_BOUND = 10 * 10**9
 NAME_PATTERN = r"[A-Za-z0-9][A-Za-z0-9._-]*"
 validate_name = RegexValidator(
     rf"\A{NAME_PATTERN}\Z", "Use letters, digits, dots, hyphens and underscores."
@@ -35,6 +40,8 @@ class Project(models.Model):
     clone = models.CharField(max_length=1000, blank=True)  # a path; set on the command line only
     signatures = models.TextField(max_length=100_000, blank=True)
     slack_webhook = models.CharField(max_length=1000, blank=True)
+    # Its messages go to SIZETRACK_SLACK_WEBHOOK_URL, which the process in hand may lack.
+    uses_default_slack = models.BooleanField(default=False)
     webhook_url = models.CharField(max_length=1000, blank=True)
     webhook_secret = models.CharField(max_length=200, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
@@ -95,6 +102,9 @@ class Source(models.Model):
     footprints = models.BooleanField(default=False)  # resolve the dependencies of its wheels
     outlined = models.BooleanField(default=False)  # chart all its past, and measure its jumps
     enabled = models.BooleanField(default=True)
+    allowance = models.BigIntegerField(  # the bytes of its past that may still be downloaded
+        default=DOWNLOAD_BOUND, validators=[MinValueValidator(0), MaxValueValidator(2**50)]
+    )
 
     due_at = models.DateTimeField(default=timezone.now)
     polled_at = models.DateTimeField(null=True, blank=True)
@@ -102,6 +112,10 @@ class Source(models.Model):
     error = models.TextField(blank=True)
     failures = models.PositiveIntegerField(default=0)  # in a row
     matched = models.PositiveIntegerField(default=0)
+    skipped = models.JSONField(default=dict, blank=True)  # counts of files, by a key of SKIPS
+    held_bytes = models.BigIntegerField(
+        default=0
+    )  # of its past, for which the allowance is too small
     warning = models.TextField(blank=True)
     digest = models.CharField(max_length=64, blank=True)  # of the last listing and these settings
 
@@ -113,6 +127,22 @@ class Source(models.Model):
     @property
     def label(self) -> str:
         return f"{', '.join(self.packages)} at {self.address}" if self.packages else self.address
+
+    @property
+    def skipped_text(self) -> str:
+        return describe_skipped(self.skipped)
+
+    @property
+    def held_text(self) -> str:
+        return self.ask_for(self.held_bytes) if self.held_bytes else ""
+
+    def ask_for(self, size: int) -> str:
+        """How to allow a download of its past."""
+        command = f"sizetrack source {self.project.name} {self.pk} --allow-download"
+        return (
+            f"Downloading {format_size(size)} more of its past needs a yes: "
+            f"`{command} {ceil(size / 10**6)}MB`."
+        )
 
     def clean(self) -> None:
         if self.kind in (self.Kind.LINKS, self.Kind.CONDA) or (

@@ -33,12 +33,14 @@ class Rule(models.Model):
     class Size(models.TextChoices):
         DOWNLOAD = "download"
         INSTALLED = "installed"
+        BOTH = "both"
         BINARY = "binary"
         FOOTPRINT = "footprint"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="rules")
     kind = models.CharField(max_length=20, choices=rule_kinds)
     enabled = models.BooleanField(default=True)
+    only_on_pypi = models.BooleanField(default=False)  # see ingest.judging.pypi
     variants = models.JSONField(default=list, blank=True)  # globs; empty for all
     size = models.CharField(max_length=10, choices=Size, blank=True)
     binary = models.CharField(max_length=255, blank=True)  # a glob; empty for the largest
@@ -67,6 +69,8 @@ class Rule(models.Model):
         for name, problem in kind.required.items():
             if getattr(self, name) in (None, ""):
                 raise ValidationError({name: problem})
+        if self.size == self.Size.BOTH and not kind.watches_both_sizes:
+            raise ValidationError({"size": f"A {self.kind} rule watches one size."})
         if self.binary and self.size not in ("", self.Size.BINARY):
             raise ValidationError({"binary": "For one binary, the size must be binary."})
         if self.binary:
@@ -76,16 +80,22 @@ class Rule(models.Model):
                 require_unit(self.limit)
                 applies_to = parse_limit(self.limit, cast(Quantity, self.size) or None).applies_to
             self.size = "binary" if applies_to == "span" else applies_to
-        self.size = self.size or self.Size.DOWNLOAD
+        self.size = self.size or self.default_size
+
+    @property
+    def default_size(self) -> str:
+        return self.Size.BOTH if RULE_KINDS[self.kind].watches_both_sizes else self.Size.DOWNLOAD
+
+    @property
+    def other_sizes(self) -> list[str]:
+        """Those that can be chosen, in place of the default."""
+        return [s for s in self.Size.values if s != self.Size.BOTH]
 
     @property
     def chosen_size(self) -> str:
-        """Empty where the size only follows from the limit or the binary."""
-        return (
-            ""
-            if self.binary or self.limit.strip().lower() in LIMITS or self.size == "download"
-            else self.size
-        )
+        """Empty where the size only follows from the kind, the limit or the binary."""
+        follows = self.binary or self.limit.strip().lower() in LIMITS
+        return "" if follows or self.size == self.default_size else self.size
 
     def covers(self, variant: str) -> bool:
         """`cpu` covers its flavours, such as `cpu-mkl`."""
@@ -94,7 +104,8 @@ class Rule(models.Model):
 
     @property
     def settings(self) -> Settings:
-        quantity = cast(Quantity, self.size)
+        both_sizes = self.size == self.Size.BOTH
+        quantity = "download" if both_sizes else cast(Quantity, self.size)
         limit = parse_limit(self.limit, quantity) if self.limit else None
         return Settings(
             id=self.pk or 0,
@@ -106,9 +117,12 @@ class Rule(models.Model):
             warn_percent=self.warn_percent or 0,
             days=self.days or 0,
             builds=self.builds or 0,
+            both_sizes=both_sizes,
         )
 
     @property
     def text(self) -> str:
         text = RULE_KINDS[self.kind].text(self.settings)
+        if self.only_on_pypi:
+            text += ", for packages on PyPI that have never been past it"
         return f"{text} (in {join_words(self.variants)})" if self.variants else text

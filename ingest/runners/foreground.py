@@ -1,13 +1,15 @@
-"""`sizetrack sync`: all that the workers do, once, for someone who is waiting."""
+"""`sizetrack sync` and `ready`: what the workers do, once, for someone who is waiting."""
 
 import time
 from datetime import timedelta
+from typing import Any
 
 from django.utils import timezone
 
 from ingest import pipeline
 from ingest.alerts.delivery import deliver_due, next_in_line
 from ingest.alerts.resending import resend_all
+from ingest.judging.readiness import Readiness, readiness
 from ingest.models import Build, Delivery, Project
 from ingest.storage import retention
 from ingest.storage.footprints import request_footprints
@@ -31,14 +33,36 @@ def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False
         leases.requeue(failed)
         request_footprints(builds)
     failed.filter(due_at__isnull=False).update(due_at=timezone.now())
-    while builds.due().exists() or footprints.due(project).exists():
-        fine &= all(list(pipeline.work(project, watch)))
-        if builds.due().exists():  # another process has them
-            time.sleep(_WAIT_SECONDS)
+    fine &= _work(project, watch)
     pipeline.settle(project)
     _deliver(project)
     retention.thin()
     return fine and refused.count() <= refused_before
+
+
+def ready(project: Project, *asked: Any, watch: Watcher) -> Readiness:
+    """Measures what the gate finds that it needs, and then asks it again."""
+    answer = readiness(project, *asked)
+    while answer.outcome == "unjudged" and answer.measuring and _has_work(project):
+        _work(project, watch)
+        answer = readiness(project, *asked)
+    return answer
+
+
+def _has_work(project: Project) -> bool:
+    return (
+        Build.objects.filter(source__project=project).due().exists()
+        or footprints.due(project).exists()
+    )
+
+
+def _work(project: Project, watch: Watcher) -> bool:
+    fine = True
+    while _has_work(project):
+        fine &= all(list(pipeline.work(project, watch)))
+        if _has_work(project):  # another process has them
+            time.sleep(_WAIT_SECONDS)
+    return fine
 
 
 def _deliver(project: Project) -> None:

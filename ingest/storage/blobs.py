@@ -12,6 +12,8 @@ from ingest.models import Build, BuildBlob, SharedBlob
 from sizetrack.errors import SizetrackError
 from sizetrack.measure.report import Detail, File, Report
 
+PartsKey = tuple[tuple[str, str], ...]  # each part, with the hash of its blob
+
 _LEVEL = 9
 _BATCH = 500
 
@@ -64,14 +66,18 @@ def load_report(build: Build) -> Report:
     return _assemble(stored)
 
 
-def summary_key(build_id: int) -> tuple[tuple[str, str], ...]:
-    """What `load_summary` takes. It is equal for equal reports, and empty if there is none."""
-    parts = BuildBlob.objects.filter(build=build_id, part__in=[BuildBlob.SUMMARY, BuildBlob.FILES])
+def parts_key(build_id: int, with_detail: bool = False) -> PartsKey:
+    """What `load_parts` takes. It is equal for equal reports, and empty if there is none.
+
+    The detail of a report's binaries is most of its size.
+    """
+    parts = BuildBlob.objects.filter(build=build_id)
+    if not with_detail:
+        parts = parts.filter(part__in=[BuildBlob.SUMMARY, BuildBlob.FILES])
     return tuple(parts.order_by("part").values_list("part", "blob"))
 
 
-def load_summary(key: tuple[tuple[str, str], ...]) -> Report:
-    """A report without the detail of its binaries, which is most of its size."""
+def load_parts(key: PartsKey) -> Report:
     blobs = SharedBlob.objects.in_bulk([digest for _, digest in key])
     return _assemble({part: zstandard.decompress(blobs[digest].data) for part, digest in key})
 

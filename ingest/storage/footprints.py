@@ -26,10 +26,10 @@ class NoFootprintError(SizetrackError):
 def request_footprints(builds: QuerySet[Build]) -> None:
     """For those that should have one and do not, even if they have failed before."""
     wanted = builds.filter(
-        source__footprints=True,
+        # A candidate gets one only when the gate asks.
+        Q(source__footprints=True, candidate=False) | Q(candidate=True, resolution__isnull=False),
         series__format="whl",
         state=Build.State.MEASURED,
-        candidate=False,
         footprint_bytes=None,
     )
     now = timezone.now()
@@ -73,6 +73,8 @@ def save_footprint(build: Build, footprint: Footprint) -> None:
         dimension=Breakdown.Dimension.PACKAGE,
         defaults={"sizes": by_package(footprint)},
     )
+    if build.candidate:
+        return
     # The rules may have seen the build already, and what they find in its footprint is news too.
     row.filter(backfill=False, seen_at__gt=timezone.now() - _STILL_NEWS).update(judged=False)
     request_review(*row.values_list("series", "position").get())

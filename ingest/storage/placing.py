@@ -7,6 +7,7 @@ from django.db.models import Case, F, Value, When
 from packaging.utils import canonicalize_name
 
 from ingest.models import Build, OutlinedFile, Series
+from ingest.models.builds import FROM_THE_START
 from sizetrack.measure.paths import stable_name
 from sizetrack.measure.report import BuildFacts
 from sizetrack.sources import variants
@@ -47,7 +48,7 @@ def assign(build: Build, name: Name) -> None:
     if build.candidate:
         alike = {field: value for field, value in key.items() if field != "channel"}
         baselines = project.series.filter(**alike, latest__isnull=False)
-        channel = "release" if _is_about_to_ship(name, build.filename) else "nightly"
+        channel = "release" if is_about_to_ship(build.filename) else "nightly"
         series = baselines.filter(channel=channel).first() or baselines.first()
     build.series = series or series_of(project.pk, name)
     place(build, name)
@@ -57,8 +58,10 @@ def series_of(project_id: int, name: Name) -> Series:
     return Series.objects.get_or_create(None, project_id=project_id, **name.series_key)[0]
 
 
-def _is_about_to_ship(name: Name, filename: str) -> bool:
+def is_about_to_ship(filename: str) -> bool:
     """A pull request's `2.1.0a0+git1234` is named like a release, but continues the nightlies."""
+    if (name := parse_name(filename)) is None:
+        return False
     is_final_or_rc = is_final(re.sub(r"rc[0-9]+$", "", name.version))
     return name.channel == "release" and is_final_or_rc and not _COMMIT.search(filename)
 
@@ -89,3 +92,7 @@ def refresh_series(series_id: int, position: str) -> None:
         recent=recent,
         first_position=history.values_list("position", flat=True).first() or "",
     )
+    # A series that begins later may have stood against the build that came or went.
+    line = series.values("project", "package", "channel").get()
+    later = Series.objects.filter(**line, first_position__gt=position).exclude(pk=series_id)
+    later.update(review_from=FROM_THE_START)

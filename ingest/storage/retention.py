@@ -31,7 +31,9 @@ def thinnable() -> list[int]:
         )
     )
     for series in Series.objects.filter(channel=Series.Channel.NIGHTLY, review_from=None):
-        sides = Hit.objects.filter(series=series).values_list("good", "bad", "old", "new")
+        sides = Hit.objects.filter(series=series).values_list(
+            "good", "bad", "old", "new", "recovered_by"
+        )
         keep = {build for builds in sides for build in builds}
         history = list(series.builds.history().values_list("pk", "day", "has_detail"))
         keep |= {pk for pk, _, _ in history[-settings.KEEP_RECENT :]}

@@ -65,14 +65,14 @@ def delete_source(source: Source) -> None:
         firsts = list(published.values_list("series").annotate(Min("position")).order_by())
         for build in source.builds.exclude(url="") if source.kind == Source.Kind.PUSH else ():
             drop_upload(build)
-        _hand_over(source)
+        _offer_again(source)
         source.delete()
         for series_id, position in firsts:
             refresh_series(series_id, position)
 
 
-def _hand_over(source: Source) -> None:
-    """Other sources passed over the files that this one had. They take them on their next poll."""
+def _offer_again(source: Source) -> None:
+    """A paused source passed over the files that this one had. It takes them once it resumes."""
     filenames = set(source.builds.values_list("filename", flat=True))
     for other in source.project.sources.exclude(pk=source.pk).exclude(kind=Source.Kind.PUSH):
         unbuilt = other.seen.filter(taken=True).exclude(path__in=other.builds.values("path"))

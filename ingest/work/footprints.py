@@ -4,13 +4,13 @@ import logging
 from datetime import date, timedelta
 
 from django.conf import settings
-from django.db.models import F, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils import timezone
 
 from ingest.intake.listing.reaching import place_of
 from ingest.models import Build, Project, Resolution
 from ingest.models.footprints import pack
-from ingest.storage.blobs import load_summary, summary_key
+from ingest.storage.blobs import load_parts, parts_key
 from ingest.storage.footprints import latest_releases, save_footprint
 from ingest.work.leases import KILLED, MOST_ATTEMPTS, drop_dead_connection
 from sizetrack.errors import RetryableError, SizetrackError
@@ -31,7 +31,8 @@ log = logging.getLogger(__name__)
 
 
 def due(project: Project | None = None) -> QuerySet[Resolution]:
-    rows = Resolution.objects.filter(due_at__lte=timezone.now(), build__source__footprints=True)
+    is_wanted = Q(build__source__footprints=True) | Q(build__candidate=True)
+    rows = Resolution.objects.filter(is_wanted, due_at__lte=timezone.now())
     return rows.filter(build__source__project=project) if project else rows
 
 
@@ -73,10 +74,12 @@ def _attempt(resolution: Resolution) -> tuple[str, bool]:
 
 class _Resolver:
     def __init__(self, build: Build) -> None:
-        self._root = Outline.of(load_summary(summary_key(build.pk)))
+        self._root = Outline.of(load_parts(parts_key(build.pk)))
         self._target = target_of(build.filename, build.day)
-        own = place_of(build.source)
-        self._tiers = [*([[own]] if own else []), pip_places(settings.ALLOW_PRIVATE_LINKS)]
+        # A candidate has no index of its own yet, so those of its project stand in.
+        others = build.source.project.sources.filter(footprints=True, enabled=True)
+        own = list(filter(None, map(place_of, others if build.candidate else [build.source])))
+        self._tiers = [*([own] if own else []), pip_places(settings.ALLOW_PRIVATE_LINKS)]
         self._reader = OutlineReader(log.warning, _MOST_DOWNLOAD)
 
     def as_of(self, day: date | None) -> Footprint:

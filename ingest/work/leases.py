@@ -64,6 +64,7 @@ class Lease:
             due_at=due_at,
             attempts=F("attempts") - 1,
         )
+        request_review(self.build.series_id, FROM_THE_END)
 
     def fail(self, message: str, retry: bool) -> None:
         attempts = self.build.attempts

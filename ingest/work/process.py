@@ -30,7 +30,14 @@ Watcher = Callable[[Build, str, float], None]
 # Others may have changed these while the build was in hand.
 _KEPT = (
     *("yanked", "judged", "overtaken_by", "series", "position", "flavour", "follows", "path"),
-    "footprint_bytes",
+    *(
+        "footprint_bytes",
+        "after_skipped",
+        "accepted_at",
+        "accepted_by",
+        "accepted_reason",
+        "source",
+    ),
 )
 
 log = logging.getLogger(__name__)

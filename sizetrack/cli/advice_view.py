@@ -1,9 +1,7 @@
-"""Advice, and the verdict of a check."""
+"""Advice for a terminal."""
 
 from collections.abc import Sequence
 
-from sizetrack.cli.checking import FileVerdict
-from sizetrack.cli.comparison_view import show_causes
 from sizetrack.cli.report_view import show_coverage
 from sizetrack.cli.terminal import Terminal
 from sizetrack.explain.advice.advise import OVERLAP, Advice
@@ -28,7 +26,7 @@ def show_advice(advice: Advice) -> None:
         out.say(advice.what_if.catch)
         _headroom(out, advice.what_if.headroom)
     if advice.plan:
-        _plan(out, advice.plan)
+        show_plan(out, advice.plan)
         for note in (note for note in advice.notes if note != OVERLAP):
             out.say(note, "dim")
     if advice.what_if or advice.plan:
@@ -45,23 +43,7 @@ def show_advice(advice: Advice) -> None:
     _headroom(out, advice.headroom)
 
 
-def show_verdict(verdict: FileVerdict) -> None:
-    out = Terminal()
-    out.say(f"{'PASS' if verdict.passed else 'FAIL'} {verdict.filename}", "bold")
-    for check in verdict.checks:
-        mark, style = ("ok  ", "green") if check.passed else ("FAIL", "red")
-        out.say(f"{mark} {check.text}", style, indent=2)
-    if verdict.comparison:
-        out.say()
-        out.say(verdict.comparison.summary)
-        show_causes(out, verdict.comparison, most=6)
-    if verdict.plan:
-        out.say()
-        out.say("What would shrink it", "bold")
-        _plan(out, verdict.plan)
-
-
-def _plan(out: Terminal, plan: Plan) -> None:
+def show_plan(out: Terminal, plan: Plan) -> None:
     out.say(plan.text, "bold")
     _remedies(out, plan.steps)
     if plan.steps and plan.catch:

@@ -13,6 +13,7 @@ SERVICE_COMMANDS = {
     "project": "list, change or delete projects and their sources",
     "source": "show or edit a source",
     "rule": "list, add, change, replay or remove a project's rules",
+    "incident": "list a project's incidents, or accept what blocks a release",
     "series": "list a project's series, and retire or restore one",
     "notify": "set and test where a project's alerts go",
     "token": "print a new API token, or list and revoke them",
@@ -123,7 +124,10 @@ def build_parser() -> argparse.ArgumentParser:
         "--require-arch", metavar="ARCH", action="append", default=[], help="such as sm_80"
     )
     check.add_argument("--baseline", metavar="OLD", help="the build to compare with")
-    check.add_argument("--max-growth", metavar="GROWTH", help="2%% or 50MB, for both sizes")
+    text = "2%% or 50MB, for both sizes (default: as the rules of a new project)"
+    check.add_argument("--max-growth", metavar="GROWTH", help=text)
+    text = "the baseline has it, and its loss is meant"
+    check.add_argument("--allow-loss", metavar="ARCH", action="append", default=[], help=text)
     check.add_argument(
         "--with-dependencies", action="store_true", help="sizes and growth are of the whole install"
     )
@@ -141,8 +145,9 @@ def build_parser() -> argparse.ArgumentParser:
         "--candidate", action="store_true", help="judge it, and keep it out of history"
     )
     push.add_argument(
-        "--require-baseline", action="store_true", help="fail if its series has no build"
+        "--require-baseline", action="store_true", help="fail even a project's very first build"
     )
+    _add_wait(push)
     _add_output(push, markdown=True)
 
     add_ready_arguments(
@@ -166,6 +171,7 @@ def add_ready_arguments(command: argparse.ArgumentParser) -> None:
         "--variant", action="append", default=[], help="must be there; default: as the last version"
     )
     command.add_argument("--package", default="", help="only this package")
+    _add_wait(command)
     _add_output(command, markdown=True)
 
 
@@ -179,6 +185,11 @@ def iso_date(text: str) -> date:
 def _add_as_of(command: argparse.ArgumentParser, default: str) -> None:
     text = f"take only what was uploaded by the end of this day, UTC ({default})"
     command.add_argument("--as-of", metavar="DATE", type=iso_date, help=text)
+
+
+def _add_wait(command: argparse.ArgumentParser) -> None:
+    text = "for a server that is measuring what it needs to rule (default: 600)"
+    command.add_argument("--wait", metavar="SECONDS", type=_count, default=600, help=text)
 
 
 def _count(text: str) -> int:

@@ -6,7 +6,7 @@ from argparse import Namespace
 
 import msgspec
 
-from sizetrack.cli.inputs import Inputs
+from sizetrack.cli.inputs import Inputs, refuse_bare_name
 from sizetrack.cli.progress import notify
 from sizetrack.errors import SizetrackError, UnreadableError
 from sizetrack.sizes import format_size
@@ -105,8 +105,9 @@ def advise(options: Namespace) -> int:
 
 
 def check(options: Namespace) -> int:
-    from sizetrack.cli.advice_view import show_verdict
-    from sizetrack.cli.checking import Checker, verdict_to_markdown
+    from sizetrack.cli.check_view import show_verdict, verdict_to_markdown
+    from sizetrack.cli.checking import Checker
+    from sizetrack.gate.outcome import worst
 
     checker = Checker(options)
     verdicts, errors = [], []
@@ -121,9 +122,10 @@ def check(options: Namespace) -> int:
             _print(verdict_to_markdown(verdicts[-1]).encode())
         elif not options.json:
             show_verdict(verdicts[-1])
-    passed = not errors and all(verdict.passed for verdict in verdicts)
+    outcome = worst([*(each.outcome for each in verdicts), "unjudged" if errors else "passed"])
+    passed = outcome == "passed"
     if options.json:
-        _print_json({"passed": passed, "results": verdicts, "errors": errors})
+        _print_json({"passed": passed, "outcome": outcome, "results": verdicts, "errors": errors})
     return 2 if errors else 0 if passed else 1
 
 
@@ -131,7 +133,9 @@ def push(options: Namespace) -> int:
     from sizetrack.cli.server import Server
     from sizetrack.cli.verdict_view import describe_push
 
-    server = Server(options.server, _token(options), options.project)
+    for name in options.files:
+        refuse_bare_name(name)
+    server = Server(options.server, _token(options), options.project, options.wait)
     # Asking also fails early on a wrong address, token or project.
     inputs = Inputs(options, server.signatures(), trials=True)
     failed = False
@@ -158,10 +162,8 @@ def ready(options: Namespace) -> int:
     from sizetrack.cli.server import Server
     from sizetrack.cli.verdict_view import describe_readiness
 
-    server = Server(options.server, _token(options), options.project)
+    server = Server(options.server, _token(options), options.project, options.wait)
     answer = server.readiness(options.release, options.variant, options.package)
-    if not isinstance(answer, dict) or "passed" not in answer:
-        raise SizetrackError("That is not an answer of sizetrack's API; check --server.")
     _print(describe_readiness(answer, options.json, options.markdown).encode())
     return 0 if answer["passed"] else 1
 

@@ -4,7 +4,7 @@ import os
 import re
 from argparse import Namespace
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -62,8 +62,9 @@ class Inputs:
                 found[name] = Input(name, extras, edition.offer, target, edition.day)
         return [found[name] for name in names]
 
-    def report(self, given: Input) -> Report:
-        return self.reader.of(given.offer) if given.offer else self.reader.at(given.name)
+    def report(self, given: Input, trials: bool = False) -> Report:
+        reader = replace(self.reader, trials=True) if trials else self.reader
+        return reader.of(given.offer) if given.offer else reader.at(given.name)
 
     def reports(self, *names: str) -> Sequence[Report]:
         return [self.report(given) for given in self.locate(*names)]
@@ -79,6 +80,24 @@ def is_requirement(name: str) -> bool:
     """A mistyped file name is not sent to the index."""
     match = _REQUIREMENT.fullmatch(name.strip())
     return bool(match and not _FILE_NAME.search(match["name"]) and not os.path.lexists(name))
+
+
+def refuse_bare_name(name: str, unless_package_of: Sequence[str] = ()) -> None:
+    """For a gate: a mistyped `dist` must not be taken for a stranger's package of that name."""
+    if not (is_requirement(name) and re.fullmatch(r"[\w.-]+", name.strip())):
+        return
+    own = {_package_named(Path(file).name) for file in unless_package_of}
+    if _package_named(name) not in own:
+        raise SizetrackError(
+            f"There is no file or folder {name}. For the package of that name, give a version: "
+            f"{name}==1.0, or '{name}>=0' for its latest."
+        )
+
+
+def _package_named(text: str) -> str:
+    """By a file name or a requirement."""
+    name = re.split(r"-(?=[0-9])|[^\w.-]", text.strip())[0]
+    return re.sub(r"[-_.]+", "-", name).lower()
 
 
 def read_signatures(path: str | None) -> str:

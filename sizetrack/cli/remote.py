@@ -53,7 +53,10 @@ class Indexes:
         """For one Python if any has them all. `like` is a wheel whose tags they should share."""
         requirements = [_requirement(name) for name in names]
         if like:
-            targets = [target_of(like, date.today(), self.python, self.platform)]
+            own = target_of(like, date.today(), self.python, self.platform)
+            # A wheel for a new Python stands against that of the nearest one.
+            others = [] if self.python else targets_for("", own.platform)
+            targets = [own, *sorted(others, key=lambda other: _distance(other, own))]
         else:
             targets = targets_for(self.python, self.platform)
         catalogues = [Catalogue([self.places], target, self.as_of) for target in targets]
@@ -63,6 +66,11 @@ class Indexes:
         for name, (_, edition, _) in zip(names, picks, strict=True):
             notify(f"{name} is {edition.offer.entry.filename}.")
         return picks
+
+
+def _distance(target: Target, other: Target) -> tuple[int, int]:
+    ours, theirs = (int(each.python.removesuffix("t").split(".")[1]) for each in (target, other))
+    return abs(ours - theirs), ours
 
 
 def _first(requirement: Requirement, catalogues: Sequence[Catalogue]) -> Pick:

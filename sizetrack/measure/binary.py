@@ -151,7 +151,8 @@ def _data_digest(blob: Blob, regions: list[Region]) -> str:
     """Of the first bytes of its constants, in which libraries with the same code can differ."""
     for region in regions:
         if region.name == ".rodata":
-            return f"{isal_zlib.crc32(blob.read(region.offset, min(region.size, _DIGESTED_BYTES))):08x}"
+            start = blob.read(region.offset, min(region.size, _DIGESTED_BYTES))
+            return f"{isal_zlib.crc32(start):08x}"
     return ""
 
 

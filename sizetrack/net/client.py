@@ -78,10 +78,10 @@ class Client:
 
     @contextmanager
     def get(
-        self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET"
+        self, url: str, headers: Mapping[str, str] | None = None
     ) -> Iterator[requests.Response]:
         """The streamed answer after redirects. Errors name `url` only: targets may be signed."""
-        with translated_errors(url), self._follow(method, url, headers or {}) as response:
+        with translated_errors(url), self._follow(url, headers or {}) as response:
             if (status := response.status_code) >= 400:
                 hint = {401: " (it needs credentials)", 403: " (missing, or not allowed)"}
                 raise FetchError(
@@ -93,7 +93,7 @@ class Client:
     def _may_go_private(self) -> bool:
         return self._allow_private or addresses.is_private_host(self._origin_host)
 
-    def _follow(self, method: str, url: str, headers: Mapping[str, str]) -> requests.Response:
+    def _follow(self, url: str, headers: Mapping[str, str]) -> requests.Response:
         target = url
         for _ in range(_MOST_REDIRECTS):
             if not addresses.is_url(target):
@@ -103,8 +103,7 @@ class Client:
             host = host_of(target)
             if not self._may_go_private and addresses.is_private_host(host):
                 raise _PrivatePeerError
-            send = self._session.head if method == "HEAD" else self._session.get
-            response = send(
+            response = self._session.get(
                 without_credentials(target),
                 headers=headers,
                 auth=credentials_for(target, self._origin),

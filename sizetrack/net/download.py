@@ -32,6 +32,10 @@ class Remote:
     modified: str = ""
     size: int | None = None
 
+    @property
+    def has_validator(self) -> bool:
+        return bool(self.etag or self.modified)
+
 
 def probe(client: Client, url: str, known: Remote) -> Remote:
     """A conditional GET that is closed after the headers, because some hosts refuse HEAD."""
@@ -43,8 +47,10 @@ def probe(client: Client, url: str, known: Remote) -> Remote:
 
 
 def size_at(client: Client, url: str) -> int | None:
-    with client.get(url, IDENTITY, method="HEAD") as response:
-        return _length(response)
+    """By asking for its first byte, because some hosts refuse HEAD."""
+    with client.get(url, IDENTITY | {"Range": "bytes=0-0"}) as response:
+        span = re.fullmatch(r"bytes 0-0/([0-9]{1,15})", response.headers.get("Content-Range", ""))
+        return int(span[1]) if span else _length(response) if response.status_code == 200 else None
 
 
 def download(

@@ -37,6 +37,13 @@ def pip_index() -> str:
     return pip_setting("index-url") or _default_index()
 
 
+def is_pips_index(url: str) -> bool:
+    """Also true of an empty address, which stands for it, and of PyPI beside a mirror of it."""
+    return not url or any(
+        url.rstrip("/") == find().rstrip("/") for find in (pip_index, _default_index)
+    )
+
+
 def uv_program() -> str:
     try:
         from uv import find_uv_bin

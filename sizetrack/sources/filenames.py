@@ -23,6 +23,12 @@ _ARCHIVE = re.compile(
     r"(?P<name>.+?)[-_]v?(?P<version>[0-9]+\.[0-9][0-9A-Za-z.+]*?)(?P<rest>[-_].*?)?"
     + _ARCHIVE_SUFFIX
 )
+# Named by a date or a build number, as `sdk-20261201-linux.zip` and `llama-b4501-bin.zip` are.
+_DAY = r"20[0-9]{2}-[01][0-9]-[0-3][0-9]|20[0-9]{2}[01][0-9][0-3][0-9](?:[0-9]{2}){0,3}"
+_UNVERSIONED = re.compile(
+    rf"(?P<name>.+?)[-_](?P<version>{_DAY}|(?:b|r|build)?[0-9]{{3,7}}|v[0-9]{{1,7}})"
+    rf"(?P<rest>[-_].*?)?{_ARCHIVE_SUFFIX}"
+)
 _IN_VERSION_FOLDER = re.compile(
     r"v?(?P<version>[0-9]+\.[0-9][0-9A-Za-z.+]*)/(?P<name>[^/]+?)(?P<rest>)" + _ARCHIVE_SUFFIX
 )
@@ -152,9 +158,7 @@ def parse_name(path: str) -> Name | None:
         in_conda_build = variants.from_conda_build(match["build"])
         conda_hash = "".join(_CONDA_HASH.findall(match["build"])[-1:])
         traits = {*read_label(_CONDA_PYTHON.sub("_", _CONDA_HASH.sub("_", match["build"]))).words}
-    elif match := _ARCHIVE.fullmatch(filename) or _IN_VERSION_FOLDER.fullmatch(
-        "/".join([*folders[-1:], filename])
-    ):
+    elif match := _archive_named(folders, filename):
         kind, platform, build = match["format"], f"{match['name']}{match['rest'] or ''}", ""
         if found := _PRE_RELEASE.match(rest := match["rest"] or ""):
             pre_release, rest = found[0], rest[found.end() :]
@@ -162,6 +166,11 @@ def parse_name(path: str) -> Name | None:
     else:
         return None
     version, _, local = (match["version"] + pre_release).partition("+")
+    is_nightly = any(says_nightly(folder) for folder in folders)
+    if match.re is _UNVERSIONED:
+        is_nightly |= not version.startswith("v")
+        version = version.removeprefix("v").replace("-", "")
+        local = version if re.fullmatch(_DAY, version) else ""
     package, in_package = variants.split_package(canonicalize_name(match["name"]))
     variant = (
         variants.from_local_version(local)
@@ -184,12 +193,21 @@ def parse_name(path: str) -> Name | None:
         _processor(platform) or (platform if kind == "whl" else "any"),
         kind,
         int(number[0] or 0) if number else 0,
-        any(says_nightly(folder) for folder in folders),
+        is_nightly,
         in_local,
         in_folders,
         frozenset(traits),
         conda_hash,
     )
+
+
+def _archive_named(folders: list[str], filename: str) -> re.Match[str] | None:
+    """In `llama-b4501-ubuntu-22.04.zip`, the version is that of something else."""
+    versioned, unversioned = _ARCHIVE.fullmatch(filename), _UNVERSIONED.fullmatch(filename)
+    if versioned and unversioned and unversioned["version"].startswith("b"):
+        return min(versioned, unversioned, key=lambda match: match.start("version"))
+    in_folder = _IN_VERSION_FOLDER.fullmatch("/".join([*folders[-1:], filename]))
+    return versioned or in_folder or unversioned
 
 
 def says_nightly(address: str) -> bool:

@@ -24,9 +24,11 @@ def list_folder(root: Path) -> Listing:
         raise FetchError(f"The folder {clean(str(root))} does not exist.")
     entries = []
     for path in root.rglob("*"):
-        if path.is_file() and clean(str(path)) == str(path):
+        if path.is_file():
             status = path.stat()
             name = stored_path(path.relative_to(root.parent).as_posix())
             modified = datetime.fromtimestamp(max(status.st_mtime, 0), UTC)
+            if clean(str(path)) != str(path):  # it cannot be stored, so it counts as unnamed
+                name += "?"
             entries.append(IndexEntry(str(path), name, size=status.st_size, uploaded=modified))
     return Listing([Parsed(entries)])

@@ -39,6 +39,11 @@ def undated_position(
     return f"{era}{version_key(version)[:_LONGEST_KEY]}{rest}"
 
 
+def is_dated(position: str) -> bool:
+    """After a date, a version's key starts with 0, and an undated nightly has a 9."""
+    return position.startswith("2") and position[len("2YYYYMMDD")] != "9"
+
+
 def moment_of(position: str) -> str:
     """What builds of the same night or release share, across series."""
     return position[:-_TIE_DIGITS]

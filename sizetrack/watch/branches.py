@@ -1,10 +1,11 @@
-"""Which releases appeared after a higher one, and so lie on a branch of their own."""
+"""Which builds appeared after those of a higher version, and so lie on a branch of their own."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from itertools import pairwise
 
-from sizetrack.sources.order import branch_of, is_patch
+from sizetrack.sources.order import base_of, branch_of, is_patch
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,24 @@ def find_overtaken(releases: Sequence[Release]) -> Iterator[tuple[int, str]]:
             higher = (releases[at] for at in range(index + 1, len(releases)))
             if first := next((each for each in higher if _overtook(each, release, is_late)), None):
                 yield release.id, first.position
+
+
+def find_overtaken_nightlies(nightlies: Sequence[Release]) -> Iterator[tuple[int, str]]:
+    """Likewise for those without dates, which are ordered by version: 1.5.0.dev2 may be built
+    after 2.0.0.dev1. One that is late within its own version only fills a gap.
+    """
+    firsts = {base_of(each.version): each for each in reversed(nightlies)}
+    for last, nightly in pairwise(nightlies):
+        base = base_of(nightly.version)
+        goes_on = base_of(last.version) == base  # else the times may be those of copying
+        for higher in (firsts[other] for other in sorted(firsts) if other > base):
+            was_known = higher.judged and not nightly.is_history
+            was_uploaded = (
+                higher.uploaded and nightly.uploaded and higher.uploaded < nightly.uploaded
+            )
+            if not nightly.judged and (was_known or (goes_on and was_uploaded)):
+                yield nightly.id, higher.position
+                break
 
 
 def _overtook(higher: Release, release: Release, is_late: bool) -> bool:

@@ -23,6 +23,11 @@ class Settings:
     warn_percent: float = 0
     days: int = 0
     builds: int = 0
+    both_sizes: bool = False  # it watches the installed size beside the download
+
+    @property
+    def gauges(self) -> tuple[Gauge, ...]:
+        return (self.gauge, Gauge("installed")) if self.both_sizes else (self.gauge,)
 
     def threshold(self, base: int) -> float:
         """The least change of a size that counts."""
@@ -55,6 +60,7 @@ class Event:
     hit: int | None = None  # the id that it is stored under
     fixed: bool = False  # people have seen it, so its figures stay as they are
     accepted: bool = False
+    covers: int = 0  # the largest size that it had reached when it was accepted
 
     @property
     def compared(self) -> tuple[int, int] | None:

@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
+from sizetrack.watch.contents import UNKNOWN_CONTENTS, Contents
 from sizetrack.watch.events import Event, Settings
 from sizetrack.watch.points import Gauge, Mark, Point, Track
-from sizetrack.watch.shapes import ShapeOf, unknown_shape
 
 # A series whose size changed by less than this of an incident's bytes did not move.
 _UNMOVED = 0.1
@@ -20,7 +20,7 @@ class Look:
     past: Sequence[Point]  # the builds that lead to it, oldest first; only the recent ones
     rules: Sequence[Settings]
     earlier: Sequence[Event] = ()  # what is known of those builds and this one, or still stands
-    shape_of: ShapeOf = unknown_shape
+    contents: Contents = UNKNOWN_CONTENTS
     standing: list[Event] = field(default_factory=list)  # of those, what the build before had
     undone: list[Event] = field(default_factory=list)  # of those, what this build recovers
 
@@ -117,6 +117,7 @@ class RuleKind:
     settings: Mapping[str, object] = {}  # those that it reads, with their defaults
     required: Mapping[str, str] = {}  # those that have none, with what to say if one is missing
     default: Mapping[str, object] | None = None  # the rule that a new project gets, if any
+    watches_both_sizes = False  # unless a size is chosen
     events: Sequence[EventKind]
 
     def text(self, rule: Settings) -> str:
@@ -141,4 +142,6 @@ class RuleKind:
 
 
 def the_size(rule: Settings) -> str:
+    if rule.both_sizes:
+        return "the download or installed size"
     return rule.gauge.binary or f"the {rule.gauge.name}"

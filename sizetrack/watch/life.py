@@ -9,27 +9,27 @@ from sizetrack.watch.events import Event
 from sizetrack.watch.review import TOLD_SLACK
 from sizetrack.watch.rules import EVENT_KINDS, kind_of
 
-State = Literal["open", "accepted", "recovered"]
+State = Literal["open", "accepted", "recovered", "closed"]
 Topic = Literal["", "open", "flapping", "recovered"]
 
 # A change that returns within this many days is flapping, until it has been away or there as long.
 SETTLE_DAYS = 5
 
-# Programs know three states. Each reason belongs to one, and only `recovered` means a return.
+# Each reason belongs to one state. Only a person accepts.
 REASONS: dict[str, tuple[State, str]] = {
     "": ("open", ""),
     "flapping": ("open", "It keeps going and coming back."),
     "accepted": ("accepted", ""),
-    "noted": ("accepted", "A drop is recorded, and needs no action."),
+    "noted": ("closed", "A drop is recorded, and needs no action."),
     "rule_changed": (
-        "accepted",
+        "closed",
         "Its rule was changed, switched off or removed. It did not recover.",
     ),
-    "retired": ("accepted", "The series that it hit were retired."),
-    "deleted": ("accepted", "The build or source that it was about was deleted."),
-    "rearranged": ("accepted", "Its two builds turned out to belong to different series."),
-    "superseded": ("accepted", "Its release is no longer the latest, so it is no longer watched."),
-    "paused": ("accepted", "The source was paused while it still failed."),
+    "retired": ("closed", "The series that it hit were retired."),
+    "deleted": ("closed", "The build or source that it was about was deleted."),
+    "rearranged": ("closed", "Its two builds turned out to belong to different series."),
+    "superseded": ("closed", "Its release is no longer the latest, so it is no longer watched."),
+    "paused": ("closed", "The source was paused while it still failed."),
     "recovered": ("recovered", ""),
     "slowed": ("recovered", "Growth slowed, so the ceiling is no longer near."),
     "unknown": ("recovered", "It ended without a recorded reason."),
@@ -76,7 +76,7 @@ def topic_due(case: Case, reason: str) -> Topic:
         returned = any(event.recovered_by for event in case.events)
         is_due = state == "recovered" if case.told else returned
         return "recovered" if is_due and case.told != "recovered" else ""
-    if state == "accepted":
+    if state in ("accepted", "closed"):
         return ""
     if not case.told:
         return "open"  # even if it has recovered already

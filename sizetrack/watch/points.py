@@ -69,10 +69,10 @@ class Gauge:
         if not self.binary:
             return point.sizes.get(self.quantity)
         return max(
-            (size for path, size in point.binaries.items() if self._matches(path)), default=None
+            (size for path, size in point.binaries.items() if self.matches(path)), default=None
         )
 
-    def _matches(self, path: str) -> bool:
+    def matches(self, path: str) -> bool:
         pattern, path = stable_path(self.binary), stable_path(path)
         return fnmatchcase(path, pattern) or fnmatchcase(path.rpartition("/")[2], pattern)
 

@@ -6,12 +6,13 @@ recovered or withdrawn, but keeps its figures, and covers what is found in its p
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 
+from sizetrack.watch.contents import UNKNOWN_CONTENTS, Contents
 from sizetrack.watch.events import Event, Settings
 from sizetrack.watch.kinds import Look, Present
 from sizetrack.watch.points import Mark, Point
 from sizetrack.watch.rules import RULE_KINDS, kind_of
-from sizetrack.watch.shapes import ShapeOf, unknown_shape
 
 # A message covers a change of up to this many times its bytes.
 TOLD_SLACK = 1.25
@@ -29,7 +30,7 @@ def review(
     rules: Sequence[Settings],
     known: Sequence[Event] = (),
     past: Sequence[Point] = (),
-    shape_of: ShapeOf = unknown_shape,
+    contents: Contents = UNKNOWN_CONTENTS,
 ) -> list[Event]:
     """Judge `points`, which are in order and follow `past`, and return all events.
 
@@ -52,7 +53,7 @@ def review(
         if line:  # what ended before the oldest build in view no longer matters
             live = [e for e in live if not (e.recovered_by and e.recovered_by < line[0].mark)]
         _inherit_from_deleted(live, point)
-        look = _look_at(point, line, rules, live, shape_of)
+        look = _look_at(point, line, rules, live, contents)
         for event in look.undone:
             event.recovered_by, event.withdrawn = point.mark, ""
         for rule in rules:
@@ -66,6 +67,17 @@ def review(
         if not event.bad.id and not (event.recovered_by or event.withdrawn):
             event.withdrawn = "deleted"
     return kept
+
+
+def outlasts(
+    event: Event, line: Sequence[Point], rules: Sequence[Settings], contents: Contents
+) -> bool:
+    """Whether builds on another line still have it: a patch branch, or a new Python's series.
+
+    The first of the `line` has it. Their reviews cannot say, since it is not theirs to recover.
+    """
+    looks = (Look(point, [last], rules, contents=contents) for last, point in pairwise(line))
+    return not any(kind_of(event).undone([event], look) for look in looks)
 
 
 def reassess(known: Sequence[Event], rules: Sequence[Settings], latest: Point) -> None:
@@ -84,7 +96,7 @@ def reassess(known: Sequence[Event], rules: Sequence[Settings], latest: Point) -
             rule
             for rule in rules
             if kind in RULE_KINDS[rule.kind].events
-            and (rule.gauge == event.gauge or kind.is_state)
+            and (event.gauge in rule.gauges or kind.is_state)
             and (rule.id, event.kind, event.bad) not in taken
         ]
         rule = next((r for r in own or heirs if kind.breaks(event, r, now)), None)
@@ -157,11 +169,11 @@ def _look_at(
     line: list[Point],
     rules: Sequence[Settings],
     events: list[Event],
-    shape_of: ShapeOf,
+    contents: Contents,
 ) -> Look:
     mark = point.mark
     earlier = [e for e in events if e.bad.id and e.bad.leads_to(mark)]
-    look = Look(point, line, rules, earlier, shape_of)
+    look = Look(point, line, rules, earlier, contents)
     look.standing = [
         e for e in earlier if e.bad != mark and (e.recovered_by == mark or e.stands_at(mark))
     ]

@@ -2,15 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable
 
 from sizetrack.measure.paths import stable_path
 from sizetrack.measure.report import Report
 
 # By way of splitting the build, the change of each part in installed bytes.
 Shape = dict[str, Counter[str]]
-# From the ids of two builds. Empty if that cannot be told.
-ShapeOf = Callable[[int, int], Shape]
 
 _SHARED = 0.5
 # What variants, Pythons and platforms add to the name of the same file.
@@ -41,10 +38,6 @@ def shape_between(old: Shape, new: Shape) -> Shape:
     for way, parts in shape.items():
         parts.subtract(old[way])
     return shape
-
-
-def unknown_shape(old: int, new: int) -> Shape:
-    return {}
 
 
 def are_alike(first: Shape, second: Shape, reverse: bool = False) -> bool:

@@ -63,7 +63,7 @@ function tellRefusal(form, status, error) {
   tell(form, { heading: label ? `${label}: ${message}` : message, failed: true });
 }
 
-function send(form, { api, method = "POST", upload }) {
+function send(form, { api, method = "POST", upload, more = {} }) {
   if (upload) {
     const { project, variant, candidate, file } = form.elements;
     const body = new FormData();
@@ -72,20 +72,22 @@ function send(form, { api, method = "POST", upload }) {
     return fetch(`${upload.replace("PROJECT", project.value)}?${query}`, { method, headers: headers(), body });
   }
   const fields = [...form.elements].filter((field) => field.name);
-  const body = JSON.stringify(Object.fromEntries(fields.map((field) => [field.name, valueOf(field)])));
+  const body = JSON.stringify({ ...Object.fromEntries(fields.map((field) => [field.name, valueOf(field)])), ...more });
   return fetch(api, { method, headers: { ...headers(), "Content-Type": "application/json" }, body });
 }
 
-/** A large first download is confirmed. If the preview fails, the request itself says why. */
-async function isWanted(form, api) {
+/** What to send beside the form, or null if the person says no to a large first download. */
+async function confirmed(form, api) {
   const response = await send(form, { api });
-  const { is_large, text } = response.ok ? await response.json() : {};
-  return !is_large || confirm(`The first sync will download ${text}. Go on?`);
+  const { is_large, text } = response.ok ? await response.json() : {}; // else the request itself says why
+  if (!is_large) return {};
+  return confirm(`The first sync will download ${text}. Go on?`) ? { yes: true } : null;
 }
 
 async function submit(form, options) {
-  if (options.ask && !options.show && !(await isWanted(form, options.ask))) return tell(form, { heading: "Nothing was added." });
-  const response = await send(form, options);
+  const more = options.ask && !options.show ? await confirmed(form, options.ask) : {};
+  if (!more) return tell(form, { heading: "Nothing was added." });
+  const response = await send(form, { ...options, more });
   const text = await response.text();
   const answer = text.startsWith("{") ? JSON.parse(text) : {};
   if (!response.ok) {

@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from packaging.utils import canonicalize_name
 
@@ -45,6 +46,7 @@ class SourceFiles:
     failed: bool
     digest: str = ""
     is_unchanged: bool = False  # then `files` are only those that were taken
+    skipped: Counter[str] = field(default_factory=Counter)  # by a key of SKIPS
 
 
 def find_files(source: Source, variants: set[str]) -> SourceFiles:
@@ -57,20 +59,20 @@ def find_files(source: Source, variants: set[str]) -> SourceFiles:
     if is_unchanged := bool(digest) and digest == source.digest:
         taken = source.seen.filter(taken=True).values_list("path", flat=True)
         wanted = {path.rpartition("/")[2] for path in taken}
-    files = {
-        entry.path: Listed(entry, name)
-        for page in listing.pages
-        for entry in page.entries(wanted)
-        if _matches(source, entry)
-        and (name := name_at(source, entry.path))
-        and _is_wanted(source, entry, name)
-    }
+    files, skipped = {}, {}
+    for entry in (entry for page in listing.pages for entry in page.entries(wanted)):
+        name = name_at(source, entry.path) if entry.matches(source.match) else None
+        if why := _why_skipped(source, entry, name):
+            skipped[entry.path] = why
+        elif name:
+            files[entry.path] = Listed(entry, name)
     problem = " ".join(listing.errors[:3])
     # Not every variant has a page of its own.
     if not (files or problem or VARIANT in source.location or (is_unchanged and source.matched)):
         filters = f" that matches {source.match}" if source.match else ""
         problem = f"{source.label} lists no build{filters}."
-    return SourceFiles(list(files.values()), problem, bool(listing.errors), digest, is_unchanged)
+    failed, counts = bool(listing.errors), Counter(skipped.values())
+    return SourceFiles(list(files.values()), problem, failed, digest, is_unchanged, counts)
 
 
 def _digest_of(source: Source, listing: Listing) -> str:
@@ -81,21 +83,29 @@ def _digest_of(source: Source, listing: Listing) -> str:
     return hashlib.sha256(repr([settings, digests]).encode()).hexdigest()
 
 
-def _matches(source: Source, entry: IndexEntry) -> bool:
-    if source.kind == Source.Kind.INDEX and not entry.filename.endswith(".whl"):
-        return False
-    return entry.matches(source.match)
-
-
-def _is_wanted(source: Source, entry: IndexEntry, name: Name) -> bool:
-    if source.releases_only and not replace(name, listed_as="").is_final_release:
-        return False
-    if re.search(r"[-_]latest\.", entry.filename):
-        return False  # an alias that is overwritten
+def _why_skipped(source: Source, entry: IndexEntry, name: Name | None) -> str:
+    """A key of SKIPS. Empty for a file that is wanted, and for a link to a folder."""
+    filename = entry.filename
+    if not filename:
+        return ""
+    if not entry.matches(source.match):
+        return "unmatched"
+    if source.kind == Source.Kind.INDEX and not filename.endswith(".whl"):
+        return "sdist"
+    if re.search(r"[-_]latest[-_.]", filename) and (name is None or "latest." in filename):
+        return "alias"  # it is overwritten
+    if name is None:
+        return "unnamed"
     # A tarball that names no platform is a source distribution, unless it was asked for.
-    if name.format.startswith("t") and name.format != "tar.bz2" and name.os == "any":
-        return ".t" in source.match
-    if source.packages and source.kind in (Source.Kind.LINKS, Source.Kind.FOLDER):
-        own_name = package_in(entry.filename)
-        return not {name.package, own_name}.isdisjoint(map(canonicalize_name, source.packages))
-    return True
+    is_tarball = name.format.startswith("t") and name.format != "tar.bz2"
+    if is_tarball and name.os == "any" and ".t" not in source.match:
+        return "sdist"
+    if source.releases_only and not replace(name, listed_as="").is_final_release:
+        return "unmatched"
+    is_mixed = source.packages and source.kind in (Source.Kind.LINKS, Source.Kind.FOLDER)
+    packages = map(canonicalize_name, source.packages)
+    return (
+        "unmatched"
+        if is_mixed and {name.package, package_in(filename)}.isdisjoint(packages)
+        else ""
+    )

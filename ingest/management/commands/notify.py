@@ -23,6 +23,8 @@ class Command(ServiceCommand):
         for option, field in _FIELDS.items():
             if (value := getattr(options, option)) is not None:
                 setattr(project, field, (sys.stdin.readline() if value == "-" else value).strip())
+        if options.slack is not None:
+            project.uses_default_slack = False
         project.full_clean()
         project.save()
         self.say(

@@ -1,5 +1,6 @@
 from argparse import ArgumentParser, Namespace
 
+from ingest.intake.handing_over import hand_over
 from ingest.management.base import ServiceCommand, find_project, find_source, row_id
 from ingest.models import Project, Source
 from ingest.pipeline import catch_up
@@ -7,6 +8,7 @@ from ingest.storage.store import delete_project, delete_source, lost_with
 from sizetrack.cli.inputs import read_signatures
 from sizetrack.errors import SizetrackError
 from sizetrack.suspects.clone import Clone
+from sizetrack.text import count_of
 
 
 class Command(ServiceCommand):
@@ -22,7 +24,10 @@ class Command(ServiceCommand):
         )
         parser.add_argument("--resume", metavar="SOURCE", type=row_id, help="poll it again")
         parser.add_argument(
-            "--delete-source", metavar="SOURCE", type=row_id, help="with all its builds"
+            "--delete-source",
+            metavar="SOURCE",
+            type=row_id,
+            help="with the builds that no other lists",
         )
         parser.add_argument(
             "--delete", action="store_true", help="the project, with all its history"
@@ -51,8 +56,8 @@ class Command(ServiceCommand):
                 status = source.error or f"{source.builds.count():,} builds"
                 status = status if source.enabled else f"paused; {status}"
                 self.say(f"  {source.pk}  {source.label} {source.match}: {status}")
-                if source.warning:
-                    self.say(f"     {source.warning}")
+                for text in filter(None, (source.warning, source.skipped_text, source.held_text)):
+                    self.say(f"     {text}")
 
     def _change(self, project: Project, options: Namespace) -> None:
         if options.delete:
@@ -73,6 +78,10 @@ class Command(ServiceCommand):
                 Source.objects.filter(pk=find_source(project, pk).pk).update(enabled=enabled)
         if options.delete_source is not None:
             source = find_source(project, options.delete_source)
+            if kept := hand_over(source):
+                self.say(
+                    f"Other sources took over {count_of(kept, 'build')}, with their incidents."
+                )
             label, lost = source.label, lost_with(source)
             delete_source(source)
             self.say(f"Deleted {label}: {lost}.")

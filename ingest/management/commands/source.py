@@ -6,6 +6,7 @@ from ingest.models import Series, Source
 from ingest.pipeline import catch_up
 from sizetrack.cli.arguments import iso_date
 from sizetrack.errors import SizetrackError
+from sizetrack.sizes import parse_size, require_unit
 
 _BY_NAME = "auto"
 _SHOWN = ("match", "last", "since", "channel", "releases_only", "footprints", "error", "warning")
@@ -28,6 +29,9 @@ class Command(ServiceCommand):
         parser.add_argument(
             "--footprints", action=BooleanOptionalAction, help="track the size with dependencies"
         )
+        parser.add_argument(
+            "--allow-download", metavar="SIZE", help="how much more of its past may be downloaded"
+        )
 
     def run(self, options: Namespace) -> None:
         source = find_source(find_project(options.project), options.id)
@@ -40,6 +44,8 @@ class Command(ServiceCommand):
         for name in _SHOWN:
             if value := getattr(source, name):
                 self.say(f"  {name.replace('_', ' ')}: {'yes' if value is True else value}")
+        for text in filter(None, (source.skipped_text, source.held_text)):
+            self.say(f"  {text}")
 
 
 def _changes(source: Source, options: Namespace) -> dict[str, object]:
@@ -52,6 +58,8 @@ def _changes(source: Source, options: Namespace) -> dict[str, object]:
         changes["match"] = " ".join(options.match).strip()
     if options.last is not None or options.since:
         changes |= {"last": options.last, "since": options.since}
+    if options.allow_download is not None:
+        changes["allowance"] = parse_size(require_unit(options.allow_download))
     if options.channel:
         changes["channel"] = "" if options.channel == _BY_NAME else options.channel
     for switch in ("releases_only", "footprints"):

@@ -1,10 +1,9 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
-from ingest.management.base import ServiceCommand, find_project
+from ingest.management.base import ServiceCommand, find_project, shown_progress
 from ingest.models import Build, Project
 from ingest.runners import foreground
-from sizetrack.cli.progress import ProgressBar
 from sizetrack.errors import SizetrackError
 from sizetrack.text import count_of
 
@@ -33,14 +32,7 @@ class Command(ServiceCommand):
     def _sync(self, project: Project, retry: bool) -> bool:
         builds = Build.objects.filter(source__project=project)
         before = builds.history().count()
-        with ProgressBar() as bar:
-
-            def watch(build: Build, stage: str, share: float) -> None:
-                if stage == "storing":
-                    bar.clear()
-                else:
-                    bar.update(f"{stage.capitalize()} {build.filename}", share)
-
+        with shown_progress() as watch:
             fine = foreground.sync(project, watch, retry)
         measured = builds.history().count()
         parts = [f"{count_of(measured - before, 'new build')}", f"{measured:,} in all"]
@@ -52,4 +44,10 @@ class Command(ServiceCommand):
             if count := project.deliveries.filter(state=state).count():
                 parts.append(f"{count_of(count, 'message')} {words}")
         self.say(f"{project.name}: {', '.join(parts)}.")
+        for source in project.sources.filter(enabled=True).order_by("id"):
+            for text in filter(None, (source.skipped_text, source.held_text)):
+                self.say(f"  {source.label}: {text}")
+        if (untold := project.incidents.open_work().count()) and not project.destinations:
+            opened = count_of(untold, "open incident")
+            self.note(f"{project.name} has {opened}, and no Slack address is set here.")
         return fine

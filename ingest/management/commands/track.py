@@ -3,7 +3,7 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from ingest.intake import selection
 from ingest.intake.listing.presets import PRESETS
-from ingest.intake.previewing import Preview, preview
+from ingest.intake.previewing import Preview, approve, preview
 from ingest.intake.tracking import plan_sources, track
 from ingest.management.base import ServiceCommand
 from ingest.models import Series
@@ -57,7 +57,7 @@ class Command(ServiceCommand):
             action=BooleanOptionalAction,
             help="also track the size with dependencies (default: with a preset)",
         )
-        parser.add_argument("--yes", action="store_true", help="do not ask about a large download")
+        parser.add_argument("--yes", action="store_true", help="to a first download of over 10 GB")
         parser.add_argument(
             "--repository", metavar="URL", default="", help="for links between commits"
         )
@@ -80,12 +80,13 @@ class Command(ServiceCommand):
             footprints=options.footprints,
             allow_folder=True,
         )
+        found = preview(sources)
         if options.dry_run:
-            self._show(preview(sources))
+            self._show(found)
             return
-        can_ask = bool(sys.stdin and sys.stdin.isatty())
-        if not options.yes and (can_ask or options.preset):
-            self._confirm(preview(sources), can_ask)
+        if found.is_large and not options.yes:
+            self._confirm(found)
+        approve(sources, found, yes=True)
         for source in track(options.project, sources, options.repository, options.preset):
             self.say(f"{options.project} tracks {source.label}.")
         self.note(
@@ -105,12 +106,10 @@ class Command(ServiceCommand):
         if found.errors:
             raise SizetrackError(" ".join(found.errors))
 
-    def _confirm(self, found: Preview, can_ask: bool) -> None:
-        """A script is told, and not asked."""
-        if not found.is_large:
-            return
-        self.note(f"The first sync will download {found.text}. --match and --last take less.")
-        if can_ask:
-            self.note("Go on? [y/N]")
-            if sys.stdin.readline().strip().lower() not in ("y", "yes"):
-                raise SizetrackError("Nothing was added.")
+    def _confirm(self, found: Preview) -> None:
+        self.note(f"The first sync would download {found.text}. --match and --last take less.")
+        if not (sys.stdin and sys.stdin.isatty()):
+            raise SizetrackError("Nothing was added. To download that much, add --yes.")
+        self.note("Go on? [y/N]")
+        if sys.stdin.readline().strip().lower() not in ("y", "yes"):
+            raise SizetrackError("Nothing was added.")

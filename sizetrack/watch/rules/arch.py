@@ -54,7 +54,7 @@ class ArchRule(RuleKind):
         # A return is no gain, but a loss is a loss however new the arch was.
         missed = (e for e in look.standing if e.kind == "arch_lost" and not e.accepted)
         gained -= {arch for event in missed for arch in event.subject.split()}
-        sizes = good.sizes["download"], bad.sizes["download"]
+        sizes = good.sizes.get("download", 0), bad.sizes.get("download", 0)
         return [
             Event(kind, rule.id, Gauge(), good.mark, bad.mark, *sizes, 0, " ".join(in_order(archs)))
             for kind, archs in (("arch_gained", gained), ("arch_lost", lost))

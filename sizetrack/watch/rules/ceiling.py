@@ -7,6 +7,8 @@ from sizetrack.watch.kinds import EventKind, Look, RuleKind, the_size
 
 # A size must fall this much of the limit below the warning level to clear it.
 _CLEAR_SHARE = 0.01
+# No two builds are quite the same size, so an acceptance covers this much more than was there.
+_COVER_SLACK = 1.01
 
 
 class Ceiling(EventKind):
@@ -62,7 +64,9 @@ class CeilingRule(RuleKind):
         if after > limit.bytes:
             kind, level = "ceiling", limit.bytes
             # A ceiling that was moved can be crossed while the crossing of the old one stands.
-            is_new = before <= limit.bytes or not look.lasting(kind, rule)
+            lasting = look.lasting(kind, rule)
+            is_outgrown = all(event.accepted and not covers(event, after) for event in lasting)
+            is_new = before <= limit.bytes or is_outgrown
         else:
             kind, level = "headroom", int(warning - limit.bytes * _CLEAR_SHARE)
             entered = after > warning and (good is None or before <= warning)
@@ -73,6 +77,11 @@ class CeilingRule(RuleKind):
         event = Event(kind, rule.id, rule.gauge, mark, look.point.mark, before, after)
         event.level, event.subject, event.amount = level, limit.title, limit.bytes
         return [event]
+
+
+def covers(event: Event, size: int) -> bool:
+    """Whether accepting that a ceiling was passed lets a build of this size ship."""
+    return event.kind == "ceiling" and size <= max(event.after, event.covers) * _COVER_SLACK
 
 
 def _warning_level(rule: Settings, limit: Limit) -> float:

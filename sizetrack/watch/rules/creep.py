@@ -4,8 +4,9 @@ from itertools import pairwise
 
 from sizetrack.sizes import format_change, format_size
 from sizetrack.watch.events import Event, Settings
-from sizetrack.watch.kinds import EventKind, Look, RuleKind, the_size
-from sizetrack.watch.points import Point
+from sizetrack.watch.growth import Increase
+from sizetrack.watch.kinds import Look, RuleKind, the_size
+from sizetrack.watch.points import Gauge, Point
 from sizetrack.watch.rules.step import StepRule, thresholds
 
 # While nobody has accepted it, creep is told again only when it has gone this many times as far.
@@ -15,11 +16,10 @@ _DEFAULT_STEP = Settings(0, "step", **StepRule.settings)  # type: ignore[arg-typ
 Values = list[tuple[Point, int]]
 
 
-class Creep(EventKind):
+class Creep(Increase):
     """Its amount is the growth outside steps."""
 
     name, rank = "creep", 50
-    blocks = True
 
     def title(self, event: Event) -> str:
         percent = format_change(event.before, event.before + event.amount)
@@ -77,15 +77,21 @@ def _since_last_creep(rule: Settings, look: Look) -> Values:
 
 def _between_steps(values: Values, creep: Settings, look: Look) -> list[Values]:
     """Creep leaves out what the step rule on the same size reports, or once reported."""
-    same = (rule for rule in look.rules if (rule.kind, rule.gauge) == ("step", creep.gauge))
+    same = (rule for rule in look.rules if rule.kind == "step" and creep.gauge in rule.gauges)
     step = next(same, _DEFAULT_STEP)
     reported = {e.bad.id for e in look.earlier if (e.kind, e.gauge) == ("step", creep.gauge)}
     stretches = [values[:1]]
-    for (_, before), (point, after) in pairwise(values):
-        if point.mark.id in reported or step.is_step(before, after):
+    for (last, before), (point, after) in pairwise(values):
+        rises = (_rises(step, gauge, last, point) for gauge in step.gauges if step.both_sizes)
+        if point.mark.id in reported or step.is_step(before, after) or any(rises):
             stretches.append([])
         stretches[-1].append((point, after))
     return stretches
+
+
+def _rises(step: Settings, gauge: Gauge, last: Point, point: Point) -> bool:
+    before, after = gauge.read(last) or 0, gauge.read(point) or 0
+    return after > before and step.is_step(before, after)
 
 
 def _growth(stretch: Values) -> int:

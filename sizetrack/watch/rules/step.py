@@ -2,18 +2,18 @@
 
 from sizetrack.sizes import format_change, format_size
 from sizetrack.watch.events import Event, Settings
+from sizetrack.watch.growth import SAME_HEIGHT, Increase, has_gone
 from sizetrack.watch.kinds import EventKind, Look, RuleKind, the_size
-from sizetrack.watch.points import Mark, Point
+from sizetrack.watch.points import Gauge, Mark, Point
 from sizetrack.watch.shapes import are_alike
 
-_SAME_HEIGHT = 0.1
 # After this many builds a smaller size is the normal one, and leaving it is a step.
 _DROP_SETTLES = 5
 
 
-class Rise(EventKind):
+class Rise(Increase):
     name, rank = "step", 30
-    blocks = is_jump = True
+    is_jump = True
 
     def title(self, event: Event) -> str:
         return f"{event.gauge.name} grew by {_change(event)}"
@@ -23,7 +23,7 @@ class Rise(EventKind):
         return super().undone(events, look) or [e for e in events if _is_reverted(e, look)][-1:]
 
     def breaks(self, event: Event, rule: Settings, now: Look) -> bool:
-        return event.gauge != rule.gauge or rule.is_step(event.before, event.after)
+        return event.gauge not in rule.gauges or rule.is_step(event.before, event.after)
 
 
 class Drop(Rise):
@@ -55,6 +55,7 @@ class StepRule(RuleKind):
     name, order = "step", 10
     settings = {"min_bytes": 10**6, "min_percent": 1}
     default = {}
+    watches_both_sizes = True
     events = (Rise(), Drop(), DependencyGrowth())
 
     def text(self, rule: Settings) -> str:
@@ -65,15 +66,33 @@ class StepRule(RuleKind):
         return _DROP_SETTLES
 
     def find(self, rule: Settings, look: Look) -> list[Event]:
-        previous, after = look.previous(rule.gauge), rule.gauge.read(look.point)
-        if previous is None or after is None:
-            return []
-        good, before = previous
-        if not rule.is_step(before, before + _unexplained(rule, look, before, after)):
-            return []
-        margin = int(min(rule.threshold(before) - 1, abs(after - before) / 2))
-        kind, level = ("step", before + margin) if after > before else ("drop", before - margin)
-        return [Event(kind, rule.id, rule.gauge, good.mark, look.point.mark, before, after, level)]
+        """A change that moves both sizes the same way is one event, of the download."""
+        found = (_step_in(gauge, rule, look) for gauge in reversed(rule.gauges))
+        return list({event.kind: event for event in found if event}.values())
+
+
+def _step_in(gauge: Gauge, rule: Settings, look: Look) -> Event | None:
+    previous, after = look.previous(gauge), gauge.read(look.point)
+    if previous is None or after is None:
+        return None
+    good, before = previous
+    undone = (
+        event for event in look.undone if event.rule == rule.id and event.gauge in rule.gauges
+    )
+    steps = [_sizes_of(event, gauge, look) or (min(before, after), before) for event in undone]
+    if not rule.is_step(before, before + _unexplained(rule, steps, before, after)):
+        return None
+    margin = int(min(rule.threshold(before) - 1, abs(after - before) / 2))
+    kind, level = ("step", before + margin) if after > before else ("drop", before - margin)
+    return Event(kind, rule.id, gauge, good.mark, look.point.mark, before, after, level)
+
+
+def _sizes_of(event: Event, gauge: Gauge, look: Look) -> tuple[int, int] | None:
+    """Before and after it. None if it was found in the other size, and its builds are deleted."""
+    if event.gauge == gauge:
+        return event.before, event.after
+    before, after = (look.contents.size(build, gauge) for build in event.compared or (0, 0))
+    return None if before is None or after is None else (before, after)
 
 
 def thresholds(rule: Settings) -> str:
@@ -95,32 +114,31 @@ def _is_reverted(step: Event, look: Look) -> bool:
     if step.accepted or previous is None or after is None:
         return False
     height = step.after - step.before
-    if abs(previous[1] - after - height) > height * _SAME_HEIGHT:
+    if abs(previous[1] - after - height) > height * SAME_HEIGHT:
         return False
-    return _undoes(look, previous[0].mark, step)
+    return _undoes(look, previous[0].mark, step) and has_gone(step, previous[0].mark, look)
 
 
 def _undoes(look: Look, since: Mark, event: Event) -> bool:
     """Whether the bytes that moved since a build are those of the event, the other way."""
     if event.compared is None:
         return True
-    change = look.shape_of(since.id, look.point.mark.id)
-    return are_alike(look.shape_of(*event.compared), change, reverse=True)
+    change = look.contents.change(since.id, look.point.mark.id)
+    return are_alike(look.contents.change(*event.compared), change, reverse=True)
 
 
-def _unexplained(rule: Settings, look: Look, before: int, after: int) -> int:
-    """The part of a change that is no recovery."""
-    undone = [e for e in look.undone if (e.rule, e.gauge) == (rule.id, rule.gauge)]
+def _unexplained(rule: Settings, undone: list[tuple[int, int]], before: int, after: int) -> int:
+    """The part of a change that is no recovery of the steps that are `undone`."""
     change = after - before
-    back = [event for event in undone if (event.after - event.before) * change < 0]
-    expected = before - sum(event.after - event.before for event in back)
+    back = [(old, new) for old, new in undone if (new - old) * change < 0]
+    expected = before - sum(new - old for old, new in back)
     if change < 0:
         return min(after - expected, 0)
-    expected = min(expected, max((event.before for event in back), default=before))
+    expected = min(expected, max((old for old, _ in back), default=before))
     if rule.is_step(expected, max(after, expected)):
         return change
     # Clearly more than a drop took away is growth, whatever part of it is a return.
-    return change if after - expected > (expected - before) * _SAME_HEIGHT else 0
+    return change if after - expected > (expected - before) * SAME_HEIGHT else 0
 
 
 KIND = StepRule()

@@ -1,0 +1,83 @@
+import getpass
+import json
+from argparse import ArgumentParser, Namespace
+
+from django.core.serializers.json import DjangoJSONEncoder
+
+from ingest.judging.acceptances import accept_build, acceptance_of
+from ingest.judging.incidents import accept
+from ingest.management.base import ServiceCommand, find_project, row_id
+from ingest.models import Build, Incident, Project
+from sizetrack.errors import SizetrackError
+
+_FIELDS = (
+    *("id", "kind", "title", "state", "reason", "reason_text", "historic", "day", "summary"),
+    *("accepted_at", "accepted_by", "accepted_reason"),
+)
+_BUILD_FIELDS = ("id", "filename", "accepted_at", "accepted_by", "accepted_reason")
+
+
+class Command(ServiceCommand):
+    help = "List a project's incidents, newest first, or accept what blocks a release."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("project", metavar="PROJECT")
+        what = parser.add_mutually_exclusive_group()
+        what.add_argument("--accept", metavar="ID", type=row_id, help="its change becomes normal")
+        what.add_argument(
+            "--accept-build",
+            metavar="ID",
+            type=row_id,
+            help="let one build ship: a candidate, or one that could not be judged",
+        )
+        parser.add_argument("--reason", metavar="TEXT", default="", help="why it is fine")
+        parser.add_argument("--json", action="store_true", help="print JSON")
+
+    def run(self, options: Namespace) -> None:
+        project, reason = find_project(options.project), options.reason.strip()
+        is_accepting = options.accept is not None or options.accept_build is not None
+        if is_accepting != bool(reason):
+            raise SizetrackError("To accept, give both --accept ID and --reason TEXT.")
+        if options.accept_build is not None:
+            self._accept_build(project, options.accept_build, reason, options.json)
+            return
+        incidents = project.incidents.order_by("-day", "-id")
+        if options.accept is not None:
+            incidents = incidents.filter(pk=options.accept)
+            if (incident := incidents.first()) is None:
+                raise SizetrackError(f"{project.name} has no incident {options.accept}.")
+            accept(incident, _user(), reason)
+        if options.json:
+            self._print([{name: getattr(each, name) for name in _FIELDS} for each in incidents])
+        else:
+            self._list(project, list(incidents))
+
+    def _accept_build(self, project: Project, pk: int, reason: str, as_json: bool) -> None:
+        builds = Build.objects.filter(series__project=project, pk=pk)
+        if (build := builds.first()) is None:
+            raise SizetrackError(f"{project.name} has no build {pk}.")
+        accept_build(build, _user(), reason)
+        if as_json:
+            self._print(list(builds.values(*_BUILD_FIELDS)))
+        else:
+            self.say(f"{build.filename} may ship. {acceptance_of(build)}")
+
+    def _list(self, project: Project, incidents: list[Incident]) -> None:
+        for each in incidents:
+            state = each.standing if each.state == Incident.State.OPEN else each.state
+            self.say(f"{each.pk:>5}  {each.day}  {state:<9}  {each.title}")
+            accepted = each.accepted_at and f"By {each.accepted_by}: {each.accepted_reason}"
+            if why := accepted or each.reason_text:
+                self.say(f"{'':30}{why}")
+        if not incidents:
+            self.say(f"{project.name} has no incident.")
+
+    def _print(self, rows: object) -> None:
+        self.stdout.write(json.dumps(rows, cls=DjangoJSONEncoder))
+
+
+def _user() -> str:
+    try:
+        return f"{getpass.getuser()[:150]} (command line)"
+    except (KeyError, OSError):  # a container's user may have no name
+        return "the command line"

@@ -1,0 +1,148 @@
+"""With no setting changed, every jump is told once, and states say what happened."""
+
+import zipfile
+
+import pytest
+
+from tests.builders.archives import wheel
+from tests.builders.gpu import Unit, library, mangled
+from tests.support.desk import MB, named, noise, wheel_of
+
+
+def test_growth_does_not_recover_by_the_loss_of_other_bytes(desk, slack):
+    desk.publish("1.0", core=5, data=3)
+    desk.publish("1.1", core=5, data=3, bloat=3)
+    desk.publish("1.2", core=5, bloat=3)
+    assert desk.incidents[0] == ("step", "open")
+    assert [kind for kind, _ in desk.incidents] == ["step", "drop"]
+    desk.run("ready p 1.2", 1)
+    assert not desk.push(named("1.3"), wheel_of(core=5, bloat=3))["passed"]
+    assert desk.push(named("1.3"), wheel_of(core=5))["passed"]
+    desk.publish("1.3", core=5)
+    assert desk.incidents[0] == ("step", "recovered")
+    assert [text.startswith("[p] Recovered") for text in slack.texts] == [False, True]
+
+
+def test_new_kernels_do_not_recover_by_the_loss_of_others_in_the_same_binary(desk):
+    desk.run("track p --links wheels")
+    for version, names in (("1.0", "ab"), ("1.1", "abc"), ("1.2", "ac")):
+        units = [Unit(name, {mangled(f"demo::{name}"): 3 * MB}, ["sm_80"]) for name in names]
+        desk.write(f"wheels/{named(version)}", wheel({"demo/libdemo.so": library(*units)}))
+        desk.run("sync")
+    assert desk.incidents[0] == ("step", "open")
+
+
+def test_growth_in_both_sizes_recovers_only_in_both(desk):
+    desk.publish("1.0", core=5, zeros=15)
+    desk.publish("1.1", core=5, bloat=3, zeros=18)
+    desk.publish("1.2", core=5, zeros=18)
+    desk.run("ready p 1.2", 1)
+
+
+def test_a_jump_of_the_installed_size_alone_is_told(desk, slack):
+    desk.publish("1.0", core=5, zeros=15)
+    desk.publish("1.1", core=5, zeros=75)
+    (text,) = slack.texts
+    assert "installed size grew by 60.0 MB" in text
+    desk.run("ready p 1.1", 1)
+
+
+def test_a_jump_in_both_sizes_is_one_incident_and_one_message_that_names_both(desk, slack):
+    desk.publish("1.0", core=5, zeros=15)
+    desk.publish("1.1", core=7, zeros=75)
+    (text,) = slack.texts
+    assert "+62.0 MB" in text
+    desk.publish("1.2", core=5, zeros=15)
+    assert (desk.incidents, len(slack.texts)) == ([("step", "recovered")], 2)
+
+
+def test_an_acceptance_does_not_cover_another_pythons_larger_install(desk):
+    for python in ("cp311", "cp312"):
+        desk.publish("1.0", python, core=5, zeros=1)
+    desk.publish("1.1", core=7, zeros=20)
+    desk.accept_what_blocks("1.1")
+    desk.publish("1.1", "cp312", core=7, zeros=40)
+    desk.run("ready p 1.1", 1)
+
+
+@pytest.mark.parametrize("version", ["1.1", "1.1.dev20261201"])
+def test_an_overwritten_file_is_measured_again(desk, index, slack, version):
+    file = index.publish(named(version), wheel_of(core=1))
+    desk.run(f"track p --links {index.url}/links.html")
+    desk.run("sync")
+    desk.run("sync")
+    assert len(index.downloads) == 1
+    file.data = wheel_of(core=3)
+    desk.run("sync")
+    assert desk.ask(f"ready p {version}", 1)["builds"][0]["download_bytes"] == len(file.data)
+    assert "replaced under the same name" in slack.texts[-1]
+
+
+def test_an_older_nightly_of_a_higher_version_recovers_nothing(desk):
+    for version, size in (("1.5.0.dev1", 2), ("2.0.0.dev1", 2), ("1.5.0.dev2", 6)):
+        desk.publish(version, core=size)
+    assert desk.incidents == [("step", "open")]
+    desk.run("ready p 2.0.0.dev1")
+    desk.accept_what_blocks("1.5.0.dev2")
+    desk.run("ready p 1.5.0.dev2")
+
+
+def test_all_that_a_new_series_brings_since_the_last_poll_is_news(desk, slack):
+    desk.publish("1.0", core=2)
+    desk.write(f"wheels/{named('1.1', 'cp312')}", wheel_of(core=5))
+    desk.publish("1.2", "cp312", core=5)
+    assert "grew by 3.00 MB" in slack.texts[0]
+
+
+def test_dated_and_numbered_builds_are_tracked_and_other_files_are_counted(desk):
+    for name in ("1.0", "20261201", "2026-12-02", "b4501", "latest"):
+        desk.write(f"wheels/sdk-{name}-linux.zip", wheel({"sdk/a.bin": noise(name, 1000)}))
+    desk.write("wheels/sdk-1.0.tar.gz", b"sources")
+    desk.write("wheels/notes.txt", b"notes")
+    assert "Skipped 3 files" in desk.run("track p --links wheels --dry-run")
+    desk.run("track p --links wheels")
+    for _ in range(2):
+        said = desk.run("sync")
+        assert "4 in all" in said
+        assert "Skipped 3 files" in said
+    assert desk.get("sources/")["results"][0]["skipped"] == {"alias": 1, "sdist": 1, "unnamed": 1}
+
+
+def stored(megabytes):
+    return wheel({"demo/a.bin": bytes(megabytes * MB)}, zipfile.ZIP_STORED)
+
+
+@pytest.mark.parametrize(("first", "is_warned"), [(1, True), (105, False)])
+def test_a_project_on_pypi_is_warned_of_its_limit_unless_it_is_past_it(
+    desk, pips, slack, first, is_warned
+):
+    desk.run("track p --package demo")
+    for version, size in (("1.0", first), ("1.1", 1), ("1.2", 96)):
+        pips.publish(named(version), stored(size), hashed=True)
+        desk.run("sync")
+    assert any("came within 8.86 MB of PyPI's" in text for text in slack.texts) == is_warned
+
+
+def test_endings_that_nobody_accepted_are_closed_under_no_name(desk):
+    desk.publish("1.0", core=5)
+    desk.publish("1.1", core=2)
+    desk.publish("1.2", core=2, other=9)
+    desk.run(f"series p --retire {desk.get('series/')['results'][0]['id']}")
+    assert desk.incidents == [("drop", "closed"), ("step", "closed")]
+    found = desk.ask("incident p")
+    assert {(each["reason"], each["accepted_by"]) for each in found} == {
+        ("noted", ""),
+        ("retired", ""),
+    }
+
+
+def test_an_incident_is_accepted_from_the_command_line_and_only_with_a_reason(desk):
+    desk.publish("1.0", core=2)
+    desk.publish("1.1", core=5)
+    assert "grew by 3.00 MB" in desk.run("incident p")
+    pk = desk.ask("incident p")[0]["id"]
+    for line in (f"--accept {pk}", f"--accept {pk} --reason ' '", "--accept 999 --reason x"):
+        desk.run(f"incident p {line}", 2)
+    (accepted,) = desk.ask(f"incident p --accept {pk} --reason 'New kernels.'")
+    assert (accepted["state"], accepted["accepted_reason"]) == ("accepted", "New kernels.")
+    desk.run("ready p 1.1")
