@@ -64,16 +64,15 @@ def compress_everything(wheel, report):
 
 def compare_with_everything(wheel):
     start = time.perf_counter()
-    report = measure_file(wheel)
+    report = measure_file(wheel, trials=False)
     middle = time.perf_counter()
-    tried = measure_file(wheel, trials=True)
+    tried = measure_file(wheel)
     extra = time.perf_counter() - 2 * middle + start
     real = compress_everything(wheel, report)
     print(f"{wheel.name[:24]}: saves {real[0]:,} and {real[1]:,}; trials take {extra:.1f} s")
-    for title, each in (("sampled", tried), ("estimated", report)):
-        (remedy,) = (r for r in advise(each).advice if r.kind == "compress_for_size")
-        ours = remedy.installed_saving, remedy.download_saving
-        print(f"  {title}: {error(ours[0], real[0])}, {error(ours[1], real[1])}", flush=True)
+    (remedy,) = (r for r in advise(tried).advice if r.kind == "compress_for_size")
+    ours = remedy.installed_saving, remedy.download_saving
+    print(f"  {error(ours[0], real[0])}, {error(ours[1], real[1])}", flush=True)
 
 
 if __name__ == "__main__":

@@ -16,7 +16,7 @@ from ingest.models import Project, Token
 from sizetrack.net.addresses import is_loopback
 
 # The server sets it on a request that came through a proxy, whose own headers it drops.
-PROXIED = "X_SIZETRACK_PROXIED"
+PROXIED = "X_CAME_BY_PROXY"
 
 
 def is_open(request: HttpRequest | Request) -> bool:

@@ -7,9 +7,9 @@ from datetime import timedelta
 from django.db.models import Q
 from django.utils import timezone
 
-from ingest.judging.contents import STORED
 from ingest.judging.history import load_points
 from ingest.judging.hits import columns_of, load_events
+from ingest.judging.holdings import STORED
 from ingest.models import Build, Hit, Incident, Rule, Series
 from sizetrack.errors import SizetrackError
 from sizetrack.watch.events import Event

@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import date
 
-from ingest.judging.contents import STORED
 from ingest.judging.history import (
     enabled_rules,
     gauges_of,
@@ -11,6 +10,7 @@ from ingest.judging.history import (
     rules_for,
     with_gaps,
 )
+from ingest.judging.holdings import STORED
 from ingest.models import Rule, Series
 from sizetrack.watch.events import Event
 from sizetrack.watch.review import review
@@ -39,7 +39,7 @@ def replay(rule: Rule) -> list[Firing]:
         if rule.covers(series.variant):
             rules = [tried, *rules_for(series, others)]
             points = with_gaps(series, load_points(series.builds.history(), gauges_of(rules)))
-            events = review(points, rules, contents=STORED)
+            events = review(points, rules, holdings=STORED)
             marks = [point.mark for point in points]
             events += RULE_KINDS[rule.kind].find_past_gaps(tried, series.track, marks)
             firings += [_firing(series, event) for event in events if event.rule == tried.id]

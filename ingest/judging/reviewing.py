@@ -6,7 +6,7 @@ from dataclasses import replace
 from django.utils import timezone
 
 from ingest.judging import history, hits, pypi, waiting
-from ingest.judging.contents import STORED
+from ingest.judging.holdings import STORED
 from ingest.judging.retiring import set_retired
 from ingest.judging.saving import News, quietly, save_events
 from ingest.models import Build, Project, Rule, Series

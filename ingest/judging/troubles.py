@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from django.db.models import Q
 
 from ingest.judging import history, hits
-from ingest.judging.contents import STORED
 from ingest.judging.forerunners import forerunner_of
+from ingest.judging.holdings import STORED
 from ingest.models import Build
 from ingest.models.builds import BuildQuerySet
 from sizetrack.gate.ruling import Trouble

@@ -43,7 +43,7 @@ def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False
 def ready(project: Project, *asked: Any, watch: Watcher) -> Readiness:
     """Measures what the gate finds that it needs, and then asks it again."""
     answer = readiness(project, *asked)
-    while answer.outcome == "unjudged" and answer.measuring and _has_work(project):
+    while not answer.passed and answer.measuring and _has_work(project):
         _work(project, watch)
         answer = readiness(project, *asked)
     return answer

@@ -10,12 +10,12 @@ from django.conf import settings
 
 from ingest.models import Build
 
-_NAME = re.compile(r"sizetrack-build-([0-9]{1,18})-[0-9a-f]{16}")
+_NAME = re.compile(r"build-([0-9]{1,18})-[0-9a-f]{16}\.sizetrack")
 
 
 def folder_for(build: Build) -> Path:
     """Takes over what an interrupted attempt left, so that its download resumes."""
-    folder: Path = settings.SCRATCH / f"sizetrack-build-{build.pk}-{build.lease.split()[-1]}"
+    folder: Path = settings.SCRATCH / f"build-{build.pk}-{build.lease.split()[-1]}.sizetrack"
     for pk, left in _folders():
         if pk == build.pk:
             with suppress(OSError):
@@ -36,6 +36,6 @@ def sweep() -> None:
 
 
 def _folders() -> Iterator[tuple[int, Path]]:
-    for path in list(settings.SCRATCH.glob("sizetrack-build-*")):
+    for path in list(settings.SCRATCH.glob("build-*")):
         if match := _NAME.fullmatch(path.name):
             yield int(match[1]), path

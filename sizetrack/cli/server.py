@@ -58,9 +58,7 @@ class Server:
                 "That is no answer of this sizetrack's API; check --server, or upgrade it."
             )
         deadline, pause = time.monotonic() + self._wait, _FIRST_PAUSE
-        while (
-            ruling["outcome"] == "unjudged" and ruling["measuring"] and time.monotonic() < deadline
-        ):
+        while not ruling["passed"] and ruling["measuring"] and time.monotonic() < deadline:
             if pause == _FIRST_PAUSE:
                 notify(f"Waiting up to {self._wait} s for the server to measure what it needs.")
             time.sleep(pause)

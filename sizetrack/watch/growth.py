@@ -1,7 +1,7 @@
 """Growth has recovered when the bytes that came have gone, and not when others went instead."""
 
-from sizetrack.watch.contents import Trail
 from sizetrack.watch.events import Event
+from sizetrack.watch.holdings import Trail
 from sizetrack.watch.kinds import EventKind, Look
 from sizetrack.watch.points import Mark
 
@@ -34,18 +34,18 @@ def has_gone(event: Event, since: Mark, look: Look) -> bool:
     """In each size that its rule watches. Where builds were deleted, sizes alone must decide."""
     if event.compared is None:
         return True
-    trail, contents = Trail(*event.compared, since.id, look.point.mark.id), look.contents
+    trail, holdings = Trail(*event.compared, since.id, look.point.mark.id), look.holdings
     slack = {event.gauge: float(event.level - event.before)}
     for rule in look.rules:
         if rule.id == event.rule and event.gauge in rule.gauges:
             slack = {
-                g: rule.threshold(contents.size(trail.good, g) or 0) for g in rule.gauges
+                g: rule.threshold(holdings.size(trail.good, g) or 0) for g in rule.gauges
             } | slack
     for gauge in slack:
-        came = (contents.size(trail.bad, gauge) or 0) - (contents.size(trail.good, gauge) or 0)
+        came = (holdings.size(trail.bad, gauge) or 0) - (holdings.size(trail.good, gauge) or 0)
         slack[gauge] = max(slack[gauge], came * SAME_HEIGHT)
     return all(
-        trail.bytes_left(contents, gauge, fine) <= most
+        trail.bytes_left(holdings, gauge, fine) <= most
         for fine in (False, True)
         for gauge, most in slack.items()
     )

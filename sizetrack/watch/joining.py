@@ -5,8 +5,8 @@ Joining sends no message, so it needs a change of like size and cause, at about 
 
 from collections.abc import Iterable
 
-from sizetrack.watch.contents import WHOLE, Contents
 from sizetrack.watch.events import Event
+from sizetrack.watch.holdings import WHOLE, Holdings
 from sizetrack.watch.life import SETTLE_DAYS, Case
 from sizetrack.watch.review import TOLD_SLACK
 from sizetrack.watch.rules import kind_of
@@ -20,11 +20,11 @@ _ACCEPTED_SLACK = 1.05
 _INSTALLED_SLACK_BYTES = 10**6
 
 
-def case_to_join(event: Event, cases: Iterable[Case], contents: Contents) -> Case | None:
+def case_to_join(event: Event, cases: Iterable[Case], holdings: Holdings) -> Case | None:
     """`cases` are those of the same rule, kind, package and channel."""
     timely = [case for case in cases if _is_timely(event, case)]
     timely.sort(key=lambda case: min(abs(e.bad.day - event.bad.day) for e in case.events))
-    alike = (c for c in timely if _is_like_size(event, c) and _is_like_cause(event, c, contents))
+    alike = (c for c in timely if _is_like_size(event, c) and _is_like_cause(event, c, holdings))
     return next(alike, None)
 
 
@@ -78,12 +78,12 @@ def _is_like_size(event: Event, case: Case) -> bool:
     return kind.weight(lead) / _LIKE_SIZE <= kind.weight(event) <= most
 
 
-def _is_like_cause(event: Event, case: Case, contents: Contents) -> bool:
+def _is_like_cause(event: Event, case: Case, holdings: Holdings) -> bool:
     """A subject, such as an arch or a ceiling, says what happened by itself."""
     lead = case.lead or case.events[0]
     if event.subject or not (event.compared and lead.compared):
         return True
-    ours, theirs = contents.change(*event.compared), contents.change(*lead.compared)
+    ours, theirs = holdings.change(*event.compared), holdings.change(*lead.compared)
     if ours and theirs and kind_of(event).is_jump and (case.told or case.accepted):
         # Its download may be like the one that was shown, and its installed size far larger.
         shown = max(theirs[WHOLE].total(), 0) * (_ACCEPTED_SLACK if case.accepted else TOLD_SLACK)

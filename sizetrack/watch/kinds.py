@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
-from sizetrack.watch.contents import UNKNOWN_CONTENTS, Contents
 from sizetrack.watch.events import Event, Settings
+from sizetrack.watch.holdings import UNKNOWN_HOLDINGS, Holdings
 from sizetrack.watch.points import Gauge, Mark, Point, Track
 
 # A series whose size changed by less than this of an incident's bytes did not move.
@@ -20,7 +20,7 @@ class Look:
     past: Sequence[Point]  # the builds that lead to it, oldest first; only the recent ones
     rules: Sequence[Settings]
     earlier: Sequence[Event] = ()  # what is known of those builds and this one, or still stands
-    contents: Contents = UNKNOWN_CONTENTS
+    holdings: Holdings = UNKNOWN_HOLDINGS
     standing: list[Event] = field(default_factory=list)  # of those, what the build before had
     undone: list[Event] = field(default_factory=list)  # of those, what this build recovers
 

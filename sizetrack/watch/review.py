@@ -8,8 +8,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from itertools import pairwise
 
-from sizetrack.watch.contents import UNKNOWN_CONTENTS, Contents
 from sizetrack.watch.events import Event, Settings
+from sizetrack.watch.holdings import UNKNOWN_HOLDINGS, Holdings
 from sizetrack.watch.kinds import Look, Present
 from sizetrack.watch.points import Mark, Point
 from sizetrack.watch.rules import RULE_KINDS, kind_of
@@ -30,7 +30,7 @@ def review(
     rules: Sequence[Settings],
     known: Sequence[Event] = (),
     past: Sequence[Point] = (),
-    contents: Contents = UNKNOWN_CONTENTS,
+    holdings: Holdings = UNKNOWN_HOLDINGS,
 ) -> list[Event]:
     """Judge `points`, which are in order and follow `past`, and return all events.
 
@@ -53,7 +53,7 @@ def review(
         if line:  # what ended before the oldest build in view no longer matters
             live = [e for e in live if not (e.recovered_by and e.recovered_by < line[0].mark)]
         _inherit_from_deleted(live, point)
-        look = _look_at(point, line, rules, live, contents)
+        look = _look_at(point, line, rules, live, holdings)
         for event in look.undone:
             event.recovered_by, event.withdrawn = point.mark, ""
         for rule in rules:
@@ -70,13 +70,13 @@ def review(
 
 
 def outlasts(
-    event: Event, line: Sequence[Point], rules: Sequence[Settings], contents: Contents
+    event: Event, line: Sequence[Point], rules: Sequence[Settings], holdings: Holdings
 ) -> bool:
     """Whether builds on another line still have it: a patch branch, or a new Python's series.
 
     The first of the `line` has it. Their reviews cannot say, since it is not theirs to recover.
     """
-    looks = (Look(point, [last], rules, contents=contents) for last, point in pairwise(line))
+    looks = (Look(point, [last], rules, holdings=holdings) for last, point in pairwise(line))
     return not any(kind_of(event).undone([event], look) for look in looks)
 
 
@@ -169,11 +169,11 @@ def _look_at(
     line: list[Point],
     rules: Sequence[Settings],
     events: list[Event],
-    contents: Contents,
+    holdings: Holdings,
 ) -> Look:
     mark = point.mark
     earlier = [e for e in events if e.bad.id and e.bad.leads_to(mark)]
-    look = Look(point, line, rules, earlier, contents)
+    look = Look(point, line, rules, earlier, holdings)
     look.standing = [
         e for e in earlier if e.bad != mark and (e.recovered_by == mark or e.stands_at(mark))
     ]

@@ -17,20 +17,20 @@ _INCIDENTAL = re.compile(r"^lib|[0-9]+|\.(so|pyd|dylib|dll|exe)$")
 def parts_of(report: Report) -> Shape:
     """The shape of the change from nothing to this build."""
     places: Counter[str] = Counter()
-    contents: Counter[str] = Counter()
+    holdings: Counter[str] = Counter()
     for binary in report.binaries:
         places[_plain_name(binary.path)] += binary.bytes
         for cell in binary.cells:
-            contents[f"{cell.role} {cell.component}"] += cell.bytes
+            holdings[f"{cell.role} {cell.component}"] += cell.bytes
     files = places.copy()
     for folder, size in report.folders.items():
         places[folder] += size.bytes
-        contents["files"] += size.bytes
+        holdings["files"] += size.bytes
     if report.files is None:
-        return {"place": places, "content": contents}
+        return {"place": places, "content": holdings}
     for file in report.files:
         files[_plain_name(file.path)] += file.bytes
-    return {"place": places, "content": contents, "file": files}
+    return {"place": places, "content": holdings, "file": files}
 
 
 def shape_between(old: Shape, new: Shape) -> Shape:

@@ -34,7 +34,9 @@ def test_every_package_is_counted_once_and_hardly_any_byte_is_read(pips, ask, ru
     pips.parts.clear()
     tree = [line[:14].rstrip() for line in run("footprint app").out.splitlines()[5:]]
     assert tree == ["app 1.0", "  left 1.0", "    base 1.5", "  right 2.0"]
-    assert pips.parts == []
+    assert (
+        max(size for _, size in pips.parts) <= 2048
+    )  # only each file's end, to see it is the same
 
 
 @pytest.mark.parametrize(

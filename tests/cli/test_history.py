@@ -44,7 +44,7 @@ def test_every_release_is_read_from_its_directory_and_jumps_are_explained_by_fil
     for build in found["builds"]:
         measured = ask(f"measure app=={build['version']}")
         assert all(build[key] == measured[key] for key in ("download_bytes", "installed_bytes"))
-    assert ask(HISTORY)["bytes_read"] == 0
+    assert ask(HISTORY)["bytes_read"] == 2048 * len(found["builds"])  # each file's end
 
 
 def test_the_terminal_has_a_chart_and_csv_has_a_row_for_each_build(releases, run):

@@ -113,3 +113,18 @@ def test_a_failed_check_plans_with_the_savings_that_advise_gives(desk):
     file = desk.write(named("1.0"), wheel_of())
     (result,) = desk.ask(f"check {file} --max-installed 50kB", 1)["results"]
     assert result["plan"] == desk.ask(f"advise {file} --size installed --target 50kB")["plan"]
+
+
+def test_libraries_with_the_same_code_and_other_constants_are_no_twins(desk):
+    def model(name):
+        return library(host={"run": 50_000}, rodata=noise(name, MB))
+
+    desk.write("old.whl", wheel({"en/libmodel.so": model("en")}))
+    desk.write("new.whl", wheel({f"{name}/libmodel.so": model(name) for name in ("en", "de")}))
+    assert desk.ask("diff old.whl new.whl")["causes"][0]["kind"] == "file_added"
+
+
+def test_data_after_a_binary_is_no_empty_space_in_a_wheel_that_is_stored_plain(desk):
+    files = {"demo/libdemo.so": library(host={"run": 50_000}) + noise("data", 5 * MB)}
+    advice = desk.ask(f"advise {desk.write('a.whl', wheel(files, zipfile.ZIP_STORED))}")
+    assert "remove_padding" not in [kind for kind, _, _ in savings(advice)]

@@ -251,3 +251,25 @@ def test_a_size_without_a_unit_is_refused_everywhere(desk):
         answer = desk.api.post("/api/v1/rules/", {"project": "p", "kind": "ceiling"} | rule)
         assert answer.status_code == 400
     desk.run(f"check {file} --max-download 850000000")
+
+
+@pytest.mark.parametrize(
+    ("marker", "counts"),
+    [
+        ('sys_platform == "linux" or extra == "gpu"', True),
+        ('(extra == "a" or python_version > "3") and os_name != "x"', True),
+        ('(extra == "a" or extra == "b") and python_version > "3"', False),
+        ('(os_name == "posix" or os_name == "nt") and extra == "x or y"', False),
+    ],
+)
+def test_a_dependency_that_needs_no_extra_counts_in_a_footprint(desk, pips, marker, counts):
+    publish(pips, "big", "1.0", size=4_000_000)
+    name = desk.write(*package("demo", "1.0", f"big; {marker}"))
+    desk.run(f"check {name} --max-footprint 1MB", int(counts))
+
+
+@pytest.mark.parametrize("name", ["libs.zip", "libcut.so"])
+def test_a_limit_on_binaries_does_not_pass_what_could_not_be_opened(desk, name):
+    content = {"libs.zip": wheel_of(core=1), "libcut.so": b"\x7fELF" + noise("elf", 2_000_000)}
+    desk.write(NEW, wheel({f"demo/{name}": content[name]}))
+    assert not desk.ask(f"check {NEW} --max-binary 1.5MB", 1)["passed"]

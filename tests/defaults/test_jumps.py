@@ -1,5 +1,6 @@
 """With no setting changed, every jump is told once, and states say what happened."""
 
+import shutil
 import zipfile
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 from tests.builders.archives import wheel
 from tests.builders.gpu import Unit, library, mangled
 from tests.support.desk import MB, named, noise, wheel_of
+from tests.support.packages import publish
 
 
 def test_growth_does_not_recover_by_the_loss_of_other_bytes(desk, slack):
@@ -146,3 +148,63 @@ def test_an_incident_is_accepted_from_the_command_line_and_only_with_a_reason(de
     (accepted,) = desk.ask(f"incident p --accept {pk} --reason 'New kernels.'")
     assert (accepted["state"], accepted["accepted_reason"]) == ("accepted", "New kernels.")
     desk.run("ready p 1.1")
+
+
+def test_a_build_that_the_disk_has_no_room_for_is_told(desk, slack, monkeypatch):
+    desk.publish("1.0", core=1)
+    desk.write(f"wheels/{named('1.1')}", wheel_of(core=9))
+    tight = shutil.disk_usage("/")._replace(free=20 * MB)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: tight)
+    for _ in range(2):
+        desk.run("sync", 1)
+    (text,) = slack.texts
+    assert "not enough room" in text
+
+
+def test_a_sync_without_the_servers_slack_address_loses_no_message(desk, slack, settings):
+    desk.publish("1.0", core=2)
+    settings.SLACK_WEBHOOK_SECRET = ""
+    desk.publish("1.1", core=5)
+    assert "1 message still to send" in desk.run("sync")
+    settings.SLACK_WEBHOOK_SECRET = slack.webhook
+    desk.run("sync")
+    assert "grew by 3.00 MB" in slack.texts[0]
+
+
+def test_two_pages_that_differ_in_their_query_are_two_sources(desk, index):
+    for folder in "ab":
+        desk.run(f"track p --links {index.url}/links.html?dir={folder}")
+    assert desk.get("sources/")["count"] == 2
+
+
+def track_with_two_dependencies(desk, pips):
+    for name in "ab":
+        publish(pips, name, "1.0", size=6 * MB)
+    publish(pips, "demo", "1.0", "a", "b")
+    desk.run("track p --package demo --footprints")
+    desk.run("sync")
+
+
+def test_a_dependencys_growth_does_not_recover_when_another_shrinks(desk, pips):
+    track_with_two_dependencies(desk, pips)
+    for name, version, size, state in (
+        ("a", "2.0", 12, "open"),
+        ("b", "2.0", 1, "open"),
+        ("a", "3.0", 6, "recovered"),
+    ):
+        publish(pips, name, version, size=size * MB, day="2020-02-01")
+        desk.run("sync")
+        assert desk.incidents == [("dependency", state)]
+
+
+def test_dependencies_that_can_no_longer_be_resolved_are_told(desk, pips, slack):
+    track_with_two_dependencies(desk, pips)
+    pips.pages["/simple/a/"] = (401,)
+    desk.run("sync")
+    assert "can no longer be resolved" in slack.texts[0]
+
+
+def test_history_names_the_tags_that_it_passes_over(desk):
+    for version, tag in (("1.0", "2_17"), ("1.1", "2_17"), ("1.1", "2_28")):
+        desk.write(f"wheels/{named(version, platform=f'manylinux_{tag}_x86_64')}", wheel_of())
+    assert "manylinux_2_28_x86_64" in desk.ask("history demo --links wheels")["followed"]

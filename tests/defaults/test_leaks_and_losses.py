@@ -197,3 +197,16 @@ def test_a_stopped_command_leaves_no_temporary_files(site, index, tmp_path, stop
         command.send_signal(stop)
         command.wait()
     assert list(temporary.iterdir()) == []
+
+
+def test_a_token_in_an_indexs_path_is_neither_shown_nor_sent(desk, index, slack):
+    said = desk.run(f"track p --index {index.url}/xK3fQ9mZr7TbW2aL/org/simple --package demo")
+    said += desk.run("sync", 1) + desk.run("sync", 1)
+    assert "/***/org/simple" in slack.texts[0]
+    assert "xK3fQ9mZr7TbW2aL" not in said + slack.texts[0] + str(desk.get("sources/"))
+
+
+def test_a_page_is_never_written_over_a_wheel(desk):
+    names = [desk.write(named(f"1.{minor}"), wheel_of()) for minor in range(3)]
+    desk.run(f"diff --html {' '.join(names)}", 2)
+    assert (desk.folder / names[0]).read_bytes() == wheel_of()

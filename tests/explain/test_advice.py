@@ -94,14 +94,11 @@ def test_each_kind_of_waste_gets_its_remedy_ranked_and_estimates_are_marked():
     )
     advice = advise(measure(wheel({"a.so": data, "a.so.1": data}, zipfile.ZIP_STORED))).advice
     estimates = {remedy.kind for remedy in advice if remedy.estimate}
-    assert estimates == {
-        "unlink_library",
+    assert estimates == {"unlink_library", "instantiate_once"}
+    assert {remedy.kind for remedy in advice} - estimates == {
         "compress_fatbins",
         "compress_for_size",
-        "instantiate_once",
         "deflate_archive",
-    }
-    assert {remedy.kind for remedy in advice} - estimates == {
         "drop_arch",
         "drop_ptx",
         "prune_library",
@@ -202,22 +199,17 @@ def test_relocatable_code_is_a_finding_of_its_own():
 
 
 @pytest.mark.parametrize("codec", ["none", "lz4"])
-def test_compression_is_measured_on_the_file_and_estimated_from_a_saved_report(codec):
+def test_compression_is_measured_on_the_build(codec):
     data = wheel({"a.so": library(Unit("ops", {"k": 900_000}, codec=codec))})
-    saved, tried = advise(measure(data)), advise(measure(data, trials=True))
-    found = [
-        next(r for r in each.advice if r.kind == "compress_for_size") for each in (saved, tried)
-    ]
-    assert [remedy.estimate for remedy in found] == [True, False]
-    assert ["only estimates" in " ".join(each.notes) for each in (saved, tried)] == [True, False]
+    found = remedies(measure(data))["compress_for_size", ""]
     real = len(zstandard.compress(cubin({"k": 900_000}, "sm_70"), 19))
     stored = measure(data).binaries[0].archs["sm_70"].bytes
-    assert found[1].installed_saving == pytest.approx(stored - real, rel=0.01)
+    assert found.installed_saving == pytest.approx(stored - real, rel=0.01)
 
 
 def test_rocm_code_is_offered_compressed_bundles():
     bundle = offload_bundle({"gfx90a": bytes(90_000), "gfx942": bytes(90_000)})
-    remedy = remedies(measure(wheel({"a.so": elf({".hip_fatbin": bundle})}), trials=True))[
+    remedy = remedies(measure(wheel({"a.so": elf({".hip_fatbin": bundle})})))[
         "offload_compress", ""
     ]
     assert (remedy.estimate, remedy.installed_saving) == (False, pytest.approx(180_000, rel=0.01))

@@ -93,7 +93,7 @@ def test_a_plan_that_cannot_be_meant_names_the_cause(options, message):
     st.sets(st.sampled_from(ARCHS)),
 )
 def test_steps_sum_to_the_plan_and_the_last_is_needed(target, size, keep):
-    plan = advise(BUILD, target=str(target), size=size, keep_archs=keep).plan
+    plan = advise(BUILD, target=f"{target}B", size=size, keep_archs=keep).plan
     for each in ("download", "installed"):
         saved = sum(getattr(step, f"{each}_saving") for step in plan.steps)
         assert getattr(BUILD, f"{each}_bytes") - saved == getattr(plan, f"{each}_bytes") > 0

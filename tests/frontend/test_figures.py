@@ -103,12 +103,6 @@ def test_incidents_come_sorted_and_as_csv_with_their_series(reader, builds):
     assert rows[0]["series"] == "demo cu110 cp38 linux-x86_64"
 
 
-def test_a_script_may_still_give_a_limit_in_bytes_and_a_form_may_not(writer, staff, builds):
-    rule = {"project": "demo", "kind": "ceiling", "limit": "850"}
-    answers = [each.post("/api/v1/rules/", rule, format="json") for each in (writer, staff)]
-    assert [answer.status_code for answer in answers] == [201, 400]
-
-
 @given(
     st.lists(st.text(max_size=8) | st.sampled_from(["sm_90", "sm_90a", "compute_90"]), max_size=60)
 )

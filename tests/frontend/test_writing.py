@@ -30,7 +30,7 @@ def test_a_project_source_and_rule_are_created_changed_and_deleted(writer, index
     rule = writer.post(
         "/api/v1/rules/", {"project": "demo", "kind": "step", "min_bytes": "5MB"}
     ).json()
-    assert (rule["min_bytes"], rule["min_percent"], rule["size"]) == (5_000_000, None, "download")
+    assert (rule["min_bytes"], rule["min_percent"], rule["size"]) == (5_000_000, None, "both")
     assert (
         writer.patch(f"/api/v1/rules/{rule['id']}/", {"min_percent": 2})
         .json()["text"]
@@ -153,7 +153,8 @@ def test_a_candidate_creates_no_project_and_says_when_it_has_no_baseline(writer)
     assert push_report(writer, nightly(0), "candidate=true").status_code == 404
     push_report(writer, nightly(0))
     verdict = push_report(writer, nightly(1, "gitabc"), "candidate=true").json()["verdict"]
-    assert (verdict["baseline"], "The project has demo cu110" in verdict["summary"]) == (None, True)
+    assert (verdict["baseline"], verdict["outcome"]) == (None, "unjudged")
+    assert "The project has demo cu110" in verdict["unknowns"][0]
 
 
 def test_an_uploads_options_may_be_form_fields(writer):

@@ -54,7 +54,7 @@ def test_rules_are_added_changed_replayed_and_removed():
         "rule demo --add ceiling --limit lambda --variant 'cu*'"
     )
     pk = Rule.objects.get(kind="step").pk
-    assert "(off) the download size changes by at least 2% and 5.00 MB" in run(
+    assert "(off) the download or installed size changes by at least 2% and 5.00 MB" in run(
         f"rule demo --change {pk} --threshold 2% 5MB --no-enabled"
     )
     assert "from one build" not in run(f"rule demo --remove {pk}")

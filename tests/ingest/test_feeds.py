@@ -232,7 +232,7 @@ class TestPresets:
         with pytest.raises(SizetrackError, match="Nothing was added"):
             run(*command)
         assert not Source.objects.exists()
-        assert "about 12.0 GB" in run(*command)
+        assert "6 files, 12.0 GB" in run(*command)
         assert Source.objects.count() == 2
 
 

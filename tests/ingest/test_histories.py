@@ -305,8 +305,8 @@ def test_a_pull_request_does_not_answer_for_growth_that_it_inherits(story):
 def test_a_candidate_without_a_baseline_says_so_first(story):
     story.night(0)
     verdict = judge(story.night(1, "cu999", candidate=True))
-    assert "no baseline" in verdict.markdown.partition("\n")[0]
-    assert "not checked" in verdict.warning
+    assert "could not be judged" in verdict.markdown.partition("\n")[0]
+    assert "no baseline" in verdict.unknowns[0]
 
 
 def test_a_rule_on_one_binary_counts_one_of_its_copies(story):
@@ -434,18 +434,20 @@ def test_readiness_tells_a_release_how_it_differs_from_its_last_nightly(story):
     last = story.night(1)
     story.publish(nightly(2).replace("2.0.dev", "2.1.dev"), **HUGE)
     story.release("2.0", cudnn=30_000, **ONE_ARCH)
-    answer = readiness(story.project, "2.0")
+    assert not story.may_ship("2.0")  # a first release has only the nightlies to stand against
+    story.release("2.0.1", cudnn=30_000, **ONE_ARCH)
+    answer = readiness(story.project, "2.0.1")
     found = answer.builds[0].nightly
     assert (answer.passed, found.build, found.archs_lost) == (True, last.pk, ["sm_75"])
     assert "cuDNN" in found.summary
 
 
 @pytest.mark.parametrize("goes_on", [False, True])
-def test_a_python_that_replaces_another_is_judged_against_it(story, goes_on):
+def test_a_new_python_is_judged_against_the_last_whether_or_not_that_goes_on(story, goes_on):
     for version in ["1.0", "1.1"] if goes_on else ["1.0"]:
         story.publish(release(version, python="cp311"))
     story.publish(release("1.1", python="cp312"), **HUGE)
-    assert story.incidents == ([] if goes_on else [("step", "open")])
+    assert story.incidents == [("step", "open")]
 
 
 def test_a_file_that_is_overwritten_with_earlier_bytes_is_judged_again(story, index):

@@ -115,7 +115,7 @@ def test_an_accepted_step_is_normal_and_a_later_drop_is_only_recorded(project):
     push(project, nightly(2))
     assert list(Incident.objects.order_by("id").values_list("kind", "state")) == [
         ("step", "accepted"),
-        ("drop", "accepted"),
+        ("drop", "closed"),
     ]
     assert len(titles()) == 1
 

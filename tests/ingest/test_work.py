@@ -108,7 +108,8 @@ def test_an_interruption_gives_the_build_back_untried(project):
 
 def test_leftovers_are_swept_unless_their_build_is_still_wanted(project, settings):
     wanted, left = (
-        settings.SCRATCH / f"build-{pk}-abc" for pk in (Build.objects.get().pk, 999_999)
+        settings.SCRATCH / f"build-{pk}-{'a' * 16}.sizetrack"
+        for pk in (Build.objects.get().pk, 999_999)
     )
     for folder in (wanted, left):
         folder.mkdir()

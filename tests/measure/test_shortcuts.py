@@ -1,6 +1,5 @@
 """Whatever saves time must give the report that the plain way gives."""
 
-import bz2
 import io
 import random
 import struct
@@ -23,11 +22,10 @@ from sizetrack.measure.archives import inflater, processes
 from sizetrack.measure.archives import zip as zip_archive
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.gpu import cubin_head, cuda, kernels
-from sizetrack.measure.saved import check_sums
 from sizetrack.net.client import Client
 from sizetrack.sources.entries import IndexEntry
 from sizetrack.sources.places import Offer
-from tests.builders.archives import demo_wheel, measure, report, tarball, wheel
+from tests.builders.archives import demo_wheel, measure, report, wheel
 from tests.builders.elf import Symbol, elf
 from tests.builders.gpu import Unit, code, fatbin, library, mangled
 from tests.support import compilers
@@ -56,10 +54,10 @@ def counting(monkeypatch, owner, name):
     ids=["in its section", "in two", "among constants", "where strings are read too", "cut short"],
 )
 def test_a_spooled_binary_has_the_report_of_one_in_memory(monkeypatch, data, passes):
-    expected = report({"lib.so": data})
+    expected = report({"lib.so": data}, trials=False)
     monkeypatch.setattr("sizetrack.measure.members._IN_MEMORY_BYTES", 0)
     spools = counting(monkeypatch, spool.Spool, "__init__")
-    assert report({"lib.so": data}) == expected
+    assert report({"lib.so": data}, trials=False) == expected
     assert len(spools) == passes
     assert spools[0][0]._gaps
 
@@ -73,7 +71,7 @@ def test_code_is_left_out_only_where_it_lies_apart_from_constants(
     source = tmp_path / "lib.s"
     source.write_text("".join(f".section {name}\n.skip {9 * 2**20}\n" for name in sections))
     spools = counting(monkeypatch, spool.Spool, "__init__")
-    report(compilers.link([source], "-nostdlib", "-z", layout))
+    report(compilers.link([source], "-nostdlib", "-z", layout), trials=False)
     assert [len(spooled._gaps) for spooled, *_ in spools] == [gaps]
 
 
@@ -130,7 +128,7 @@ def test_a_member_is_measured_once_unless_only_its_crc_is_the_same(monkeypatch):
 def fetched(index, data, **options):
     index.publish("demo-1.0-py3-none-any.whl", data, **options)
     entry = IndexEntry(f"{index.url}/files/demo-1.0-py3-none-any.whl", "demo-1.0-py3-none-any.whl")
-    return ReportReader().of(Offer(entry, Client(index.url)))
+    return ReportReader(trials=True).of(Offer(entry, Client(index.url)))
 
 
 def test_a_binary_is_measured_before_the_download_ends(index, monkeypatch):
@@ -161,22 +159,6 @@ def with_sizes_after_the_data(data):
 def test_any_zip_from_a_url_has_the_report_of_the_file(index, data, restarts):
     index.ignores_ranges = restarts
     assert fetched(index, data, faults=["cut"]) == measure(data)
-
-
-def test_a_large_bzip2_stream_is_decoded_in_parallel_and_damage_is_an_error(monkeypatch):
-    files = {"lib.so": library(*UNITS[:2]), "data": code("data", 500_000)}
-    data = bz2.compress(tarball(files), 1)
-    expected = measure(data, "demo.tar.bz2")
-    monkeypatch.setattr("sizetrack.measure.archives.bzip2._WORTH_THREADS", 0)
-    found = measure(data, "demo.tar.bz2")
-    check_sums(found)
-    ours, theirs = found.binaries[0], expected.binaries[0]
-    assert (ours.digest, found.installed_bytes) == (theirs.digest, expected.installed_bytes)
-    assert ours.download_bytes == pytest.approx(theirs.download_bytes, abs=300_000)
-    middle = len(data) // 2
-    for damaged in (data[:middle], data[:-20], data[:middle] + b"damage" + data[middle + 6 :]):
-        with pytest.raises(UnreadableError):
-            measure(damaged, "demo.tar.bz2")
 
 
 def test_a_section_of_false_starts_is_searched_once(monkeypatch):

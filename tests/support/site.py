@@ -21,7 +21,7 @@ class Site:
         self.home.mkdir(parents=True, exist_ok=True)
         inherited = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
         self.env = inherited | {"SIZETRACK_HOME": str(home), "PYTHONPATH": str(ROOT)} | variables
-        self.url, self._processes = "", []
+        self.url, self.token, self._processes = "", "", []
 
     def __enter__(self):
         return self
@@ -73,8 +73,13 @@ class Site:
                 os.killpg(process.pid, signal.SIGKILL)
             process.wait()
 
+    @property
+    def authorization(self):
+        return {"Authorization": f"Bearer {self.token}"} if self.token else {}
+
     def api(self, path, **query):
-        response = requests.get(f"{self.url}/api/v1/{path}", query, timeout=60)
+        url = f"{self.url}/api/v1/{path}"
+        response = requests.get(url, query, headers=self.authorization, timeout=60)
         response.raise_for_status()
         return response.json()
 

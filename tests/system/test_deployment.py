@@ -53,7 +53,10 @@ def test_the_compose_services_measure_an_upload_sharing_only_postgres_and_redis(
         token = site.run("token", "ci", **variables).stdout.strip()
         site.url = f"http://127.0.0.1:{port}"
         eventually(lambda: requests.get(f"{site.url}/healthz", timeout=30).ok, "the server")
-        assert requests.get(f"{site.url}/metrics", headers={"Host": "web:8000"}, timeout=30).ok
+        site.token = token
+        metrics, as_web = f"{site.url}/metrics", {"Host": "web:8000"}
+        assert requests.get(metrics, headers=as_web, timeout=30).status_code == 401
+        assert requests.get(metrics, headers=as_web | site.authorization, timeout=30).ok
         upload = requests.post(
             f"{site.url}/api/v1/projects/demo/upload/",
             files={"file": (release("1.0"), demo_wheel())},

@@ -24,7 +24,7 @@ def test_the_database_is_private_and_an_export_can_leave_its_secrets_out(site, t
     site.run("notify", "demo", "--slack", "https://127.0.0.1:1/hunter2")
     site.run("token", "ci")
     assert stat.S_IMODE((site.home / "db.sqlite3").stat().st_mode) == 0o600
-    for options, has_secrets in (([], True), (["--no-secrets"], False)):
+    for options, has_secrets in ((["--with-secrets"], True), (["--no-secrets"], False)):
         site.run("export", tmp_path / "all.gz", "--force", *options)
         text = gzip.decompress((tmp_path / "all.gz").read_bytes())
         assert (b"hunter2" in text, b"ingest.token" in text) == (has_secrets, has_secrets)

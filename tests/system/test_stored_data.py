@@ -11,15 +11,29 @@ import requests
 from sizetrack import compare, load_report
 from tests.builders.names import release as release_name
 from tests.fixtures.record_incidents import LARGE, SMALL, with_copies
+from tests.support.desk import named, wheel_of
 from tests.support.site import ROOT, Site
 
 RELEASES = sorted((ROOT / "tests/fixtures/releases").iterdir())
 
 
+def as_migrated(then):
+    """All that a migration changes on purpose."""
+    if then.get("state") == "accepted" and then.get("accepted_at", "") is None:
+        return then | {"state": "closed", "accepted_by": "", "accepted_reason": ""}
+    settings = [then.get(key) for key in ("kind", "size", "min_bytes", "min_percent")]
+    if settings == ["step", "download", 10**6, 1]:
+        text = then["text"].replace("download", "download or installed")
+        return then | {"size": "both", "text": text}
+    return then
+
+
 def holds(now, then):
     """Later releases may add keys, and change nothing else."""
     if isinstance(then, dict):
-        return all(key in now and holds(now[key], value) for key, value in then.items())
+        return all(
+            key in now and holds(now[key], value) for key, value in as_migrated(then).items()
+        )
     if isinstance(then, list):
         return len(now) == len(then) and all(map(holds, now, then))
     return now == then
@@ -57,7 +71,7 @@ class TestEachRelease:
         self, release, site, tmp_path, postgres
     ):
         site.run("import", release / "export.jsonl.gz")
-        site.run("export", tmp_path / "again.gz")
+        site.run("export", tmp_path / "again.gz", "--with-secrets")
         with Site(tmp_path / "postgres", DATABASE_URL=postgres.new_database()) as moved:
             moved.run("import", tmp_path / "again.gz")
             assert_answers_as_recorded(moved, release)
@@ -119,3 +133,24 @@ def test_mixed_series_of_version_1_are_parted_on_upgrade_and_nothing_is_sent(tmp
         assert [each["accepted_by"] for each in incidents].count("ada") == 1
         assert (site.api("incidents/", state="open")["count"], slack.posts) == (0, [])
         assert site.api("projects/demo/readiness/", version="3")["passed"]
+
+
+def test_an_upgrade_finds_old_jumps_of_the_installed_size_and_sends_none(tmp_path, slack):
+    """The rule and the verdicts are put back as 1.1.0 left them, and then migrated."""
+    (wheels := tmp_path / "wheels").mkdir()
+    with Site(tmp_path / "home", SIZETRACK_SLACK_WEBHOOK_URL=slack.webhook) as site:
+        site.run("track", "p", "--links", wheels)
+        site.run("rule", "p", "--change", 1, "--size", "download")
+        for version, zeros in (("1.0", 1), ("1.1", 9), ("1.2", 9)):
+            (wheels / named(version)).write_bytes(wheel_of(core=2, zeros=zeros))
+            site.run("sync")
+        assert json.loads(site.run("incident", "p", "--json").stdout) == []
+        site.run("migrate", "ingest", "0008")
+        site.run("sync")
+        (found,) = json.loads(site.run("incident", "p", "--json").stdout)
+        assert ("installed size grew" in found["title"], found["historic"]) == (True, True)
+        assert slack.posts == []
+        site.run("ready", "p", "1.2")
+        (wheels / named("1.3")).write_bytes(wheel_of(core=2, zeros=20))
+        site.run("sync")
+        assert len(slack.posts) == 1

@@ -91,7 +91,7 @@ def _sizes_of(event: Event, gauge: Gauge, look: Look) -> tuple[int, int] | None:
     """Before and after it. None if it was found in the other size, and its builds are deleted."""
     if event.gauge == gauge:
         return event.before, event.after
-    before, after = (look.contents.size(build, gauge) for build in event.compared or (0, 0))
+    before, after = (look.holdings.size(build, gauge) for build in event.compared or (0, 0))
     return None if before is None or after is None else (before, after)
 
 
@@ -123,8 +123,8 @@ def _undoes(look: Look, since: Mark, event: Event) -> bool:
     """Whether the bytes that moved since a build are those of the event, the other way."""
     if event.compared is None:
         return True
-    change = look.contents.change(since.id, look.point.mark.id)
-    return are_alike(look.contents.change(*event.compared), change, reverse=True)
+    change = look.holdings.change(since.id, look.point.mark.id)
+    return are_alike(look.holdings.change(*event.compared), change, reverse=True)
 
 
 def _unexplained(rule: Settings, undone: list[tuple[int, int]], before: int, after: int) -> int:

@@ -12,7 +12,7 @@ from sizetrack.watch.shapes import Shape
 WHOLE = "place"
 
 
-class Contents:
+class Holdings:
     """Builds are named by their ids. This one knows nothing of any; stored builds know more."""
 
     def change(self, old: int, new: int) -> Shape:
@@ -28,7 +28,7 @@ class Contents:
         return parts[WHOLE].total() if parts else None
 
 
-UNKNOWN_CONTENTS = Contents()
+UNKNOWN_HOLDINGS = Holdings()
 
 
 @dataclass(frozen=True)
@@ -40,10 +40,10 @@ class Trail:
     since: int
     now: int
 
-    def bytes_left(self, contents: Contents, gauge: Gauge, fine: bool) -> int:
+    def bytes_left(self, holdings: Holdings, gauge: Gauge, fine: bool) -> int:
         """By the way of splitting that shows most. A way that some build lacks says nothing."""
         builds = self.good, self.bad, self.since, self.now
-        good, bad, since, now = (contents.parts(build, gauge, fine) for build in builds)
+        good, bad, since, now = (holdings.parts(build, gauge, fine) for build in builds)
         left = [0]
         for way in good.keys() & bad.keys() & since.keys() & now.keys():
             came, went = bad[way] - good[way], since[way] - now[way]

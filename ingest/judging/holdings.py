@@ -5,12 +5,12 @@ from functools import lru_cache
 
 from ingest.models import Breakdown
 from ingest.storage.blobs import PartsKey, load_parts, parts_key
-from sizetrack.watch.contents import WHOLE, Contents, parts_in
+from sizetrack.watch.holdings import WHOLE, Holdings, parts_in
 from sizetrack.watch.points import Gauge
 from sizetrack.watch.shapes import Shape, parts_of, shape_between
 
 
-class StoredContents(Contents):
+class StoredHoldings(Holdings):
     def change(self, old: int, new: int) -> Shape:
         keys = parts_key(old), parts_key(new)
         return shape_between(*map(_shape, keys)) if all(keys) else {}
@@ -26,7 +26,7 @@ class StoredContents(Contents):
         return _parts(key, gauge) if key else {}
 
 
-STORED = StoredContents()
+STORED = StoredHoldings()
 
 
 @lru_cache(maxsize=8)
