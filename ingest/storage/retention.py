@@ -19,7 +19,8 @@ def policy() -> str:
         "Sizes by binary, section, arch and component are kept for ever. Files, source files, "
         "kernels and symbols are kept for every release, for the newest "
         f"{settings.KEEP_RECENT} nightlies of each series, for the first nightly of each month, "
-        f"for both sides of each incident, and for {_CANDIDATE_DAYS} days for a candidate."
+        f"for both sides and the end of each incident, "
+        f"and for {_CANDIDATE_DAYS} days for a candidate."
     )
 
 

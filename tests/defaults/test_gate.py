@@ -1,7 +1,10 @@
 """With no setting changed, the gate passes only what it has checked."""
 
+from dataclasses import replace
+
 import pytest
 
+from sizetrack.limits import LIMITS
 from tests.builders.archives import wheel
 from tests.support.desk import named, noise, wheel_of
 from tests.support.packages import package, publish
@@ -268,8 +271,12 @@ def test_a_dependency_that_needs_no_extra_counts_in_a_footprint(desk, pips, mark
     desk.run(f"check {name} --max-footprint 1MB", int(counts))
 
 
-@pytest.mark.parametrize("name", ["libs.zip", "libcut.so"])
-def test_a_limit_on_binaries_does_not_pass_what_could_not_be_opened(desk, name):
-    content = {"libs.zip": wheel_of(core=1), "libcut.so": b"\x7fELF" + noise("elf", 2_000_000)}
-    desk.write(NEW, wheel({f"demo/{name}": content[name]}))
-    assert not desk.ask(f"check {NEW} --max-binary 1.5MB", 1)["passed"]
+def test_a_limit_on_binaries_does_not_pass_an_archive_that_is_not_opened(desk):
+    desk.write(NEW, wheel({"demo/libs.zip": wheel_of(core=1)}))
+    assert desk.ask(f"check {NEW} --max-binary 1.5MB", 1)["outcome"] == "unjudged"
+
+
+def test_a_damaged_binary_is_not_taken_to_be_under_the_link_limit(desk, monkeypatch):
+    monkeypatch.setitem(LIMITS, "link", replace(LIMITS["link"], bytes=1_000_000))
+    desk.write(NEW, wheel({"demo/libcut.so": b"\x7fELF" + noise("elf", 2_000_000)}))
+    assert "libcut.so is damaged" in desk.run(f"check {NEW} --max-binary link", 1)
