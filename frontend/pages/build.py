@@ -15,6 +15,7 @@ from frontend.pages.tables import Column, Link, Table
 from frontend.queries.advice import advice_on
 from frontend.queries.contents import list_items, readable, unlisted_symbols
 from frontend.queries.reports import find_build, report_of
+from ingest.judging.baselines import baseline_of
 from ingest.judging.plans import tightest_ceiling
 from ingest.models import Build
 from ingest.storage import retention
@@ -55,7 +56,7 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
         "report": report,
         "tab": tab,
         "tabs": _TABS,
-        "previous": found.predecessor(),
+        "previous": baseline_of(found),
         "next": None if found.candidate else found.neighbour(later=True),
         "coverage": [] if tab else by_generation(Coverage.of(report).table),
         "policy": "" if found.has_detail else retention.policy(),

@@ -17,6 +17,7 @@ from frontend.pages.tables import Column, Table
 from frontend.queries.libraries import libraries_of
 from frontend.queries.reports import comparison_of, find_build
 from frontend.queries.series import measured_series
+from ingest.judging.baselines import baseline_of
 from ingest.judging.causes import compare_builds
 from ingest.models import Build, Series
 from ingest.storage.footprints import NoFootprintError
@@ -105,7 +106,7 @@ def _suggest(request: HttpRequest, all_series: list[Series]) -> HttpResponse:
     elif request.GET.get("new") or all_series:
         longest = max(all_series, key=lambda series: len(series.recent), default=None)
         new = find_build(request.GET.get("new") or f"latest-{longest and longest.pk}")
-        old = new.predecessor() or new
+        old = baseline_of(new) or new
     else:
         return show(request, "compare", {})
     return redirect(f"{reverse('compare')}?{urlencode({'old': old.pk, 'new': new.pk})}")

@@ -15,7 +15,8 @@ from sizetrack.errors import SizetrackError
 def hand_over(source: Source) -> int:
     """With their incidents and acceptances. Returns how many builds were kept."""
     project = source.project
-    heirs = list(polling.pollable().filter(project=project).exclude(pk=source.pk).order_by("id"))
+    others = project.sources.exclude(pk=source.pk).exclude(kind=Source.Kind.PUSH)
+    heirs = list(others.order_by("-enabled", "id"))
     if source.kind == Source.Kind.PUSH or not (source.builds.exists() or source.outlines.exists()):
         return 0
     for heir in heirs:
@@ -23,7 +24,7 @@ def hand_over(source: Source) -> int:
     variants = set(project.series.values_list("variant", flat=True))
     offers: dict[str, list[tuple[Source, Listed]]] = defaultdict(list)
     for heir, found in polling.list_sources(heirs, variants, timezone.now()):
-        if found.failed:
+        if found.failed and heir.enabled:
             raise SizetrackError(
                 f"Nothing was deleted, since source {heir.pk} may list the same files and cannot "
                 f"be read. Mend or pause it first. {found.error}"

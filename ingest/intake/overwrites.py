@@ -1,8 +1,10 @@
 """Notice new bytes under an old name, without downloading them."""
 
+import random
 from concurrent.futures import ThreadPoolExecutor
 
 from django.db.models import QuerySet
+from django.utils import timezone
 
 from ingest.intake.listing import Listed
 from ingest.intake.listing.reaching import client_for
@@ -13,6 +15,9 @@ from sizetrack.sources.entries import IndexEntry
 from sizetrack.sources.outlines import AT_ONCE
 
 Overwritten = dict[str, Remote | None]  # by path, with what the server now says if it was asked
+
+# A poll asks after this many of the newest files, and this many others that it draws by lot.
+_NEWEST, _OTHERS = 300, 200
 
 
 def find_overwritten(source: Source, files: list[Listed]) -> tuple[Overwritten, str]:
@@ -25,15 +30,20 @@ def find_overwritten(source: Source, files: list[Listed]) -> tuple[Overwritten, 
         source.builds.filter(state=Build.State.FAILED, due_at=None).values_list("path", flat=True)
     )
     changed: Overwritten = {}
-    to_ask = []
-    for entry in (file.entry for file in files):
-        if (known := seen.get(entry.path)) is None or entry.yanked:
-            continue
+    to_ask: list[tuple[IndexEntry, SeenFile]] = []
+    unsuspected: list[tuple[IndexEntry, SeenFile]] = []
+    now = timezone.now()
+    taken = [file for file in files if file.entry.path in seen and not file.entry.yanked]
+    taken.sort(key=lambda file: file.name.position(file.entry.uploaded or now), reverse=True)
+    for entry in (file.entry for file in taken):
+        known = seen[entry.path]
         can_ask = not entry.hashes and source.kind != Source.Kind.FOLDER
         if can_ask and (known.remote or entry.path in given_up):
-            to_ask.append((entry, known))
+            (unsuspected if known.stamp == entry.stamp else to_ask).append((entry, known))
         elif known.stamp != entry.stamp != source.builds.last_hash_at(entry.path):
             changed[entry.path] = None
+    older = unsuspected[_NEWEST:]
+    to_ask += unsuspected[:_NEWEST] + random.sample(older, min(_OTHERS, len(older)))
     if not to_ask:
         return changed, ""
     with client_for(source) as client, ThreadPoolExecutor(AT_ONCE) as pool:

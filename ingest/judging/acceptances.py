@@ -1,12 +1,12 @@
 """A person can let one build ship: a candidate, which has no incident, or one that is unjudged."""
 
-from collections.abc import Collection
-
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from ingest.models import Build
 from sizetrack.errors import SizetrackError
+from sizetrack.gate.ruling import Ruling
+from sizetrack.text import join_words
 
 
 def accept_build(build: Build, by: str, reason: str) -> None:
@@ -17,25 +17,16 @@ def accept_build(build: Build, by: str, reason: str) -> None:
 
 def acceptance_of(build: Build) -> str:
     """In words; empty if there is none. It covers the same bytes when they are published."""
-    accepted = _accepted(
-        Q(pk=build.pk) | _same_bytes(build.series.project_id, build.sha256)
-    ).first()
+    twins = Q(series__project=build.series.project_id, sha256=build.sha256) & ~Q(sha256="")
+    found = Build.objects.filter(Q(pk=build.pk) | twins, accepted_at__isnull=False)
+    accepted = found.order_by("id").first()
     return f"Accepted by {accepted.accepted_by}: {accepted.accepted_reason}" if accepted else ""
 
 
-def accepted_among(ids: Collection[int]) -> set[int]:
-    twins = _accepted(_same_bytes(OuterRef("series__project"), OuterRef("sha256")))
-    return set(Build.objects.filter(Exists(twins), pk__in=ids).values_list("pk", flat=True))
-
-
-def how_to_accept(build: Build) -> str:
-    command = f"sizetrack incident {build.series.project.name} --accept-build {build.pk}"
-    return f"To let it ship as it is: `{command} --reason TEXT`."
-
-
-def _accepted(condition: Q) -> QuerySet[Build]:
-    return Build.objects.filter(condition, accepted_at__isnull=False).order_by("id")
-
-
-def _same_bytes(project: int | OuterRef, sha256: str | OuterRef) -> Q:
-    return Q(series__project=project, sha256=sha256) & ~Q(sha256="")
+def how_to_accept(build: Build, ruling: Ruling | None = None) -> str:
+    command = f"sizetrack incident {build.series.project.name}"
+    alone = f"To let only this build ship: `{command} --accept-build {build.pk} --reason TEXT`."
+    troubles = ruling.troubles if ruling else []
+    incidents = sorted({each.incident for each, blocks in troubles if blocks and each.incident})
+    commands = join_words([f"`{command} --accept {pk} --reason TEXT`" for pk in incidents])
+    return f"If the change is meant: {commands}. {alone}" if incidents else alone

@@ -1,28 +1,33 @@
 """The build that a stored build stands against."""
 
-from ingest.judging.forerunners import forerunner_of, nearest, series_before, series_like
-from ingest.models import Build, Series
-from ingest.models.builds import BuildQuerySet
-from sizetrack.sources.order import branch_of
+from ingest.judging.forerunners import (
+    forerunner_of,
+    in_other_channel,
+    latest_of,
+    on_branch,
+    series_before,
+    series_like,
+)
+from ingest.models import Build, OutlinedFile, Series
 
 
 def baseline_of(build: Build) -> Build | None:
     """In its own series, or that of the nearest Python or platform, or the other channel."""
-    series = build.series
     if build.candidate:
-        found = _for_candidate(build, series) or _for_new_tag(build)
-    elif build.after_skipped:
-        return build.neighbour()
-    else:
-        found = build.neighbour() or forerunner_of(series)
-    return found or _in_other_channel(build)
+        found = _for_candidate(build, build.series) or _for_new_tag(build)
+        return found or in_other_channel(build)
+    return build.neighbour() or (None if build.after_skipped else forerunner_of(build.series))
 
 
 def is_very_first(build: Build) -> bool:
     """Whether its project had no build before it. The builds of a first version all count so."""
-    others = Build.objects.history().filter(series__project=build.series.project_id)
+    project = build.series.project_id
     if build.candidate:
-        return not others.exists()
+        listed = Build.objects.filter(series__project=project, candidate=False, accepted_at=None)
+        outlined = OutlinedFile.objects.filter(source__project=project)
+        measured = Build.objects.history().filter(series__project=project)
+        return not (measured.exists() or listed.exists() or outlined.exists())
+    others = Build.objects.history().filter(series__project=project)
     line = {"series__package": build.series.package, "series__channel": build.series.channel}
     earlier = others.filter(**line, position__lt=build.moment)
     known_before = (
@@ -48,25 +53,5 @@ def _for_new_tag(build: Build) -> Build | None:
     if other:
         earlier = other.builds.history().filter(position__lt=build.moment)
         return earlier.leading_to(build.position).last()
-    other = _latest_of(build.series, series_like(build.series))
+    other = latest_of(build.series, series_like(build.series))
     return _for_candidate(build, other) if other else None
-
-
-def _in_other_channel(build: Build) -> Build | None:
-    """A first release follows the nightlies that were there when it came, and the reverse."""
-    (channel,) = set(Series.Channel.values) - {build.series.channel}
-    if (other := _latest_of(build.series, series_like(build.series, channel))) is None:
-        return None
-    history = other.builds.history()
-    known = history if build.candidate else history.filter(seen_at__lt=build.seen_at)
-    return on_branch(known, build).last() or known.last()
-
-
-def _latest_of(series: Series, others: list[Series]) -> Series | None:
-    moments = {each.pk: each.latest.moment for each in others if each.latest}
-    return nearest(series, [each for each in others if each.pk in moments], moments)
-
-
-def on_branch(builds: BuildQuerySet, build: Build) -> BuildQuerySet:
-    major, minor = branch_of(build.version)
-    return builds.filter(version__regex=rf"^{major}\.{minor}([^0-9]|$)")

@@ -1,15 +1,17 @@
-"""What the first build for a new Python or platform tag stands against."""
+"""What the first build of a series stands against: another Python, platform or channel."""
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 
-from django.db.models import Max, Q
+from django.db.models import Max, Min, Q
 
 from ingest.models import Build, OutlinedFile, Series, Source
+from ingest.models.builds import BuildQuerySet
 from ingest.models.outlines import OutlineQuerySet
 from sizetrack.sources.filenames import parse_name
-from sizetrack.sources.order import moment_of
-from sizetrack.sources.variants import UNLABELLED
+from sizetrack.sources.order import branch_of, moment_of
+from sizetrack.sources.variants import UNLABELLED, without_tags
 
 _LINUXES = ("linux", "musllinux")
 
@@ -28,11 +30,54 @@ def forerunner_of(series: Series) -> Build | None:
     if bare_outlines(series).filter(position__lt=first.position).exists():
         return None
     if (other := series_before(series, first.position)) is None:
-        return None
+        return _sibling_of(first) or in_other_channel(first)
     earlier = other.builds.history().filter(position__lt=first.moment)
     last = earlier.leading_to(first.position).last()
     between = {"position__gt": last.position if last else "", "position__lt": first.moment}
     return None if bare_outlines(other).filter(**between).exists() else last
+
+
+def _sibling_of(first: Build) -> Build | None:
+    """The first build of a like series, if it is of the same version and was known before."""
+    alike = [s for s in series_like(first.series) if moment_of(s.first_position) == first.moment]
+    firsts = {each.pk: each.builds.history().first() for each in alike}
+    known = {pk: build for pk, build in firsts.items() if build and build.seen_at < first.seen_at}
+    other = nearest(first.series, [s for s in alike if s.pk in known], dict.fromkeys(known, ""))
+    return known[other.pk] if other else None
+
+
+def in_other_channel(build: Build) -> Build | None:
+    """A first release follows the nightlies that were there when it came, and the reverse."""
+    series = build.series
+    (channel,) = set(Series.Channel.values) - {series.channel}
+    if (other := latest_of(series, series_like(series, channel))) is None:
+        return None
+    known = other.builds.history()
+    if not build.candidate:
+        if _began(other) >= _began(series):  # so that no two series follow each other
+            return None
+        known = known.filter(seen_at__lt=build.seen_at)
+    # A build that was found in history may be years older than the other channel's last.
+    return on_branch(known, build).last() or (None if build.backfill else known.last())
+
+
+def _began(series: Series) -> datetime:
+    """When the first build of its package and channel was seen."""
+    key = {
+        f"series__{name}": getattr(series, name) for name in ("project_id", "package", "channel")
+    }
+    began: datetime = Build.objects.history().filter(**key).aggregate(at=Min("seen_at"))["at"]
+    return began
+
+
+def latest_of(series: Series, others: list[Series]) -> Series | None:
+    moments = {each.pk: each.latest.moment for each in others if each.latest}
+    return nearest(series, [each for each in others if each.pk in moments], moments)
+
+
+def on_branch(builds: BuildQuerySet, build: Build) -> BuildQuerySet:
+    major, minor = branch_of(build.version)
+    return builds.filter(version__regex=rf"^{major}\.{minor}([^0-9]|$)")
 
 
 def series_before(series: Series, position: str) -> Series | None:
@@ -72,14 +117,15 @@ def series_like(series: Series, channel: str = "") -> list[Series]:
     return [
         each
         for each in others.order_by("id")
-        if each.variant == series.variant or (_is_unlabelled(series) and _is_unlabelled(each))
+        if without_tags(each.variant) == without_tags(series.variant)
+        or (_is_unlabelled(series) and _is_unlabelled(each))
     ]
 
 
 def _is_unlabelled(series: Series) -> bool:
     """What an index serves by default is one history, whichever CUDA it is built with."""
     build = series.latest or series.builds.filter(candidate=True).last()
-    if build is None or build.flavour:
+    if build is None or without_tags(build.flavour) != UNLABELLED:
         return False
     if build.source.kind == Source.Kind.PUSH and (not build.candidate or "[" in build.path):
         return False

@@ -10,13 +10,15 @@ from ingest.models import Build, Rule, Series
 from ingest.models.builds import BuildQuerySet
 from ingest.storage.blobs import binary_sizes
 from sizetrack.quantities import QUANTITY_NAMES
-from sizetrack.sources.order import is_dated
+from sizetrack.sources.order import first_position_of, is_dated
 from sizetrack.watch.branches import Release, find_overtaken, find_overtaken_nightlies
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Gauge, Mark, Point
 from sizetrack.watch.review import lookback
 
 MARK_FIELDS = ("position", "id", "day", "overtaken_by")
+# The moment at which a forerunner is put, if its own would not lie before the build it precedes.
+BEFORE_ALL = "0"
 
 
 def enabled_rules(project_id: int) -> list[Rule]:
@@ -70,7 +72,10 @@ def load_past(
     earlier = series.builds.history().filter(position__lt=position).leading_to(position)
     past = load_points(earlier.reverse()[: lookback(rules)], gauges)[::-1]
     if len(past) < lookback(rules) and (forerunner := forerunner_of(series)):
-        return [*points_of([forerunner], gauges), *past]
+        (first,) = points_of([forerunner], gauges)
+        if forerunner.position > series.first_position:  # nightlies sort after all releases
+            first = replace(first, mark=replace(first.mark, position=first_position_of(BEFORE_ALL)))
+        return [first, *past]
     return past
 
 

@@ -1,14 +1,14 @@
 """Events are stored as hits."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
 from django.db.models import F, Q, QuerySet, Window
 from django.db.models.functions import RowNumber
 
-from ingest.judging.history import MARK_FIELDS
+from ingest.judging.history import BEFORE_ALL, MARK_FIELDS
 from ingest.models import Hit, Series
 from sizetrack.sources.order import first_position_of
 from sizetrack.watch.events import Event
@@ -92,6 +92,8 @@ def _stored_event(row: dict[str, Any], series: Track) -> StoredEvent:
     good = _mark(row, "good")
     if good is None and row["since"] != row["until"]:
         good = _deleted(row["since"], day)
+    elif good and row["since"] == BEFORE_ALL:
+        good = replace(good, position=first_position_of(BEFORE_ALL))
     event = Event(
         kind=row["incident__kind"],
         rule=row["incident__rule"],

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from msgspec import Struct, structs
 
 from ingest.alerts import links
-from ingest.judging.baselines import on_branch
 from ingest.judging.causes import compare_builds
+from ingest.judging.forerunners import on_branch
 from ingest.models import Build, Series
 from ingest.models.builds import SERIES_KEY
 from sizetrack.archs import in_order, list_archs

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from ingest.alerts import links
 from ingest.judging.acceptances import acceptance_of, how_to_accept
@@ -12,10 +12,12 @@ from ingest.judging.nightlies import FromNightly, compare_with_nightlies
 from ingest.judging.reviewing import review_changed
 from ingest.judging.rulings import judgement_of
 from ingest.models import Build, Incident, OutlinedFile, Project, Rule, Series
-from ingest.models.builds import BuildQuerySet
+from ingest.models.builds import SERIES_KEY, BuildQuerySet
+from ingest.models.outlines import OutlineQuerySet
 from sizetrack.gate.outcome import Outcome, worst
 from sizetrack.gate.ruling import Ruling
 from sizetrack.limits import Headroom
+from sizetrack.sources.variants import UNLABELLED
 from sizetrack.text import join_words, natural_key
 from sizetrack.watch.rules import kind_of
 
@@ -90,11 +92,19 @@ def readiness(
     missing = sorted({*expected, *(series.variant for series in absent)} - present, key=natural_key)
     gaps = sorted((series.label for series in absent if series.variant in present), key=natural_key)
     if not (builds or needs.unknowns):
-        reasons.append(f"There is no build of version {version}.")
+        reasons.append(
+            f"There is no build of version {version}. If it is new, run `sizetrack sync`; "
+            "yanked files do not count."
+        )
     if needs.unknowns or not builds:
         outcomes.append("unjudged")
     elif missing or gaps:
         reasons.insert(0, f"Missing: {join_words(missing + gaps, most=30)}.")
+        if absent:
+            reasons.append(
+                f"If that is meant, run `sizetrack series {project.name} --retire ID`, or name "
+                "the variants to expect with --variant."
+            )
         outcomes.append("failed")
     return Readiness(
         project=project.name,
@@ -114,19 +124,37 @@ def _absent_series(published: BuildQuerySet, builds: list[Build]) -> list[Series
     """Those that had the version before, and lack this one."""
     absent: list[Series] = []
     for build in {(b.series.package, b.series.channel): b for b in builds}.values():
-        line = published.filter(
-            series__package=build.series.package, series__channel=build.series.channel
+        key = {"series__package": build.series.package, "series__channel": build.series.channel}
+        line = published.filter(**key)
+        outlines = OutlinedFile.objects.filter(
+            series__project=build.series.project_id, **key, build=None
         )
-        before = line.filter(position__lt=build.moment).leading_to(build.position)
-        earlier = before.order_by("-position").values("version")[:1]
-        had = Series.objects.filter(builds__in=line.filter(version=earlier, state="measured"))
-        expected = had.filter(retired_at=None).distinct()
-        absent += expected.exclude(pk__in=[each.series_id for each in builds])
+        tables = line.leading_to(build.position), outlines
+        before = [
+            last
+            for files in tables
+            if (last := files.filter(position__lt=build.moment).order_by("position").last())
+        ]
+        for last in sorted(before, key=lambda file: file.position)[-1:]:
+            had = {pk for files in tables for pk in _series_with(files, last.version)}
+            expected = Series.objects.filter(pk__in=had, retired_at=None)
+            absent += [each for each in expected if not _is_among(each, builds)]
     return absent
 
 
+def _series_with(files: BuildQuerySet | OutlineQuerySet, version: str) -> list[int]:
+    return list(files.filter(version=version).values_list("series", flat=True))
+
+
+def _is_among(series: Series, builds: list[Build]) -> bool:
+    """An unlabelled file shows its variant only once it is measured."""
+    is_unplaced = series.variant == UNLABELLED and series.latest_id is None
+    names = [name for name in SERIES_KEY if name != "variant" or not is_unplaced]
+    return any(all(getattr(b.series, n) == getattr(series, n) for n in names) for b in builds)
+
+
 def _row(build: Build, rules: list[Rule], nightly: FromNightly | None) -> ReadyBuild:
-    rooms, incidents = [], []
+    rooms, incidents, ruling = [], [], None
     if build.state == Build.State.MEASURED:
         judgement = judgement_of(build, rules)
         ruling, outcome = judgement.ruling, judgement.outcome
@@ -146,12 +174,12 @@ def _row(build: Build, rules: list[Rule], nightly: FromNightly | None) -> ReadyB
         download_bytes=build.download_bytes,
         installed_bytes=build.installed_bytes,
         headroom=rooms,
-        incidents=incidents,
+        incidents=[structs.replace(each, blocks=each.blocks and not passed) for each in incidents],
         passed=passed,
         reasons=[] if passed else [f"{build.filename} {problem}" for problem in problems],
         outcome=outcome,
         measuring=measuring,
-        acceptance=acceptance if passed else how_to_accept(build),
+        acceptance=acceptance if passed else how_to_accept(build, ruling),
         nightly=nightly,
     )
 

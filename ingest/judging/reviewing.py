@@ -6,12 +6,15 @@ from dataclasses import replace
 from django.utils import timezone
 
 from ingest.judging import history, hits, pypi, waiting
+from ingest.judging.forerunners import forerunner_of, series_like
 from ingest.judging.holdings import STORED
 from ingest.judging.retiring import set_retired
 from ingest.judging.saving import News, quietly, save_events
 from ingest.models import Build, Project, Rule, Series
 from ingest.models.builds import FROM_THE_START, SERIES_KEY
+from ingest.storage.placing import request_review
 from ingest.storage.room import says_no_room
+from sizetrack.sources.order import moment_of
 from sizetrack.sources.variants import UNLABELLED
 from sizetrack.watch.events import Event
 from sizetrack.watch.kinds import Present
@@ -20,21 +23,40 @@ from sizetrack.watch.rules import kind_of
 
 
 def review_changed(project: Project) -> None:
-    for series_id in waiting.series_to_review(project):
+    due = waiting.series_to_review(project)
+    while due:
+        series_id = due.pop(0)
         with project.locked():
             pypi.watch_limit(project, series_id)
-            _review_series(series_id, history.enabled_rules(project.pk))
+            has_heirs = _review_series(series_id, history.enabled_rules(project.pk))
+        if has_heirs:
+            due = waiting.series_to_review(project)
 
 
-def _review_series(series_id: int, rules: list[Rule]) -> None:
-    """Call with the project locked."""
+def follow_forerunner(series: Series) -> bool:
+    """Has it reviewed again if it no longer stands against the same build. Says whether."""
+    has_changed = series.forerunner != _forerunner_id(series)
+    if has_changed:
+        request_review(series.pk, series.first_position)
+    return has_changed
+
+
+def _forerunner_id(series: Series) -> int | None:
+    forerunner = forerunner_of(series)
+    return forerunner.pk if forerunner else None
+
+
+def _review_series(series_id: int, rules: list[Rule]) -> bool:
+    """Call with the project locked. Returns whether that made another series due."""
     row = Series.objects.filter(pk=series_id)
     # The lock waits for a build that is being stored.
     start = row.select_for_update(no_key=True).values_list("review_from", flat=True).get()
     if start is None:
-        return
+        return False
     series = row.select_related("latest").get()
-    row.update(review_from=None, rearranged=False)
+    if (forerunner := _forerunner_id(series)) != series.forerunner:
+        start = min(start, series.first_position)
+    row.update(review_from=None, rearranged=False, forerunner=forerunner)
     news = _take_news(series, start)
     settings = history.rules_for(series, rules)
 
@@ -66,6 +88,9 @@ def _review_series(series_id: int, rules: list[Rule]) -> None:
     oldest = None if past or not points else points[0].mark.id
     with quietly(series, news) if series.rearranged else nullcontext():
         save_events(series, stored, events, News(news, oldest, rules))
+    later = (each for each in series_like(series) if each.first_position >= moment_of(start))
+    heirs = [each for each in later if each.review_from is None and follow_forerunner(each)]
+    return bool(heirs)
 
 
 def _present_of(series: Series) -> Present:

@@ -4,10 +4,12 @@ from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
+from ingest.intake.polling import pollable
 from ingest.judging import history, hits
-from ingest.judging.acceptances import acceptance_of, accepted_among
+from ingest.judging.acceptances import acceptance_of
 from ingest.judging.baselines import baseline_of, is_very_first
 from ingest.judging.holes import Needs, fill_holes
+from ingest.judging.reviewing import follow_forerunner
 from ingest.judging.troubles import troubles_of, troubles_on_trial
 from ingest.models import Build, Resolution, Rule, Series
 from ingest.models.builds import FROM_THE_END
@@ -18,6 +20,7 @@ from sizetrack.gate.outcome import Outcome
 from sizetrack.gate.ruling import Gate, Ruling, Trouble, rule_on
 from sizetrack.gate.unknowns import Subject, doubt_about
 from sizetrack.quantities import Quantity
+from sizetrack.sources.variants import UNLABELLED
 from sizetrack.text import join_words
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Mark, Point
@@ -49,17 +52,17 @@ def judgement_of(build: Build, rules: list[Rule]) -> Judgement:
     series = build.series if build.series.latest_id else builds[-1].series
     settings = history.rules_for(series, rules)
     points = history.points_of(builds, history.gauges_of(settings) + hits.gauges_in(series))
-    if build.candidate or builds[-1].series.channel != build.series.channel:
+    if build.candidate:
         points[0], troubles = _on_trial(build, points[0], baseline, settings, needs)
     else:
-        troubles = troubles_of(build, settings)
+        # In this order, a review that ends in between cannot hide what it found.
         _require_history(build, build.position, points[0], settings, needs)
+        if baseline and baseline.series.channel != build.series.channel:
+            _require_history(baseline, FROM_THE_END, points[0], settings, needs)
+        troubles = troubles_of(build, settings)
+    _require_listings(builds, needs)
     if baseline is None and not needs.unknowns and not is_very_first(build):
         needs.add(_no_baseline(build))
-    excused = accepted_among(
-        [each.event.bad.id for each in troubles if each.event.kind != "ceiling"]
-    )
-    troubles = [each for each in troubles if each.event.bad.id not in excused - {build.pk}]
     doubts = _footprint_doubts(builds, settings, needs)
     subject, *before = (
         Subject(point, load_parts(parts_key(each.pk)), doubts.get(each.pk, {}))
@@ -85,8 +88,7 @@ def _on_trial(
     is_in_order = baseline.series.channel == build.series.channel == Series.Channel.RELEASE
     until = max(build.position, point.mark.position) if is_in_order else FROM_THE_END
     _require_history(baseline, until, point, rules, needs)
-    stored = [] if build.candidate else troubles_of(build, rules)
-    return point, stored + troubles_on_trial(build, point, baseline, rules)
+    return point, troubles_on_trial(build, point, baseline, rules)
 
 
 def _require_history(
@@ -94,9 +96,39 @@ def _require_history(
 ) -> None:
     """All before that position must be measured, and reviewed up to the `last` build."""
     fill_holes(needs, last.series, until, point, rules)
-    is_behind = Series.objects.filter(pk=last.series_id, review_from__lte=last.position).exists()
-    if is_behind and not needs.measuring:
+    if not needs.measuring and _awaits_review(last):
         needs.add("The rules have still to see its history. Ask again shortly.", is_coming=True)
+
+
+def _awaits_review(build: Build) -> bool:
+    series = Series.objects.get(pk=build.series_id)
+    if series.review_from is not None and series.review_from <= build.position:
+        return True
+    if follow_forerunner(series):
+        return True
+    forerunner = Build.objects.filter(pk=series.forerunner or 0).first()
+    return forerunner is not None and _awaits_review(forerunner)
+
+
+def _require_listings(builds: list[Build], needs: Needs) -> None:
+    """A source that does not answer may have a newer file, or the baseline that is lacking."""
+    project = builds[0].series.project
+    sources = pollable().filter(project=project)
+    if len(builds) > 1 or not builds[0].candidate:
+        sources = sources.filter(pk__in=[build.source_id for build in builds])
+    for source in sources:
+        if source.failures:
+            needs.add(
+                f"Source {source.pk} cannot be listed, so newer files may be unknown. "
+                f"{source.error} Mend it and run `sizetrack sync {project.name}`, or pause it "
+                f"with `sizetrack project {project.name} --pause {source.pk}`."
+            )
+        elif source.polled_at is None:
+            needs.add(
+                f"Source {source.pk} has still to be listed. Ask again shortly, or run "
+                "`sizetrack sync`.",
+                is_coming=True,
+            )
 
 
 def _footprint_doubts(
@@ -135,8 +167,10 @@ def _no_baseline(build: Build) -> str:
     lacking = f"{series.label} has no baseline, so growth and lost archs were not checked."
     if build.after_skipped:
         command = f"sizetrack source {series.project.name} {build.source_id} --last N"
-        return f"{lacking} The file before it was skipped; take it with `{command}`."
+        return f"{lacking} The file before it was skipped; take it with `{command}`, and sync."
     others = series.project.series.filter(latest__isnull=False).exclude(pk=series.pk)
-    known = join_words(sorted({other.label for other in others}), most=4)
-    remedy = "Give --variant if it is one of those, or push an earlier build of it."
-    return f"{lacking} The project has {known}. {remedy}"
+    if known := join_words(sorted({other.label for other in others}), most=4):
+        lacking += f" The project has {known}."
+    if build.candidate and series.variant == UNLABELLED:
+        lacking += " If it is a build of a named variant, give --variant."
+    return f"{lacking} Publish or push an earlier build of it, or accept it as a first one."

@@ -1,6 +1,6 @@
 """The gate's ruling on one pushed build, in the words and links that CI shows."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ingest.alerts import links
 from ingest.judging.acceptances import how_to_accept
@@ -50,6 +50,8 @@ def judge(build: Build) -> Verdict:
     judgement = judgement_of(build, enabled_rules(build.series.project_id))
     baseline, outcome, unknowns = judgement.baseline, judgement.outcome, judgement.ruling.unknowns
     findings = _findings(judgement.ruling, build)
+    if judgement.acceptance:
+        findings, unknowns = [replace(each, fails=False) for each in findings], []
     comparison = compare_builds(baseline, build) if baseline else None
     summary = (
         comparison.summary
@@ -57,8 +59,10 @@ def judge(build: Build) -> Verdict:
         else f"{build.series.label} has no earlier build to compare with."
     )
     url = links.comparison(baseline.pk, build.pk) if baseline else links.build(build.pk)
-    warning = "" if baseline or unknowns else _FIRST
-    acceptance = judgement.acceptance if outcome == "passed" else how_to_accept(build)
+    warning = "" if baseline or judgement.ruling.unknowns else _FIRST
+    acceptance = (
+        judgement.acceptance if outcome == "passed" else how_to_accept(build, judgement.ruling)
+    )
     lines = [f"### Size check {WORDS[outcome]}: {escape(build.filename)}", ""]
     lines += [f"- {'**Fails:**' if f.fails else 'Note:'} {escape(f.text)}" for f in findings]
     lines += [f"- **Could not be judged:** {escape(unknown)}" for unknown in unknowns]

@@ -53,6 +53,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name='series',
+            name='forerunner',
+            field=models.BigIntegerField(null=True),
+        ),
+        migrations.AddField(
+            model_name='series',
             name='is_under_pypi_limit',
             field=models.BooleanField(default=False),
         ),

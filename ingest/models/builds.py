@@ -33,6 +33,7 @@ class Series(models.Model):
     first_position = models.CharField(max_length=160, blank=True)
     # The position from which the rules must see it again. Empty is the start, and null nowhere.
     review_from = models.CharField(max_length=160, null=True)  # noqa: DJ001
+    forerunner = models.BigIntegerField(null=True)  # the build that its first was reviewed against
     retired_at = models.DateTimeField(null=True)
     is_under_pypi_limit = models.BooleanField(default=False)  # see ingest.judging.pypi
     rearranged = models.BooleanField(default=False)  # builds moved in or out since its last review
@@ -193,10 +194,6 @@ class Build(models.Model):
         if self.footprint_bytes is not None:
             sizes["footprint"] = self.footprint_bytes
         return sizes
-
-    def predecessor(self) -> "Build | None":
-        """What it is judged against."""
-        return self.series.latest if self.candidate else self.neighbour()
 
     def neighbour(self, later: bool = False) -> "Build | None":
         """The measured build just before this one in its series, or just after."""

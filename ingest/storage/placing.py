@@ -7,7 +7,6 @@ from django.db.models import Case, F, Value, When
 from packaging.utils import canonicalize_name
 
 from ingest.models import Build, OutlinedFile, Series
-from ingest.models.builds import FROM_THE_START
 from sizetrack.measure.paths import stable_name
 from sizetrack.measure.report import BuildFacts
 from sizetrack.sources import variants
@@ -49,7 +48,7 @@ def assign(build: Build, name: Name) -> None:
         alike = {field: value for field, value in key.items() if field != "channel"}
         baselines = project.series.filter(**alike, latest__isnull=False)
         channel = "release" if is_about_to_ship(build.filename) else "nightly"
-        series = baselines.filter(channel=channel).first() or baselines.first()
+        series = baselines.filter(channel=channel).first()
     build.series = series or series_of(project.pk, name)
     place(build, name)
 
@@ -92,7 +91,3 @@ def refresh_series(series_id: int, position: str) -> None:
         recent=recent,
         first_position=history.values_list("position", flat=True).first() or "",
     )
-    # A series that begins later may have stood against the build that came or went.
-    line = series.values("project", "package", "channel").get()
-    later = Series.objects.filter(**line, first_position__gt=position).exclude(pk=series_id)
-    later.update(review_from=FROM_THE_START)

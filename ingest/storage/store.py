@@ -21,6 +21,8 @@ def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
     """Call in a transaction, with the build's series and place set."""
     sizes = quantities(report)
     build.judged = build.candidate or (build.judged and build.state == Build.State.MEASURED)
+    if build.state != Build.State.MEASURED:  # whoever accepted it had not seen what it holds
+        build.accepted_at, build.accepted_by, build.accepted_reason = None, "", ""
     build.state, build.error = Build.State.MEASURED, ""
     build.due_at = build.lease_until = None
     build.lease = build.stage = ""

@@ -1,6 +1,5 @@
 """Of all a package's files, one for each version and variant: one platform, and any Python."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -13,14 +12,13 @@ from sizetrack.sources.filenames import Name, parse_name
 from sizetrack.sources.order import moment_of, version_key
 from sizetrack.sources.places import Offer
 from sizetrack.sources.published import Published
-from sizetrack.sources.variants import UNLABELLED, with_flavour
+from sizetrack.sources.variants import UNLABELLED, with_flavour, without_tags
 from sizetrack.text import join_words, natural_key
 
 Platform = tuple[str, str]  # a system and a processor
 
 _ANY = ("any", "any")
 _USUAL = [("linux", "x86_64"), ("linux", "aarch64"), ("windows", "x86_64"), ("macos", "aarch64")]
-_TAG = re.compile(r"(many|musl)?linux|macosx|(cp|py)[23]")
 _UNDATED = datetime.min.replace(year=2000, tzinfo=UTC)
 
 
@@ -139,8 +137,7 @@ def _runs_on(tag: str, python: str) -> bool:
 
 def _series_of(name: Name) -> str:
     """Files that differ only in their tags are rivals on one line."""
-    words = [word for word in name.flavour.split("-") if not _TAG.match(word)]
-    variant = with_flavour(name.variant, "-".join(words))
+    variant = without_tags(with_flavour(name.variant, name.flavour))
     parts = name.package, "" if variant == UNLABELLED else variant
     return " ".join(filter(None, (*parts, "nightly" if name.channel == "nightly" else "")))
 

@@ -12,6 +12,7 @@ _IN_PACKAGE = re.compile(rf"-({_ACCELERATOR})(?=-|$)")
 _IN_LOCAL = re.compile(rf"(?:^|\.)({_ACCELERATOR}(?:\.(?:cxx11|(?!git\b)[a-z]{{2,12}}))*)(?=\.|$)")
 _IN_FOLDER = re.compile(rf"{_ACCELERATOR}(?:[-_](?:cxx11|[a-z]+))*")
 _BESIDE_A_VERSION = re.compile(rf"(?:[a-z]+-)?v?[0-9][0-9a-z.]*[-+]({_ACCELERATOR})")
+_TAG = re.compile(r"(many|musl)?linux|macosx|(cp|py)[23]")
 _IN_CONDA_BUILD = re.compile(
     r"(?:^|_)(cuda[0-9]+\.[0-9]+|cu(?:da)?[0-9]{2,3}|rocm[0-9.]*[0-9]|cpu)"
 )
@@ -59,6 +60,11 @@ def with_flavour(variant: str, flavour: str) -> str:
 
 def without_flavour(variant: str, flavour: str) -> str:
     return variant.removesuffix(flavour).removesuffix("-") or UNLABELLED
+
+
+def without_tags(variant: str) -> str:
+    """Files that differ only in a Python or platform tag are built for the same hardware."""
+    return "-".join(word for word in variant.split("-") if not _TAG.match(word)) or UNLABELLED
 
 
 def from_conda_build(build: str) -> str:

@@ -10,6 +10,7 @@ from sizetrack.watch.shapes import Shape
 
 # The way of splitting that every build has, and that sums to its size.
 WHOLE = "place"
+_CONTENT = "content"  # by digest and path
 
 
 class Holdings:
@@ -45,12 +46,21 @@ class Trail:
         builds = self.good, self.bad, self.since, self.now
         good, bad, since, now = (holdings.parts(build, gauge, fine) for build in builds)
         left = [0]
-        for way in good.keys() & bad.keys() & since.keys() & now.keys():
+        for way in (good.keys() & bad.keys() & since.keys() & now.keys()) - {_CONTENT}:
             came, went = bad[way] - good[way], since[way] - now[way]
+            if way == "file":
+                went -= _moved(since[_CONTENT], now[_CONTENT])
             growth = min(bad[each].total() - good[each].total() for each in (way, WHOLE))
             if good[way] or not fine:  # names that appear with a symbol table are not new code
                 left.append(growth - (came & went).total())
         return max(left)
+
+
+def _moved(before: Counter[str], after: Counter[str]) -> Counter[str]:
+    """By their old paths, the files whose content now lies under a new one."""
+    arrived = {key.partition(" ")[0] for key in after.keys() - before.keys()}
+    left = {key: key.partition(" ") for key in before.keys() - after.keys()}
+    return Counter({path: before[key] for key, (d, _, path) in left.items() if d in arrived})
 
 
 def parts_in(report: Report, gauge: Gauge) -> Shape:
@@ -70,6 +80,8 @@ def parts_in(report: Report, gauge: Gauge) -> Shape:
         parts["file"] = parts[WHOLE].copy()
         for file in report.files:
             parts["file"][stable_path(file.path)] += size(file)
+        every = *report.files, *binaries
+        parts[_CONTENT] = Counter({f"{f.digest} {stable_path(f.path)}": size(f) for f in every})
     for folder, row in report.folders.items() if is_whole else ():
         parts[WHOLE][folder] += size(row)
     if all(binary.detail for binary in binaries):

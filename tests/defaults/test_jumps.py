@@ -5,7 +5,7 @@ import zipfile
 
 import pytest
 
-from tests.builders.archives import wheel
+from tests.builders.archives import demo_wheel, wheel
 from tests.builders.gpu import Unit, library, mangled
 from tests.support.desk import MB, named, noise, wheel_of
 from tests.support.packages import publish
@@ -23,6 +23,30 @@ def test_growth_does_not_recover_by_the_loss_of_other_bytes(desk, slack):
     desk.publish("1.3", core=5)
     assert desk.incidents[0] == ("step", "recovered")
     assert [text.startswith("[p] Recovered") for text in slack.texts] == [False, True]
+
+
+def test_growth_does_not_recover_by_moving_to_another_name(desk):
+    desk.publish("1.0", core=5, data=3)
+    desk.publish("1.1", core=5, data=3, bloat=3)
+    moved = {"demo/core.bin": noise("core", 5 * MB), "demo/moved.bin": noise("bloat", 3 * MB)}
+    desk.write(f"wheels/{named('1.2')}", demo_wheel(archs=["sm_70", "sm_80"], extra=moved))
+    desk.run("sync")
+    assert desk.incidents[0] == ("step", "open")
+
+
+def test_a_poll_asks_after_a_bounded_number_of_files_and_the_newest_among_them(
+    desk, index, monkeypatch
+):
+    files = [index.publish(named(f"1.{minor}"), wheel_of()) for minor in range(6)]
+    desk.run(f"track p --links {index.url}/links.html --last 6")
+    desk.run("sync")
+    for name in ("_NEWEST", "_OTHERS"):
+        monkeypatch.setattr(f"ingest.intake.overwrites.{name}", 1, raising=False)
+    for file in files:
+        file.data = wheel_of(core=0.1)
+    desk.run("sync")
+    assert desk.get("builds/")["count"] == 8
+    assert desk.get("builds/", version="1.5")["count"] == 2
 
 
 def test_new_kernels_do_not_recover_by_the_loss_of_others_in_the_same_binary(desk):
