@@ -14,12 +14,11 @@ import zstandard
 from benchmarks.common import real_wheel
 from sizetrack import advise, measure_file
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.formats import read_layout
 from sizetrack.measure.gpu.kernels import expand
-from sizetrack.measure.gpu.opening import Opener
 from sizetrack.measure.gpu.scan import scan
 from sizetrack.measure.layout import tile
+from sizetrack.model.bounds import Allowance
 from tests.support.rebuilds import REBUILDS
 
 # All GPU code outside their bundled libraries is their own.
@@ -52,9 +51,9 @@ def compress_everything(wheel, report):
     with zipfile.ZipFile(wheel) as archive, ThreadPoolExecutor() as pool:
         for binary in (b for b in report.binaries if b.gpu_archs and not b.facts.bundled):
             blob = Blob.of(archive.read(binary.path))
-            opener = Opener(blob, pool, Allowance(binary.download_bytes, report.download_bytes))
+            allowance = Allowance(binary.download_bytes, report.download_bytes)
             regions = tile(read_layout("elf", blob).regions, blob.size)
-            containers = scan(opener, regions, "elf").containers
+            containers = scan(blob, regions, "elf", allowance).containers
             images = [image for each in containers if not each.loose for image in each.images]
             installed += sum(pool.map(saved, [blob] * len(images), images))
             stored += sum(image.length for image in images)

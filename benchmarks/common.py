@@ -36,7 +36,7 @@ def real_wheel(name, version, python="3.8", platforms=None):
 def timed(command, output=os.devnull, cache=None, fine=(0,), watch=True):
     """Seconds, and peak memory in MB. Its cache is empty, unless one is named.
 
-    Helpers' memory counts only with `watch`, which takes some time from a job that uses all cores.
+    Its children's memory counts only with `watch`, which slows a job that uses all cores.
     """
     with open(output, "wb") as out, tempfile.TemporaryDirectory() as empty:
         env = os.environ | {"SIZETRACK_CACHE": str(cache or empty)}

@@ -12,7 +12,7 @@ from ingest.intake.tracking import ensure_project
 from ingest.models import Breakdown, Build, BuildBlob
 from ingest.pipeline import settle
 from ingest.storage.placing import name_of, place, refresh_series
-from sizetrack.measure.report import BuildFacts
+from sizetrack.model.report import BuildFacts
 from tests.builders.archives import demo_wheel, measure
 
 VARIANTS = ["cu118", "cu126", "cu128", "cu130", *(f"rocm{4 + n // 9}.{n % 9}" for n in range(36))]

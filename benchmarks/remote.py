@@ -1,16 +1,13 @@
 """Reading from afar: `python -m benchmarks.remote`. Histories and footprints use pip's index."""
 
 import json
-import os
 import statistics
 import tempfile
 import time
 from pathlib import Path
 
-from benchmarks.common import SIZETRACK, real_wheel, start_django, timed
+from benchmarks.common import SIZETRACK, real_wheel, timed
 from benchmarks.measure import LARGE, ROUNDS
-from sizetrack.net.client import Client
-from sizetrack.net.download import download
 from tests.support.loopback import Loopback
 
 BYTES_A_SECOND = 40 * 10**6
@@ -30,38 +27,16 @@ class Throttled(Loopback):
         self.ended = time.perf_counter()
 
 
-def by_command(url, name):
-    timed([*SIZETRACK, "measure", f"{url}/{name}", "--json"])
-    return time.perf_counter()
-
-
-def by_worker(url, name):
-    """Until it has the report, which it would then store."""
-    from ingest.work.measurer import Measurer
-
-    with Measurer() as measurer, tempfile.TemporaryDirectory() as folder, Client(url) as client:
-        path, output = Path(folder, "file"), Path(folder, "report")
-        os.environ["SIZETRACK_CACHE"] = folder
-        with measurer.overlapping(name, "") as arriving:
-            download(client, f"{url}/{name}", path, None, lambda _, size: arriving(path, size))
-        measurer.measure(path, name, "", output, lambda share: None)
-        return time.perf_counter()
-
-
-def after_last_byte(wheel, measure):
+def after_last_byte(wheel):
     with Throttled(wheel) as server:
-        return measure(server.url, wheel.name) - server.ended
+        timed([*SIZETRACK, "measure", f"{server.url}/{wheel.name}", "--json"])
+        return time.perf_counter() - server.ended
 
 
 def main(output):
     for wheel in (real_wheel(*each) for each in LARGE):
-        for measure in (by_command, by_worker):
-            seconds = [after_last_byte(wheel, measure) for _ in range(ROUNDS)]
-            print(
-                f"{wheel.name[:32]:32} {measure.__name__}: {statistics.median(seconds):.1f} s "
-                f"after its last byte, at worst {max(seconds):.1f} s",
-                flush=True,
-            )
+        seconds = statistics.median(after_last_byte(wheel) for _ in range(ROUNDS))
+        print(f"{wheel.name[:32]:32} {seconds:.1f} s after its last byte", flush=True)
     for package in ("cupy-cuda110", "torch", "jaxlib", "grpcio"):
         seconds, _ = timed([*SIZETRACK, "history", package, "--deep", "0", "--json"], output)
         found = json.loads(output.read_bytes())
@@ -73,5 +48,4 @@ def main(output):
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
-        start_django({"SIZETRACK_HOME": scratch})
         main(Path(scratch, "output.json"))

@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from itertools import count
 
-from sizetrack.measure.report import Report, sum_archs, sum_components
+from sizetrack.model.report import Report, sum_archs, sum_components
 
 # Readable on the light and the dark background; neighbours differ for colour-blind readers too.
 _PALETTE = [

@@ -91,9 +91,8 @@ class _Gauges(Collector):
         )
         for source in pollable().select_related("project"):
             key = [source.project.name, str(source.pk)]
-            age.add_metric(
-                key, (timezone.now() - (source.polled_at or source.due_at)).total_seconds()
-            )
+            now = timezone.now()
+            age.add_metric(key, (now - (source.polled_at or source.due_at or now)).total_seconds())
             failures.add_metric(key, source.failures)
         yield from (age, failures)
 

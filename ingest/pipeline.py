@@ -4,10 +4,10 @@ list -> outline -> download -> measure -> store -> resolve
      -> judge -> explain -> announce -> deliver
 """
 
-import logging
 from collections.abc import Iterator
+from contextlib import closing
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from ingest.alerts.delivery import note_default_slack
 from ingest.intake import polling
@@ -21,47 +21,46 @@ from ingest.models import Incident, Project, Series
 from ingest.models.builds import FROM_THE_START
 from ingest.storage.footprints import request_daily
 from ingest.storage.rearranging import rearrange
-from ingest.work import footprints, leases, scratch
+from ingest.work import scratch
+from ingest.work.builds import BUILDS, Watcher, process
+from ingest.work.footprints import FOOTPRINTS, resolve
 from ingest.work.measurer import Measurer
 from ingest.work.outlines import read_outlines
-from ingest.work.process import Watcher, process
-
-_MOST_WORKERS = 64
-
-log = logging.getLogger(__name__)
 
 
-def poll(project: Project, force: bool = False) -> polling.Poll:
-    """List its sources, and queue what is new."""
-    found = polling.poll(project, force)
+def poll(project: Project) -> polling.Poll:
+    """List its sources that are due, and queue what is new."""
+    found = polling.poll(project)
     health.check_sources(project)
-    request_daily(project, force)
-    read_outlines(project)
-    with project.locked():
-        polling.log_queued(project, queue_jumps(project), ", to explain the jumps of its past")
+    request_daily(project)
+    outline(project)
     return found
 
 
+def outline(project: Project) -> None:
+    """Read the outlines that are due, and queue the builds on both sides of their jumps."""
+    read_outlines(project)
+    with project.locked():
+        polling.log_queued(project, queue_jumps(project), ", to explain the jumps of its past")
+
+
 def work(project: Project | None = None, watch: Watcher = lambda *_: None) -> Iterator[bool]:
-    """Measure, resolve and judge what is due, yielding after each job: False if a build failed."""
-    leases.expire_dead_leases()
+    """Measure, resolve and judge what is due, yielding after each: False if a build failed."""
     scratch.sweep()
-    with Measurer() as measurer:
-        while lease := leases.claim(project):
-            succeeded = process(lease, measurer, watch)
-            footprints.resolve_next(footprints.due().filter(build=lease.build.pk))
-            if not (lease.build.backfill and lease.build.series.builds.due().exists()):
-                judge_and_announce(lease.build.source.project)
+    with closing(Measurer()) as measurer:
+        while claims := BUILDS.claim(project):
+            build = claims[0].row
+            succeeded = process(claims[0], measurer, watch)
+            for claim in FOOTPRINTS.claim(build=build.pk or 0):
+                resolve(claim)
+            if not (build.backfill and build.series.builds.due().exists()):
+                judge_and_announce(build.source.project)
             yield succeeded
-    while build := footprints.resolve_next(footprints.due(project)):
-        if not footprints.due(build.source.project).exists():
-            judge_and_announce(build.source.project)
+    while others := FOOTPRINTS.claim(project):
+        resolve(others[0])
+        if not FOOTPRINTS.claimable(owner := others[0].row.build.source.project).exists():
+            judge_and_announce(owner)
         yield True
-
-
-def work_due() -> int:
-    """How many workers could be busy now, up to a point."""
-    return leases.claimable()[:_MOST_WORKERS].count() or footprints.due()[:_MOST_WORKERS].count()
 
 
 def judge(project: Project) -> None:
@@ -91,20 +90,13 @@ def settle(project: Project) -> None:
     causes.explain_the_rest(project)
 
 
-def settle_all(only_if_due: bool = False) -> None:
-    """`only_if_due` leaves out projects in which nothing waits, and so costs next to nothing."""
-    projects = Project.objects.order_by("id")
-    if only_if_due:
-        projects = projects.filter(
-            Q(pk__in=Series.objects.filter(review_from__isnull=False).values("project"))
-            | Q(pk__in=Incident.objects.filter(news_at__isnull=False).values("project"))
-            | Q(pk__in=causes.unexplained().values("series__project"))
-        )
-    for project in projects:
-        try:
-            settle(project)
-        except Exception:  # one project's trouble must not silence the others
-            log.exception("The incidents of %s could not be updated.", project.name)
+def unsettled() -> QuerySet[Project]:
+    """Those in which something waits to be judged, explained or told."""
+    return Project.objects.filter(
+        Q(pk__in=Series.objects.filter(review_from__isnull=False).values("project"))
+        | Q(pk__in=Incident.objects.filter(news_at__isnull=False).values("project"))
+        | Q(pk__in=causes.unexplained().values("series__project"))
+    )
 
 
 def catch_up(project: Project) -> None:

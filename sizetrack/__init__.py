@@ -4,13 +4,13 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from sizetrack.advice.advise import advise
     from sizetrack.errors import SizetrackError
-    from sizetrack.explain.advice.advise import advise
     from sizetrack.explain.compare import compare
-    from sizetrack.explain.comparison import Comparison
     from sizetrack.measure.build import measure_file
-    from sizetrack.measure.report import Report
-    from sizetrack.measure.saved import load_report
+    from sizetrack.model.comparison import Comparison
+    from sizetrack.model.report import Report
+    from sizetrack.model.saved import load_report
 
 __all__ = [
     "Comparison",
@@ -24,12 +24,12 @@ __all__ = [
 
 # Loaded on first use: start-up is most of a small wheel's time.
 _HOMES = {
-    "Comparison": "explain.comparison",
-    "Report": "measure.report",
+    "Comparison": "model.comparison",
+    "Report": "model.report",
     "SizetrackError": "errors",
-    "advise": "explain.advice.advise",
+    "advise": "advice.advise",
     "compare": "explain.compare",
-    "load_report": "measure.saved",
+    "load_report": "model.saved",
     "measure_file": "measure.build",
 }
 

@@ -20,13 +20,8 @@ app.conf.update(
     task_publish_retry=False,
     task_ignore_result=True,
     task_queues={"celery": {}, "measure": {"routing_key": "measure"}},
-    task_routes={"ingest.tasks.measure": {"queue": "measure"}},
     worker_prefetch_multiplier=1,
     worker_hijack_root_logger=False,
     worker_max_memory_per_child=1_000_000,
     beat_schedule_filename=str(settings.HOME / "beat-schedule"),
-    beat_schedule={
-        name: {"task": f"ingest.tasks.{name}", "schedule": seconds, "options": {"expires": seconds}}
-        for name, seconds in (("tick", settings.TICK_SECONDS), ("thin", 3600))
-    },
 )

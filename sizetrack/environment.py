@@ -3,17 +3,18 @@
 import json
 import os
 import secrets
+from configparser import RawConfigParser
 from contextlib import suppress
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import platformdirs
 
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_size, require_unit
 
-_FLAGS = {"1": True, "true": True, "yes": True, "on": True}
-_FLAGS |= {"": False, "0": False, "false": False, "no": False, "off": False}
+_Count = Annotated[int, msgspec.Meta(gt=0, lt=10**8)]
 
 
 def text(name: str, default: str = "") -> str:
@@ -21,16 +22,20 @@ def text(name: str, default: str = "") -> str:
 
 
 def flag(name: str) -> bool:
-    if text(name).lower() not in _FLAGS:
+    value = RawConfigParser.BOOLEAN_STATES.get(text(name, "0").lower())
+    if value is None:
         raise SizetrackError(f"{name} must be 1 or 0, not {text(name)!r}.")
-    return _FLAGS[text(name).lower()]
+    return value
 
 
 def number(name: str, default: int) -> int:
-    value = text(name, str(default))
-    if not (value.isascii() and value.isdigit() and 0 < int(value) < 10**8):
-        raise SizetrackError(f"{name} must be a whole number above 0, not {value!r}.")
-    return int(value)
+    try:
+        value: int = msgspec.convert(text(name) or default, _Count, strict=False)
+    except msgspec.ValidationError:
+        raise SizetrackError(
+            f"{name} must be a whole number above 0, not {text(name)!r}."
+        ) from None
+    return value
 
 
 def size(name: str, default: str) -> int:

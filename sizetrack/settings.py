@@ -3,7 +3,7 @@
 from urllib.parse import urlsplit
 
 from sizetrack import environment as env
-from sizetrack.net.addresses import is_loopback
+from sizetrack.remote.net.addresses import is_loopback
 
 HOME = env.folder("SIZETRACK_HOME")
 SCRATCH = env.folder("SIZETRACK_SCRATCH", HOME / "scratch")

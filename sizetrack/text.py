@@ -1,9 +1,11 @@
 """Small helpers for text that comes from builds and goes to people."""
 
+import argparse
 import csv
 import io
 import re
 from collections.abc import Iterable, Sequence
+from datetime import date
 from itertools import takewhile
 
 _UNSAFE = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -58,3 +60,10 @@ def _as_text(cell: object) -> object:
         cell.lstrip().startswith(tuple("=+-@")) or cell.startswith(tuple("\t\r"))
     )
     return f"'{cell}" if is_formula else cell
+
+
+def iso_date(text: str) -> date:
+    try:
+        return date.fromisoformat(text.strip())
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a date like 2024-01-31") from None

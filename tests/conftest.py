@@ -1,10 +1,13 @@
+import hashlib
 import os
 import tempfile
-from contextlib import nullcontext
+import zipfile
+from contextlib import closing
 
 import pytest
 from django.core.cache import cache
 from hypothesis import HealthCheck, settings
+from msgspec import structs
 
 from ingest.work.measurer import Measurer
 from tests.support.index import Index
@@ -15,6 +18,7 @@ settings.register_profile(
     derandomize=True,
     database=None,
     deadline=None,
+    max_examples=int(os.environ.get("EXAMPLES", 50)),
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
@@ -44,15 +48,38 @@ def slack():
 
 @pytest.fixture(scope="session")
 def measurer():
-    with Measurer() as shared:
+    with closing(Measurer()) as shared:
         yield shared
 
 
+class Remembering:
+    """The real measurer, which is asked only once about the same wheel under any name."""
+
+    def __init__(self, measurer):
+        self._measure, self.start, self._known = measurer.measure, measurer.start, {}
+
+    def measure(self, path, filename, signatures, progress):
+        if not zipfile.is_zipfile(path):
+            return self._measure(path, filename, signatures, progress)
+        key = hashlib.sha256(path.read_bytes()).digest(), signatures
+        if key not in self._known:
+            self._known[key] = self._measure(path, filename, signatures, progress)
+        return structs.replace(self._known[key], filename=filename)
+
+    def close(self):
+        pass
+
+
+@pytest.fixture(scope="session")
+def remembering(measurer):
+    return Remembering(measurer)
+
+
 @pytest.fixture(autouse=True)
-def _isolated(monkeypatch, measurer, tmp_path_factory):
+def _isolated(monkeypatch, remembering, tmp_path_factory):
     """One real measuring process serves all tests, and no throttle or cache carries over."""
     monkeypatch.setenv("SIZETRACK_CACHE", str(tmp_path_factory.mktemp("cache")))
-    monkeypatch.setattr("ingest.pipeline.Measurer", lambda: nullcontext(measurer))
+    monkeypatch.setattr("ingest.pipeline.Measurer", lambda: remembering)
     monkeypatch.setattr(tempfile, "tempdir", tempfile.tempdir)  # service commands move it
     cache.clear()
 

@@ -13,7 +13,7 @@ from rest_framework.request import Request
 from rest_framework.throttling import SimpleRateThrottle
 
 from ingest.models import Project, Token
-from sizetrack.net.addresses import is_loopback
+from sizetrack.remote.net.addresses import is_loopback
 
 # The server sets it on a request that came through a proxy, whose own headers it drops.
 PROXIED = "X_CAME_BY_PROXY"

@@ -27,18 +27,20 @@ from frontend.queries.reports import BUILD_REFERENCE, comparison_of, find_build,
 from frontend.queries.treemap import Node, treemap
 from frontend.spreadsheets import csv_response
 from ingest.judging.acceptances import accept_build
-from ingest.judging.verdicts import Verdict, judge
+from ingest.judging.verdicts import judge
 from ingest.models import Build, Source
 from ingest.pipeline import catch_up
 from ingest.storage.footprints import load_footprint
 from ingest.storage.store import delete_build
-from ingest.work.leases import requeue
-from sizetrack.explain.advice.advise import Advice
-from sizetrack.explain.comparison import Comparison
-from sizetrack.explain.markdown import to_markdown
+from ingest.work.builds import requeue
+from sizetrack.advice.advise import Advice
 from sizetrack.explain.selecting import NoSuchBinaryError
-from sizetrack.footprint.document import Footprint
-from sizetrack.measure.report import Report
+from sizetrack.model.comparison import Comparison
+from sizetrack.model.footprint import Footprint
+from sizetrack.model.report import Report
+from sizetrack.model.verdicts import Verdict
+from sizetrack.render.comparisons import FOLDED, comparison_blocks
+from sizetrack.render.markdown import to_markdown
 
 _REFERENCE = OpenApiParameter(
     "id",
@@ -175,6 +177,7 @@ class Compare(APIView):
             raise ValidationError({"binary": str(error)}) from None
         if request.accepted_renderer.format == "markdown":
             return HttpResponse(
-                to_markdown(comparison), content_type="text/markdown; charset=utf-8"
+                to_markdown(comparison_blocks(comparison, FOLDED)),
+                content_type="text/markdown; charset=utf-8",
             )
         return Response(comparison)

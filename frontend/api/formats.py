@@ -10,7 +10,7 @@ from rest_framework.exceptions import ParseError, ValidationError
 
 from frontend.api.errors import TooLarge
 from sizetrack.errors import UnreadableError
-from sizetrack.measure.saved import holds_nul, load_report
+from sizetrack.model.saved import holds_nul, load_report
 from sizetrack.sizes import format_size
 
 MAX_REPORT_BYTES = 2**28

@@ -9,7 +9,7 @@ from rest_framework.request import Request
 from frontend.queries.contents import ORDERINGS
 from frontend.queries.reports import BUILD_REFERENCE
 from frontend.queries.series import DIMENSIONS
-from sizetrack.quantities import MEASURES, SHOWN
+from sizetrack.model.quantities import MEASURES, SHOWN
 from sizetrack.sizes import MAX_BYTES
 
 

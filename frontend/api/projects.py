@@ -32,13 +32,14 @@ from frontend.spreadsheets import csv_response
 from ingest.alerts.delivery import send_test
 from ingest.intake import polling, pushes
 from ingest.intake.tracking import add_default_rules, ensure_project
-from ingest.judging.readiness import Readiness, readiness
-from ingest.judging.verdicts import Verdict, judge
+from ingest.judging.readiness import readiness
+from ingest.judging.verdicts import judge
 from ingest.models import Project
 from ingest.models.projects import NAME_PATTERN
 from ingest.pipeline import judge_and_announce
 from ingest.storage.store import delete_project
-from sizetrack.measure.report import Report
+from sizetrack.model.report import Report
+from sizetrack.model.verdicts import Readiness, Verdict
 from sizetrack.sizes import format_size
 
 METHODS = ["get", "post", "patch", "delete", "head", "options"]

@@ -13,8 +13,8 @@ from ingest.alerts.message import Message
 from ingest.judging.spared import spared_variants
 from ingest.models import Announcement, Build, Delivery, Hit, Incident, Series
 from ingest.models.builds import SERIES_KEY
-from sizetrack.explain.comparison import Cause
-from sizetrack.limits import Headroom
+from sizetrack.model.comparison import Cause
+from sizetrack.model.limits import Headroom
 from sizetrack.watch.life import REASONS
 
 

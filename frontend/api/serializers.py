@@ -6,12 +6,12 @@ from typing import Any
 from drf_spectacular.utils import OpenApiExample, extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 
-from ingest.intake.listing.conda import channel_location
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Source, Token
 from ingest.models.projects import Channel
 from sizetrack.errors import SizetrackError
-from sizetrack.limits import LIMITS
+from sizetrack.model.limits import LIMITS
+from sizetrack.remote.listing.conda import channel_location
 from sizetrack.sizes import parse_size, require_unit
 
 _FIXED = ["project", "kind"]

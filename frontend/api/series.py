@@ -20,7 +20,7 @@ from frontend.queries.series import HistoryPoint, between, history_points, liste
 from frontend.spreadsheets import csv_response
 from ingest.judging.retiring import retire
 from ingest.models import Series
-from sizetrack.measure.report import Size
+from sizetrack.model.report import Size
 from sizetrack.sizes import format_size
 
 PAGING = [OpenApiParameter("page", int), OpenApiParameter("page_size", int)]

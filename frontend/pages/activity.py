@@ -3,9 +3,10 @@
 from django.http import HttpRequest, HttpResponse
 
 from frontend.pages.base import page, show
-from frontend.pages.tables import Column, Table
+from frontend.pages.tables import Table
 from ingest.alerts.resending import is_stale
 from ingest.models import Build, Delivery, Source
+from sizetrack.render.blocks import Column
 
 _MOST_ROWS = 20
 

@@ -11,7 +11,7 @@ from frontend.api.parameters import AdviceQuery, ItemsQuery, RankingQuery
 from frontend.colours import colours_in
 from frontend.pages.base import page, show
 from frontend.pages.footprint import footprint_tab
-from frontend.pages.tables import Column, Link, Table
+from frontend.pages.tables import Table
 from frontend.queries.advice import advice_on
 from frontend.queries.contents import list_items, readable, unlisted_symbols
 from frontend.queries.reports import find_build, report_of
@@ -19,11 +19,12 @@ from ingest.judging.baselines import baseline_of
 from ingest.judging.plans import tightest_ceiling
 from ingest.models import Build
 from ingest.storage import retention
-from sizetrack.archs import in_order
-from sizetrack.explain.gpus.coverage import Coverage, by_generation
-from sizetrack.limits import LIMITS
-from sizetrack.measure.paths import short_names
-from sizetrack.measure.report import Binary, Report, sum_archs, sum_components, sum_sizes
+from sizetrack.model.archs import in_order
+from sizetrack.model.gpus.coverage import Coverage, by_generation
+from sizetrack.model.limits import LIMITS
+from sizetrack.model.paths import short_names
+from sizetrack.model.report import Binary, Report, sum_archs, sum_components, sum_sizes
+from sizetrack.render.blocks import Column, Link
 
 _TABS = {
     "": "Overview",

@@ -13,7 +13,7 @@ from django.utils.html import format_html_join
 
 from frontend.api.parameters import CompareQuery
 from frontend.pages.base import page, show, with_chosen
-from frontend.pages.tables import Column, Table
+from frontend.pages.tables import Table
 from frontend.queries.libraries import libraries_of
 from frontend.queries.reports import comparison_of, find_build
 from frontend.queries.series import measured_series
@@ -21,10 +21,17 @@ from ingest.judging.baselines import baseline_of
 from ingest.judging.causes import compare_builds
 from ingest.models import Build, Series
 from ingest.storage.footprints import NoFootprintError
-from sizetrack.explain.comparison import Comparison, Evidence
-from sizetrack.explain.markdown import to_markdown
 from sizetrack.explain.selecting import NoSuchBinaryError
-from sizetrack.explain.waterfall import bars
+from sizetrack.model.comparison import Comparison
+from sizetrack.render.blocks import Column
+from sizetrack.render.comparisons import (
+    FOLDED,
+    causes_of,
+    comparison_blocks,
+    evidence_of,
+    waterfall_of,
+)
+from sizetrack.render.markdown import to_markdown
 from sizetrack.text import natural_key
 
 _MOST_CAUSES = 30
@@ -77,21 +84,17 @@ def compare(request: HttpRequest) -> HttpResponse:
 def _show_comparison(
     request: HttpRequest, comparison: Comparison, context: dict[str, Any]
 ) -> HttpResponse:
-    causes, rest = comparison.causes, comparison.causes[_MOST_CAUSES:]
+    causes = comparison.causes
     evidence = [
-        [_evidence(i, table) for table in cause.evidence]
-        for i, cause in enumerate(causes[:_MOST_CAUSES])
+        [Table.of(grid, prefix=f"cause-{rank}-") for grid in evidence_of(cause)]
+        for rank, cause in enumerate(causes[:_MOST_CAUSES], start=1)
     ]
     context |= {
         "comparison": comparison,
-        "bars": bars(comparison),
+        "bars": waterfall_of(comparison).bars,
         "causes": list(zip(causes, evidence, strict=False)),
-        "rest": (
-            len(rest),
-            sum(c.installed_delta for c in rest),
-            sum(c.download_delta for c in rest),
-        ),
-        "markdown": to_markdown(comparison),
+        "sums": causes_of(comparison, _MOST_CAUSES).rows[len(evidence) :],
+        "markdown": to_markdown(comparison_blocks(comparison, FOLDED)),
     }
     rows = [[getattr(cause, field) for field in _CAUSE_FIELDS] for cause in causes]
     table = Table("causes", "Causes", [Column(field) for field in _CAUSE_FIELDS], rows)
@@ -140,26 +143,4 @@ def _options(chosen: Build) -> str:
         "",
         '<option value="{}"{}>{} ({})</option>',
         ((pk, " selected" if pk == chosen.pk else "", *rest) for pk, *rest in rows),
-    )
-
-
-def _evidence(index: int, table: Evidence) -> Table:
-    columns = {
-        "name": Column(table.title, "name"),
-        "delta": Column(table.size.capitalize(), "delta"),
-        "download_delta": Column("Download", "delta"),
-        "note": Column("Note"),
-    }
-    used = {
-        key: c
-        for key, c in columns.items()
-        if any(getattr(r, key) not in (None, "") for r in table.rows)
-    }
-    if table.share is None:
-        del used["delta"]
-    return Table(
-        f"cause-{index + 1}-{table.kind}",
-        table.heading(),
-        list(used.values()),
-        [[getattr(r, k) for k in used] for r in table.rows],
     )

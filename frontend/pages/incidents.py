@@ -10,13 +10,14 @@ from rest_framework.exceptions import ValidationError
 from frontend.api.lists import IncidentFilter
 from frontend.colours import colour_of
 from frontend.pages.base import page, show
-from frontend.pages.tables import Column, Link, Table
+from frontend.pages.tables import Table
 from frontend.queries.incidents import incidents, spreadsheet, variants_hit
 from frontend.spreadsheets import csv_response
 from ingest.judging.spared import spared_variants
 from ingest.models import Hit, Incident, Project, Series
 from ingest.models.incidents import incident_kinds
 from sizetrack.explain.changes import commits_url
+from sizetrack.render.blocks import Column, Link
 from sizetrack.watch.rules import EVENT_KINDS
 
 _PAGE_ROWS = 25

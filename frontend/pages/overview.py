@@ -6,11 +6,12 @@ from django.db.models import Count, Sum
 from django.http import HttpRequest, HttpResponse
 
 from frontend.pages.base import page, show
-from frontend.pages.tables import Column, Table
+from frontend.pages.tables import Table
 from frontend.queries.incidents import incidents
 from frontend.queries.series import Standing, measured_series, standings
 from ingest.intake.polling import pollable
 from ingest.models import Build, Delivery, Incident, Project, Source
+from sizetrack.render.blocks import Column
 from sizetrack.text import natural_key
 
 _MOST_INCIDENTS = 6

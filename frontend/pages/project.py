@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from frontend.api.parameters import ChartQuery
 from frontend.pages.base import find_project, page, show, with_chosen
-from frontend.pages.tables import Column, Link, Table
+from frontend.pages.tables import Table
 from frontend.queries.figures import figure_rows, figures
 from frontend.queries.jumps import Jump, jumps_of, marked_steps
 from frontend.queries.libraries import followable
@@ -18,7 +18,8 @@ from frontend.queries.series import standings
 from frontend.queries.view import View
 from ingest.intake.polling import pollable
 from ingest.models import Build
-from sizetrack.measure.paths import short_name
+from sizetrack.model.paths import short_name
+from sizetrack.render.blocks import Column, Link
 
 _MOST_JUMPS = 25
 _MOST_STANDINGS = 60

@@ -11,7 +11,7 @@ from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Token
 from ingest.storage import retention
 from ingest.storage.store import lost_with
-from sizetrack.limits import LIMITS
+from sizetrack.model.limits import LIMITS
 from sizetrack.watch.rules import RULE_KINDS
 
 

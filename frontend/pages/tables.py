@@ -8,28 +8,10 @@ from django.utils.html import format_html, format_html_join
 
 from frontend.brackets import meanings_of
 from frontend.templatetags import sizes
+from sizetrack.render.blocks import Column, Grid, Link
 from sizetrack.text import shorten
 
 _SHOWN_CHARACTERS = {"name": 160, "prose": 500}
-
-
-@dataclass(frozen=True)
-class Link:
-    text: str
-    href: str = ""
-    colour: str = ""
-    depth: int = 0  # in a tree
-
-
-@dataclass(frozen=True)
-class Column:
-    title: str
-    kind: str = "text"  # or name, prose, size, delta, count
-    sort: str = ""  # the ordering that its header asks for
-
-    @property
-    def reversed(self) -> str:
-        return self.sort[1:] if self.sort.startswith("-") else f"-{self.sort}"
 
 
 @dataclass(frozen=True)
@@ -39,6 +21,10 @@ class Table:
     columns: Sequence[Column]
     rows: Sequence[Sequence[Any]]
     note: str = ""  # what is left out
+
+    @classmethod
+    def of(cls, grid: Grid, title: str = "", prefix: str = "") -> "Table":
+        return cls(prefix + grid.key, title or grid.title, grid.columns, grid.rows)
 
     def texts(self) -> Iterator[list[object]]:
         return (
@@ -68,7 +54,7 @@ class Table:
 def _cell(column: Column, value: Any) -> str:
     if value is None:
         return ""
-    if column.kind in ("size", "delta"):
+    if column.kind in ("size", "delta") and not isinstance(value, str):
         return sizes.size(value) if column.kind == "size" else sizes.delta(value)
     if column.kind == "count":
         return f"{value:,}"

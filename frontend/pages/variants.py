@@ -5,10 +5,11 @@ from django.http import HttpRequest, HttpResponse
 from frontend.api.parameters import VariantsQuery
 from frontend.colours import colours_of
 from frontend.pages.base import find_project, page, show
-from frontend.pages.tables import Column, Link, Table
+from frontend.pages.tables import Table
 from frontend.queries.selection import select
 from frontend.queries.variants import SideBySide, side_by_side
-from sizetrack.archs import Arch
+from sizetrack.model.archs import Arch
+from sizetrack.render.blocks import Column, Link
 
 _MOST_ROWS = 14
 

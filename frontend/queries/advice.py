@@ -8,9 +8,9 @@ from rest_framework.exceptions import ValidationError
 from frontend.queries.reports import report_of
 from ingest.judging.plans import tightest_ceiling
 from ingest.models import Build
-from sizetrack.archs import parse_archs
+from sizetrack.advice.advise import Advice, advise, read_target
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.advice.advise import Advice, advise, read_target
+from sizetrack.model.archs import parse_archs
 
 
 def advice_on(build: Build, query: Mapping[str, Any]) -> Advice:

@@ -18,10 +18,10 @@ from frontend.queries.series import breakdowns_of, standings
 from frontend.queries.view import View
 from ingest.models import Breakdown, Series
 from ingest.models.builds import BuildQuerySet
-from sizetrack.archs import Arch
-from sizetrack.measure.paths import short_names
-from sizetrack.quantities import Shown
-from sizetrack.sources.order import version_key
+from sizetrack.model.archs import Arch
+from sizetrack.model.paths import short_names
+from sizetrack.model.quantities import Shown
+from sizetrack.naming.order import version_key
 from sizetrack.watch.rules.forecast import RECENT_BUILDS, daily_rate
 
 _MOST_LAYERS = 16

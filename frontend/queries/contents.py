@@ -10,8 +10,8 @@ from msgspec import Struct, structs
 from frontend.queries.reports import Revision, report_of, revision_of
 from frontend.queries.turns import alone
 from ingest.models import Build
-from sizetrack.measure.names import demangle
-from sizetrack.measure.report import Binary, Detail, Report
+from sizetrack.model.names import demangle
+from sizetrack.model.report import Binary, Detail, Report
 
 _FIELDS = ("bytes", "download_bytes", "name", "count", "wasted_bytes")
 ORDERINGS = [f"{sign}{field}" for field in _FIELDS for sign in ("-", "")]

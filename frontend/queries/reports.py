@@ -12,9 +12,9 @@ from ingest.judging.causes import compare_builds
 from ingest.models import Build
 from ingest.storage.blobs import load_report
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.comparison import Comparison
-from sizetrack.measure.report import Report
-from sizetrack.quantities import Shown
+from sizetrack.model.comparison import Comparison
+from sizetrack.model.quantities import Shown
+from sizetrack.model.report import Report
 
 BUILD_REFERENCE = r"(?:latest-)?[0-9]{1,18}"
 

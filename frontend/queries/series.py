@@ -11,8 +11,8 @@ from msgspec import Struct
 from ingest.judging.headroom import headroom_of, with_index_limit
 from ingest.models import Breakdown, Build, Hit, Incident, Series
 from ingest.models.builds import BuildQuerySet
-from sizetrack.limits import Headroom
-from sizetrack.measure.report import Size
+from sizetrack.model.limits import Headroom
+from sizetrack.model.report import Size
 
 DIMENSIONS = ["total", *Breakdown.Dimension.values]
 

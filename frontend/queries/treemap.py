@@ -5,8 +5,8 @@ from collections import defaultdict
 from msgspec import Struct
 
 from frontend.colours import colour_of, colours_in
-from sizetrack.measure.paths import short_names
-from sizetrack.measure.report import UNNAMED_UNIT, Binary, Cell, Report
+from sizetrack.model.paths import short_names
+from sizetrack.model.report import UNNAMED_UNIT, Binary, Cell, Report
 from sizetrack.text import shorten
 
 _MOST_BINARIES, _MOST_UNITS = 40, 12

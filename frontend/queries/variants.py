@@ -9,8 +9,8 @@ from frontend.queries.reports import comparison_of
 from frontend.queries.selection import Selection
 from frontend.queries.series import breakdowns_of
 from ingest.models import Build, Series
-from sizetrack.measure.report import Size
-from sizetrack.quantities import Measure
+from sizetrack.model.quantities import Measure
+from sizetrack.model.report import Size
 
 _MOST_VERSIONS = 120
 _MOST_STEPS = 11  # each is a whole comparison

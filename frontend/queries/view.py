@@ -10,7 +10,7 @@ from frontend.queries.selection import Selection
 from frontend.queries.series import DIMENSIONS, between
 from ingest.models import Breakdown, Build, OutlinedFile, Series
 from ingest.models.builds import BuildQuerySet
-from sizetrack.quantities import Measure, Shown
+from sizetrack.model.quantities import Measure, Shown
 
 
 @dataclass(frozen=True)

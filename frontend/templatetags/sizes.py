@@ -9,8 +9,8 @@ from django.utils.timesince import timesince
 
 from frontend import plotly_bundle
 from frontend.colours import colour_of
-from sizetrack.limits import Headroom
-from sizetrack.quantities import QUANTITY_NAMES
+from sizetrack.model.limits import Headroom
+from sizetrack.model.quantities import QUANTITY_NAMES
 from sizetrack.sizes import format_delta, format_exact, format_size
 from sizetrack.text import shorten
 

@@ -3,25 +3,25 @@
 import logging
 import time
 from collections.abc import Callable
-from datetime import timedelta
 
 import msgspec
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
-from django.db.models import F, Min, QuerySet
+from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from ingest.alerts import slack, webhook
 from ingest.alerts.message import Message, sample_message
 from ingest.alerts.outcome import Outcome
 from ingest.models import Announcement, Delivery, Project
+from ingest.queues import Claim, Queue
 from sizetrack.errors import SizetrackError
 
 _SENDERS: dict[str, Callable[[Delivery, Message, str], Outcome]] = {
     "slack": slack.send,
     "webhook": webhook.send,
 }
-_LONGEST_BACKOFF = 900
+_PAUSES = 1, 900  # seconds
 _RECORDING_SECONDS, _RECORDING_PAUSE = 600, 0.1
 
 log = logging.getLogger(__name__)
@@ -50,7 +50,7 @@ def note_default_slack(project: Project) -> None:
         Project.objects.filter(pk=project.pk).update(uses_default_slack=True)
 
 
-def next_in_line() -> QuerySet[Delivery]:
+def _next_in_line() -> QuerySet[Delivery]:
     """The oldest pending message of each destination: a recovery must not overtake its alert."""
     pending = Delivery.objects.filter(state=Delivery.State.PENDING)
     if not settings.SLACK_WEBHOOK_SECRET:  # these wait for a process that has it
@@ -61,39 +61,39 @@ def next_in_line() -> QuerySet[Delivery]:
     return pending.filter(pk__in=oldest).select_related("project").order_by("id")
 
 
-def deliver_due() -> None:
-    while due := list(next_in_line().filter(due_at__lte=timezone.now())):
-        for delivery in due:
-            attempt(delivery)
+DELIVERIES = Queue(_next_in_line, "project", most_attempts=None, pauses=lambda: _PAUSES)
 
 
-def attempt(delivery: Delivery) -> None:
-    """Of several workers one wins the claim. If it dies, the message falls due again."""
-    row = Delivery.objects.filter(pk=delivery.pk, state=Delivery.State.PENDING)
-    lease_end = timezone.now() + timedelta(seconds=settings.LEASE_SECONDS)
-    if not row.filter(attempts=delivery.attempts).update(
-        due_at=lease_end, attempts=F("attempts") + 1
-    ):
-        return
+def deliver_due(project: Project | None = None) -> bool:
+    """False if a message was refused."""
+    is_fine = True
+    while claims := DELIVERIES.claim(project):
+        is_fine &= _attempt(claims[0]) != "failed"
+    return is_fine
+
+
+def _attempt(claim: Claim[Delivery]) -> str:
+    delivery = claim.row
     outcome = Outcome("failed", "The destination was removed before the message was sent.")
     if url := delivery.project.destinations.get(delivery.destination):
         message = msgspec.convert(delivery.message, Message)
         outcome = _SENDERS[delivery.destination](delivery, message, url)
     if outcome.result == "sent":
-        _record_as_sent(row)
-        return
-    log.warning("%s: %s", delivery.project.name, outcome.error)
-    wait = outcome.wait or min(2 ** min(delivery.attempts, 16), _LONGEST_BACKOFF)
-    state = Delivery.State.PENDING if outcome.result == "retry" else Delivery.State.FAILED
-    row.update(state=state, error=outcome.error, due_at=timezone.now() + timedelta(seconds=wait))
+        _record_as_sent(claim)
+    else:
+        log.warning("%s: %s", delivery.project.name, outcome.error)
+        retry = outcome.result == "retry"
+        state = Delivery.State.PENDING if retry else Delivery.State.FAILED
+        claim.fail(outcome.error, retry, outcome.wait, state=state)
+    return outcome.result
 
 
-def _record_as_sent(row: QuerySet[Delivery]) -> None:
+def _record_as_sent(claim: Claim[Delivery]) -> None:
     """Unrecorded, it would be sent again. So this waits for a database that is restarting."""
     sent_at, deadline = timezone.now(), time.monotonic() + _RECORDING_SECONDS
     while True:
         try:
-            row.update(state=Delivery.State.SENT, sent_at=sent_at, error="")
+            claim.finish(state=Delivery.State.SENT, sent_at=sent_at, attempts=claim.row.attempts)
             return
         except (OperationalError, InterfaceError):
             if time.monotonic() > deadline:

@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from ingest.alerts import links
 from ingest.models import Project
-from sizetrack.explain.comparison import Suspect
+from sizetrack.model.comparison import Suspect
 
 
 class Mention(Struct, frozen=True):

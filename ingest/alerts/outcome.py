@@ -8,8 +8,8 @@ from typing import Literal
 import requests
 import urllib3
 
-from sizetrack.net.client import failure_reason
-from sizetrack.net.trust import trusting_session
+from sizetrack.remote.net.client import failure_reason
+from sizetrack.remote.net.trust import trusting_session
 from sizetrack.text import clean, shorten
 
 _TIMEOUT_SECONDS = 20

@@ -6,7 +6,7 @@ from django.db.models import Max
 
 from ingest.intake.listing import Listed, SourceFiles
 from ingest.models import Build, Project, Source
-from sizetrack.sources.order import moment_of
+from sizetrack.naming.order import moment_of
 
 
 class Frontier:

@@ -15,8 +15,9 @@ from ingest.intake.allowance import spend
 from ingest.intake.listing import Listed
 from ingest.intake.selection import Line
 from ingest.models import Build, OutlinedFile, Project, Rule, Source
+from ingest.queues import afresh
 from ingest.storage.placing import place, request_review, series_of
-from sizetrack.quantities import MEASURES
+from sizetrack.model.quantities import MEASURES
 
 _BATCH = 500
 _SHARED = (
@@ -68,7 +69,7 @@ def follow_listing(source: Source, files: list[Listed]) -> None:
             row.delete()
         elif entry and entry.stamp != outline.entry.stamp:
             published = {"published_hashes": dict(entry.hashes), "published_bytes": entry.size}
-            row.update(url=entry.url, uploaded_at=entry.uploaded, **published, tries_left=3)
+            row.update(url=entry.url, uploaded_at=entry.uploaded, **published, **afresh())
         elif entry and entry.url != outline.url:
             row.update(url=entry.url)
 

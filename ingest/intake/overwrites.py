@@ -10,9 +10,9 @@ from ingest.intake.listing import Listed
 from ingest.intake.listing.reaching import client_for
 from ingest.models import Build, SeenFile, Source
 from sizetrack.errors import FetchError
-from sizetrack.net.download import Remote, probe
-from sizetrack.sources.entries import IndexEntry
-from sizetrack.sources.outlines import AT_ONCE
+from sizetrack.remote.listing.entries import IndexEntry
+from sizetrack.remote.net.download import Remote, probe
+from sizetrack.remote.outlines import AT_ONCE
 
 Overwritten = dict[str, Remote | None]  # by path, with what the server now says if it was asked
 

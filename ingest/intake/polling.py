@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from django.conf import settings
 from django.db.models import QuerySet
@@ -16,11 +16,14 @@ from ingest.intake.overwrites import find_overwritten
 from ingest.intake.queueing import Queued, queue_new
 from ingest.intake.relocating import follow_moves
 from ingest.models import Build, Project, Source
+from ingest.queues import Claim, Queue
 from ingest.storage.naming import FileKey, arranged_names
 from ingest.storage.rearranging import move_builds
-from sizetrack.sources.filenames import Name
-from sizetrack.sources.published import Published
-from sizetrack.sources.variants import UNLABELLED
+from sizetrack.naming.filenames import Name
+from sizetrack.naming.published import Published
+from sizetrack.naming.variants import UNLABELLED
+
+_MOST_SOURCES = 500  # in one poll
 
 log = logging.getLogger(__name__)
 
@@ -35,21 +38,23 @@ def pollable() -> QuerySet[Source]:
     return Source.objects.filter(enabled=True).exclude(kind=Source.Kind.PUSH)
 
 
-def due_projects() -> list[Project]:
-    due = pollable().filter(due_at__lte=timezone.now())
-    return list(Project.objects.filter(pk__in=due.values("project")).order_by("id"))
+def _pauses() -> tuple[float, float]:
+    pause = min(settings.POLL_SECONDS, 2 * settings.RETRY_SECONDS)
+    return pause, pause
+
+
+POLLS = Queue(lambda: pollable().order_by("id"), "project", most_attempts=None, pauses=_pauses)
 
 
 def request_poll(project: Project) -> None:
     project.sources.update(due_at=timezone.now())
 
 
-def poll(project: Project, force: bool = False) -> Poll:
+def poll(project: Project) -> Poll:
     """All sources are listed before anything is queued, so that one night gives one message."""
     now = timezone.now()
-    sources = [
-        s for s in pollable().filter(project=project).order_by("id") if _claim(s, now) or force
-    ]
+    claims = {claim.row: claim for claim in POLLS.claim(project, most=_MOST_SOURCES)}
+    sources = list(claims)
     series = project.series.filter(retired_at=None)
     listed = []
     for source, found in list_sources(sources, set(series.values_list("variant", flat=True)), now):
@@ -74,7 +79,7 @@ def poll(project: Project, force: bool = False) -> Poll:
                 new = queue_new(fresh, found, lines, overwritten, frontier, now)
                 queued += new.builds
                 outlines.follow_listing(fresh, found.files)
-                _record(fresh, found, new, selection.doubt_about_order(lines), now)
+                _record(claims[source], fresh, found, new, selection.doubt_about_order(lines), now)
         if names:
             outlines.link_builds(project)
     errors = [found.error for _, found, _ in listed if found.error]
@@ -118,22 +123,22 @@ def with_names(source: Source, found: SourceFiles, names: Mapping[FileKey, Name]
     return replace(found, files=files)
 
 
-def _claim(source: Source, now: datetime) -> bool:
-    """A poller that dies leaves the source due again when its lease ends."""
-    later = now + timedelta(seconds=settings.LEASE_SECONDS)
-    return bool(Source.objects.filter(pk=source.pk, due_at__lte=now).update(due_at=later))
-
-
-def _record(source: Source, found: SourceFiles, queued: Queued, doubt: str, now: datetime) -> None:
-    pause = settings.POLL_SECONDS
+def _record(
+    claim: Claim[Source],
+    source: Source,
+    found: SourceFiles,
+    queued: Queued,
+    doubt: str,
+    now: datetime,
+) -> None:
     if found.failed:
-        pause = min(pause, 2 * settings.RETRY_SECONDS)
+        claim.fail(found.error, retry=True)
+    else:
+        claim.finish(again_in=settings.POLL_SECONDS)
     Source.objects.filter(pk=source.pk).update(
-        due_at=timezone.now() + timedelta(seconds=pause),
         polled_at=now,
         listed_at=now if found.files or not found.failed else source.listed_at,
         error=found.error,
-        failures=source.failures + 1 if found.failed else 0,
         held_bytes=queued.held_bytes,
     )
     if not found.is_unchanged:

@@ -18,10 +18,10 @@ from ingest.models import Series, Source
 from ingest.models.projects import DOWNLOAD_BOUND
 from ingest.storage.naming import arranged_names
 from sizetrack.errors import FetchError
-from sizetrack.net.download import size_at
+from sizetrack.remote.listing.skipping import describe_skipped
+from sizetrack.remote.net.download import size_at
+from sizetrack.remote.outlines import AT_ONCE
 from sizetrack.sizes import format_size
-from sizetrack.sources.outlines import AT_ONCE
-from sizetrack.sources.skipping import describe_skipped
 from sizetrack.text import count_of
 from sizetrack.watch.rules import default_rules
 

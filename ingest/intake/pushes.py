@@ -13,8 +13,8 @@ from ingest.storage import blobs
 from ingest.storage.placing import assign, name_of
 from ingest.storage.rearranging import join_nearest_flavour, rearrange_pushes
 from ingest.storage.store import save_report
-from sizetrack.measure.report import BuildFacts, Report
-from sizetrack.sources.entries import stored_path
+from sizetrack.model.report import BuildFacts, Report
+from sizetrack.remote.listing.entries import stored_path
 from sizetrack.text import clean
 
 

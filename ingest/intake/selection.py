@@ -8,9 +8,9 @@ from itertools import pairwise
 
 from ingest.intake.listing import Listed
 from ingest.models import Source
+from sizetrack.naming.filenames import Name
+from sizetrack.naming.order import branch_of, is_final
 from sizetrack.sizes import format_size
-from sizetrack.sources.filenames import Name
-from sizetrack.sources.order import branch_of, is_final
 from sizetrack.text import count_of
 from sizetrack.watch.retirement import BEHIND_DAYS
 

@@ -10,16 +10,16 @@ from django.db import transaction
 from django.utils import timezone
 
 from ingest.intake.listing import FILTERS
-from ingest.intake.listing.conda import channel_location
 from ingest.intake.listing.presets import PRESETS, Preset
 from ingest.intake.overwrites import forget_validators
 from ingest.models import Project, Rule, Source
 from ingest.models.projects import invalid_field
 from ingest.storage.footprints import request_footprints
-from sizetrack.net.addresses import is_url, without_credentials
-from sizetrack.net.pip_config import pip_setting
-from sizetrack.sources.folder import folder_named
-from sizetrack.sources.variants import from_folders
+from sizetrack.naming.variants import from_folders
+from sizetrack.remote.listing.conda import channel_location
+from sizetrack.remote.listing.folder import folder_named
+from sizetrack.remote.net.addresses import is_url, without_credentials
+from sizetrack.remote.net.pip_config import pip_setting
 from sizetrack.text import join_words
 from sizetrack.watch.rules import RULE_KINDS
 
@@ -120,8 +120,8 @@ def track(name: str, sources: list[Source], repository: str = "", preset: str = 
                     known.channel, known.releases_only = source.channel, source.releases_only
                 known.footprints |= source.footprints
                 source = known
-        source.project, source.due_at = project, timezone.now()
-        source.save()
+        source.project = project
+        _save_and_poll(source)
         watch_footprints(source)
         saved.append(source)
     return saved
@@ -145,9 +145,8 @@ def edit_source(source: Source, changes: Mapping[str, object]) -> None:
     had_footprints = source.footprints
     for name, value in changes.items():
         setattr(source, name, value)
-    source.due_at = timezone.now()
     source.full_clean()
-    source.save()
+    _save_and_poll(source)
     if not had_footprints:
         watch_footprints(source)
 
@@ -206,3 +205,10 @@ def _from_preset(preset: Preset, index: str, packages: list[str], match: str) ->
 def _folder(text: str) -> str:
     with invalid_field("links"):
         return str(folder_named(text))
+
+
+def _save_and_poll(source: Source) -> None:
+    if source.pk:  # a poller may have had it when it was loaded
+        source.refresh_from_db(fields=["attempts", "lease", "lease_until"])
+    source.due_at = timezone.now()
+    source.save()

@@ -5,8 +5,8 @@ from django.utils import timezone
 
 from ingest.models import Build
 from sizetrack.errors import SizetrackError
-from sizetrack.gate.ruling import Ruling
 from sizetrack.text import join_words
+from sizetrack.watch.gate.ruling import Ruling
 
 
 def accept_build(build: Build, by: str, reason: str) -> None:

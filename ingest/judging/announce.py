@@ -4,7 +4,7 @@ from ingest.alerts.delivery import enqueue
 from ingest.judging.incidents import load_cases
 from ingest.judging.messages import Bulletin, compose
 from ingest.models import Incident, Project
-from sizetrack.quantities import MEASURES
+from sizetrack.model.quantities import MEASURES
 from sizetrack.watch.life import topic_due
 from sizetrack.watch.rules import EVENT_KINDS
 

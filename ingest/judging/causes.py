@@ -14,9 +14,9 @@ from ingest.storage.blobs import load_report
 from ingest.storage.footprints import load_footprint
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import Comparison
-from sizetrack.explain.dependencies.compare import add_dependencies
-from sizetrack.quantities import MEASURES, Measure, Shown
+from sizetrack.explain.footprints import compare_installs
+from sizetrack.model.comparison import Comparison
+from sizetrack.model.quantities import MEASURES, Measure, Shown
 
 _MOST_CAUSES = 8
 
@@ -32,8 +32,7 @@ def compare_builds(
     reports = load_report(old), load_report(new)
     if size == "footprint":
         footprints = load_footprint(old), load_footprint(new)
-        own = compare(*reports, size="download", repository=repository, **options)
-        return add_dependencies(own, *footprints)
+        return compare_installs(reports, footprints, repository=repository, **options)
     return compare(*reports, binary=binary, size=size, repository=repository, **options)
 
 

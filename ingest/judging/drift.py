@@ -8,9 +8,9 @@ from ingest.judging.incidents import set_reason
 from ingest.models import Drift, Incident, Project, Resolution, Rule
 from ingest.models.footprints import unpack
 from ingest.storage.footprints import latest_releases
-from sizetrack.explain.dependencies.compare import compare_resolutions
-from sizetrack.explain.dependencies.shifts import find_shifts
-from sizetrack.footprint.document import Footprint
+from sizetrack.explain.footprints import compare_resolutions
+from sizetrack.explain.shifts import find_shifts
+from sizetrack.model.footprint import Footprint
 from sizetrack.sizes import format_change, format_size
 
 KIND = "dependency"

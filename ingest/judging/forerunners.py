@@ -9,9 +9,9 @@ from django.db.models import Max, Min, Q
 from ingest.models import Build, OutlinedFile, Series, Source
 from ingest.models.builds import BuildQuerySet
 from ingest.models.outlines import OutlineQuerySet
-from sizetrack.sources.filenames import parse_name
-from sizetrack.sources.order import branch_of, moment_of
-from sizetrack.sources.variants import UNLABELLED, without_tags
+from sizetrack.naming.filenames import parse_name
+from sizetrack.naming.order import branch_of, moment_of
+from sizetrack.naming.variants import UNLABELLED, without_tags
 
 _LINUXES = ("linux", "musllinux")
 
@@ -35,6 +35,13 @@ def forerunner_of(series: Series) -> Build | None:
     last = earlier.leading_to(first.position).last()
     between = {"position__gt": last.position if last else "", "position__lt": first.moment}
     return None if bare_outlines(other).filter(**between).exists() else last
+
+
+def reviewed_against(series: Series) -> Build | None:
+    """Its forerunner as the last review found it, which is much quicker to ask."""
+    if series.forerunner is None:
+        return None
+    return Build.objects.select_related("series").filter(pk=series.forerunner).first()
 
 
 def _sibling_of(first: Build) -> Build | None:

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ingest.judging.history import points_of, rules_for
 from ingest.models import Build, Rule
-from sizetrack.gate.ruling import rooms_of
-from sizetrack.limits import LIMITS, Headroom, headroom
+from sizetrack.model.limits import LIMITS, Headroom, headroom
+from sizetrack.watch.gate.ruling import rooms_of
 
 
 def headroom_of(builds: Iterable[Build]) -> dict[int, list[Headroom]]:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import cache
 
-from ingest.judging.forerunners import bare_outlines, forerunner_of
+from ingest.judging.forerunners import bare_outlines, reviewed_against
 from ingest.models import Build, Rule, Series
 from ingest.models.builds import BuildQuerySet
 from ingest.storage.blobs import binary_sizes
-from sizetrack.quantities import QUANTITY_NAMES
-from sizetrack.sources.order import first_position_of, is_dated
+from sizetrack.model.quantities import QUANTITY_NAMES
+from sizetrack.naming.order import first_position_of, is_dated
 from sizetrack.watch.branches import Release, find_overtaken, find_overtaken_nightlies
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Gauge, Mark, Point
@@ -71,7 +71,7 @@ def load_past(
     """As many of the builds that lead to a position as these rules look back on."""
     earlier = series.builds.history().filter(position__lt=position).leading_to(position)
     past = load_points(earlier.reverse()[: lookback(rules)], gauges)[::-1]
-    if len(past) < lookback(rules) and (forerunner := forerunner_of(series)):
+    if len(past) < lookback(rules) and (forerunner := reviewed_against(series)):
         (first,) = points_of([forerunner], gauges)
         if forerunner.position > series.first_position:  # nightlies sort after all releases
             first = replace(first, mark=replace(first.mark, position=first_position_of(BEFORE_ALL)))

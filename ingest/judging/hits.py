@@ -10,7 +10,7 @@ from django.db.models.functions import RowNumber
 
 from ingest.judging.history import BEFORE_ALL, MARK_FIELDS
 from ingest.models import Hit, Series
-from sizetrack.sources.order import first_position_of
+from sizetrack.naming.order import first_position_of
 from sizetrack.watch.events import Event
 from sizetrack.watch.points import Gauge, Mark, Track
 

@@ -11,12 +11,12 @@ from ingest.judging.forerunners import bare_outlines, series_before
 from ingest.models import Build, Hit, OutlinedFile, Series
 from ingest.models.builds import SERIES_KEY, BuildQuerySet
 from ingest.models.outlines import OutlineQuerySet
-from sizetrack.gate.ruling import HARM_DAYS
-from sizetrack.quantities import MEASURES
-from sizetrack.sources.order import moment_of
-from sizetrack.sources.variants import UNLABELLED
+from sizetrack.model.quantities import MEASURES
+from sizetrack.naming.order import moment_of
+from sizetrack.naming.variants import UNLABELLED
 from sizetrack.text import count_of, join_words
 from sizetrack.watch.events import Settings
+from sizetrack.watch.gate.ruling import HARM_DAYS
 from sizetrack.watch.points import Mark, Point
 from sizetrack.watch.review import review
 

@@ -11,8 +11,8 @@ from ingest.judging.history import points_of
 from ingest.judging.spared import spared_variants
 from ingest.models import Build, Hit, Incident, Project
 from sizetrack.explain.changes import commits_url
-from sizetrack.explain.comparison import Suspect
-from sizetrack.quantities import MEASURES, QUANTITY_NAMES
+from sizetrack.model.comparison import Suspect
+from sizetrack.model.quantities import MEASURES, QUANTITY_NAMES
 from sizetrack.sizes import format_move
 from sizetrack.text import natural_key
 from sizetrack.watch.events import Event

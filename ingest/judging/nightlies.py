@@ -2,30 +2,19 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from ingest.alerts import links
 from ingest.judging.causes import compare_builds
 from ingest.judging.forerunners import on_branch
 from ingest.models import Build, Series
 from ingest.models.builds import SERIES_KEY
-from sizetrack.archs import in_order, list_archs
-from sizetrack.quantities import MEASURES
+from sizetrack.model.archs import in_order, list_archs
+from sizetrack.model.quantities import MEASURES
+from sizetrack.model.verdicts import FromNightly
 from sizetrack.sizes import format_step
 
 _WORTH_EXPLAINING = 0.01
-
-
-class FromNightly(Struct, frozen=True):
-    build: int
-    version: str
-    download_delta: int
-    installed_delta: int
-    archs_lost: list[str]
-    archs_gained: list[str]
-    text: str
-    url: str
-    summary: str = ""  # the causes; only for the build that differs most
 
 
 def compare_with_nightlies(builds: Sequence[Build]) -> dict[int, FromNightly]:

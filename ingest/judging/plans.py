@@ -5,11 +5,11 @@ import logging
 from ingest.judging.history import enabled_rules, gauges_of, points_of, rules_for
 from ingest.models import Build, Incident, Project
 from ingest.storage.blobs import load_report
-from sizetrack.explain.advice.advise import advise
-from sizetrack.explain.advice.markdown import describe_saving
-from sizetrack.gate.ruling import rooms_of
-from sizetrack.limits import Limit
+from sizetrack.advice.advise import advise
+from sizetrack.model.limits import Limit
+from sizetrack.render.advice import describe_saving
 from sizetrack.watch.events import Settings
+from sizetrack.watch.gate.ruling import rooms_of
 
 _FIRST_STEPS = 3
 

@@ -7,8 +7,8 @@ from django.db.models import Q
 
 from ingest.models import Build, OutlinedFile, Project, Rule, Series, Source
 from ingest.models.builds import FROM_THE_START
-from sizetrack.limits import LIMITS
-from sizetrack.net.pip_config import is_pips_index
+from sizetrack.model.limits import LIMITS
+from sizetrack.remote.net.pip_config import is_pips_index
 
 _LIMIT = LIMITS["pypi"]
 

@@ -2,62 +2,30 @@
 
 from collections.abc import Sequence
 
-from msgspec import Struct, structs
+from msgspec import structs
 
 from ingest.alerts import links
 from ingest.judging.acceptances import acceptance_of, how_to_accept
 from ingest.judging.history import enabled_rules
 from ingest.judging.holes import Needs, measure_outlines
-from ingest.judging.nightlies import FromNightly, compare_with_nightlies
+from ingest.judging.nightlies import compare_with_nightlies
 from ingest.judging.reviewing import review_changed
 from ingest.judging.rulings import judgement_of
 from ingest.models import Build, Incident, OutlinedFile, Project, Rule, Series
 from ingest.models.builds import SERIES_KEY, BuildQuerySet
 from ingest.models.outlines import OutlineQuerySet
-from sizetrack.gate.outcome import Outcome, worst
-from sizetrack.gate.ruling import Ruling
-from sizetrack.limits import Headroom
-from sizetrack.sources.variants import UNLABELLED
+from sizetrack.model.verdicts import (
+    FromNightly,
+    OpenIncident,
+    Outcome,
+    Readiness,
+    ReadyBuild,
+    worst,
+)
+from sizetrack.naming.variants import UNLABELLED
 from sizetrack.text import join_words, natural_key
+from sizetrack.watch.gate.ruling import Ruling
 from sizetrack.watch.rules import kind_of
-
-
-class OpenIncident(Struct, frozen=True):
-    id: int
-    kind: str
-    title: str
-    blocks: bool
-    url: str
-
-
-class ReadyBuild(Struct, frozen=True):
-    build: int
-    filename: str
-    variant: str
-    state: str
-    download_bytes: int | None
-    installed_bytes: int | None
-    headroom: list[Headroom]
-    incidents: list[OpenIncident]
-    passed: bool
-    reasons: list[str]  # why not
-    outcome: Outcome
-    measuring: bool  # the server is at work on what it lacks to rule, so ask again
-    acceptance: str  # who let it ship, or else how to
-    nightly: FromNightly | None  # told, and never a reason
-
-
-class Readiness(Struct, frozen=True):
-    project: str
-    version: str
-    passed: bool
-    reasons: list[str]  # why not
-    variants: list[str]
-    missing: list[str]  # variants
-    missing_series: list[str]  # such as one Python or platform of a variant that is there
-    builds: list[ReadyBuild]
-    outcome: Outcome
-    measuring: bool
 
 
 def readiness(

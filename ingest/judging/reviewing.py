@@ -14,8 +14,8 @@ from ingest.models import Build, Project, Rule, Series
 from ingest.models.builds import FROM_THE_START, SERIES_KEY
 from ingest.storage.placing import request_review
 from ingest.storage.room import says_no_room
-from sizetrack.sources.order import moment_of
-from sizetrack.sources.variants import UNLABELLED
+from sizetrack.naming.order import moment_of
+from sizetrack.naming.variants import UNLABELLED
 from sizetrack.watch.events import Event
 from sizetrack.watch.kinds import Present
 from sizetrack.watch.review import reassess, review, review_gaps
@@ -54,9 +54,10 @@ def _review_series(series_id: int, rules: list[Rule]) -> bool:
     if start is None:
         return False
     series = row.select_related("latest").get()
-    if (forerunner := _forerunner_id(series)) != series.forerunner:
-        start = min(start, series.first_position)
-    row.update(review_from=None, rearranged=False, forerunner=forerunner)
+    row.update(review_from=None, rearranged=False)
+    if start <= series.first_position:
+        series.forerunner = _forerunner_id(series)
+        row.update(forerunner=series.forerunner)
     news = _take_news(series, start)
     settings = history.rules_for(series, rules)
 

@@ -8,6 +8,7 @@ from ingest.intake.polling import pollable
 from ingest.judging import history, hits
 from ingest.judging.acceptances import acceptance_of
 from ingest.judging.baselines import baseline_of, is_very_first
+from ingest.judging.forerunners import reviewed_against
 from ingest.judging.holes import Needs, fill_holes
 from ingest.judging.reviewing import follow_forerunner
 from ingest.judging.troubles import troubles_of, troubles_on_trial
@@ -16,13 +17,13 @@ from ingest.models.builds import FROM_THE_END
 from ingest.models.footprints import unpack
 from ingest.storage.blobs import load_parts, parts_key
 from ingest.storage.placing import is_about_to_ship
-from sizetrack.gate.outcome import Outcome
-from sizetrack.gate.ruling import Gate, Ruling, Trouble, rule_on
-from sizetrack.gate.unknowns import Subject, doubt_about
-from sizetrack.quantities import Quantity
-from sizetrack.sources.variants import UNLABELLED
+from sizetrack.model.quantities import Quantity
+from sizetrack.model.verdicts import Outcome
+from sizetrack.naming.variants import UNLABELLED
 from sizetrack.text import join_words
 from sizetrack.watch.events import Settings
+from sizetrack.watch.gate.ruling import Gate, Ruling, Trouble, rule_on
+from sizetrack.watch.gate.unknowns import Subject, doubt_about
 from sizetrack.watch.points import Mark, Point
 
 
@@ -106,7 +107,7 @@ def _awaits_review(build: Build) -> bool:
         return True
     if follow_forerunner(series):
         return True
-    forerunner = Build.objects.filter(pk=series.forerunner or 0).first()
+    forerunner = reviewed_against(series)
     return forerunner is not None and _awaits_review(forerunner)
 
 

@@ -4,9 +4,10 @@ from ingest.models import Build, Incident
 from ingest.storage.blobs import load_report
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import Suspect
-from sizetrack.suspects.clone import Clone
-from sizetrack.suspects.ranking import add_suspects
+from sizetrack.explain.suspects.clone import Clone
+from sizetrack.explain.suspects.ranking import add_suspects
+from sizetrack.model.comparison import Suspect
+from sizetrack.naming.origins import origin_of
 
 _MOST_SUSPECTS = 3
 _NO_CLONE = "The project's clone cannot be read; `sizetrack project --clone` says why."
@@ -24,7 +25,9 @@ def suspects_of(incident: Incident, old: Build, new: Build) -> tuple[list[Suspec
     try:
         reports = load_report(old), load_report(new)
         comparison = compare(*reports, binary=incident.binary, size=incident.measure, copies=False)
-        found = add_suspects(comparison, reports, clone, repository=project.repository)
+        found = add_suspects(
+            comparison, [*map(origin_of, reports)], clone, repository=project.repository
+        )
     except SizetrackError as error:
         return [], str(error)
     return found.suspects[:_MOST_SUSPECTS], found.notes[-1]

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from django.db.models import Q
 
 from ingest.judging import history, hits
-from ingest.judging.forerunners import forerunner_of
+from ingest.judging.forerunners import reviewed_against
 from ingest.judging.holdings import STORED
 from ingest.models import Build
 from ingest.models.builds import BuildQuerySet
-from sizetrack.gate.ruling import Trouble
 from sizetrack.watch.events import Settings
+from sizetrack.watch.gate.ruling import Trouble
 from sizetrack.watch.points import Gauge, Point
 from sizetrack.watch.review import outlasts, review
 from sizetrack.watch.rules import kind_of
@@ -41,7 +41,7 @@ def troubles_of(build: Build, rules: Sequence[Settings]) -> list[Trouble]:
             if each.event.bad.overtaken_by
             or _lasts(each, [], line.filter(position__gte=each.event.bad.position), rules)
         ]
-    if forerunner := forerunner_of(series):
+    if forerunner := reviewed_against(series):
         inherited = _heritable(troubles_of(forerunner, rules))
         troubles += [each for each in inherited if _lasts(each, [forerunner], line, rules)]
     return troubles

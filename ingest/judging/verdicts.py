@@ -1,6 +1,6 @@
 """The gate's ruling on one pushed build, in the words and links that CI shows."""
 
-from dataclasses import dataclass, replace
+from msgspec.structs import replace
 
 from ingest.alerts import links
 from ingest.judging.acceptances import how_to_accept
@@ -9,39 +9,15 @@ from ingest.judging.history import enabled_rules
 from ingest.judging.reviewing import review_changed
 from ingest.judging.rulings import judgement_of
 from ingest.models import Build
-from sizetrack.explain.comparison import Comparison
-from sizetrack.explain.markdown import escape, to_markdown
-from sizetrack.gate.outcome import WORDS, Outcome
-from sizetrack.gate.ruling import Ruling
+from sizetrack.model.verdicts import RuleResult, Verdict
+from sizetrack.render.comparisons import FOLDED
+from sizetrack.render.markdown import to_markdown
+from sizetrack.render.verdicts import pushed_blocks
 from sizetrack.sizes import format_size
+from sizetrack.watch.gate.ruling import Ruling
 from sizetrack.watch.rules import kind_of
 
 _FIRST = "It is the project's first build, so only its ceilings were checked."
-
-
-@dataclass(frozen=True)
-class Finding:
-    kind: str
-    rule: int
-    fails: bool
-    text: str
-    incident: int | None = None
-
-
-@dataclass(frozen=True)
-class Verdict:
-    passed: bool
-    outcome: Outcome
-    baseline: int | None
-    findings: list[Finding]
-    unknowns: list[str]  # what is missing to judge it, and how to supply that
-    measuring: bool  # the server is at work on some of that, so ask again
-    acceptance: str  # who let it ship, or else how to
-    summary: str
-    markdown: str
-    url: str
-    comparison: Comparison | None
-    warning: str  # what limits the verdict's worth
 
 
 def judge(build: Build) -> Verdict:
@@ -63,12 +39,7 @@ def judge(build: Build) -> Verdict:
     acceptance = (
         judgement.acceptance if outcome == "passed" else how_to_accept(build, judgement.ruling)
     )
-    lines = [f"### Size check {WORDS[outcome]}: {escape(build.filename)}", ""]
-    lines += [f"- {'**Fails:**' if f.fails else 'Note:'} {escape(f.text)}" for f in findings]
-    lines += [f"- **Could not be judged:** {escape(unknown)}" for unknown in unknowns]
-    lines += [f"- {escape(note)}" for note in (warning, acceptance) if note]
-    lines += ["", to_markdown(comparison) if comparison else escape(summary)]
-    return Verdict(
+    verdict = Verdict(
         passed=outcome == "passed",
         outcome=outcome,
         baseline=baseline.pk if baseline else None,
@@ -77,14 +48,15 @@ def judge(build: Build) -> Verdict:
         measuring=judgement.measuring,
         acceptance=acceptance,
         summary=summary,
-        markdown="\n".join([*lines, f"[Open in sizetrack]({url})", ""]),
+        markdown="",
         url=url,
         comparison=comparison,
         warning=warning,
     )
+    return replace(verdict, markdown=to_markdown(pushed_blocks(build.filename, verdict, FOLDED)))
 
 
-def _findings(ruling: Ruling, build: Build) -> list[Finding]:
+def _findings(ruling: Ruling, build: Build) -> list[RuleResult]:
     findings = []
     for trouble, blocks in ruling.troubles:
         event = trouble.event
@@ -92,11 +64,11 @@ def _findings(ruling: Ruling, build: Build) -> list[Finding]:
             text = kind_of(event).title(event)
             if event.bad.id != build.pk:
                 text += f" in an earlier build, and incident {trouble.incident} is not accepted"
-            findings.append(Finding(event.kind, event.rule or 0, blocks, text, trouble.incident))
+            findings.append(RuleResult(event.kind, event.rule or 0, blocks, text, trouble.incident))
     for rule, room in ruling.exceeded:
         text = f"{rule.gauge.name} passed {room.title}, at {format_size(room.used_bytes)}"
         incidents = (each.incident for each, _ in ruling.troubles if each.event.rule == rule.id)
         findings.append(
-            Finding("ceiling", rule.id, True, text, next(filter(None, incidents), None))
+            RuleResult("ceiling", rule.id, True, text, next(filter(None, incidents), None))
         )
     return findings

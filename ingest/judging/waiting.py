@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from ingest.intake.outlines import outline_before, queue
 from ingest.models import Build, Project, Resolution
-from sizetrack.sources.variants import UNLABELLED
+from sizetrack.naming.variants import UNLABELLED
 
 # How long a message waits for the rest of its night's builds.
 _PATIENCE = timedelta(hours=1)

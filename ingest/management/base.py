@@ -14,9 +14,9 @@ from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
 
 from ingest.models import Build, Project, Source
-from ingest.work.process import Watcher
-from sizetrack.cli.progress import ProgressBar
+from ingest.work.builds import Watcher
 from sizetrack.errors import SizetrackError
+from sizetrack.render.progress import ProgressBar
 from sizetrack.text import clean, join_words
 
 if TYPE_CHECKING:

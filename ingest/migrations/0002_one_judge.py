@@ -1,8 +1,6 @@
 """Reasons, retirement, branches and announcements. The next two fill them and drop the old."""
 
 import django.db.models.deletion
-import ingest.models.incidents
-import ingest.models.rules
 from django.db import migrations, models
 
 
@@ -80,7 +78,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name='incident',
             name='kind',
-            field=models.CharField(choices=ingest.models.incidents.incident_kinds, max_length=20),
+            field=models.CharField(max_length=20),
         ),
         migrations.AlterField(
             model_name='incident',
@@ -90,7 +88,7 @@ class Migration(migrations.Migration):
         migrations.AlterField(
             model_name='rule',
             name='kind',
-            field=models.CharField(choices=ingest.models.rules.rule_kinds, max_length=20),
+            field=models.CharField(max_length=20),
         ),
         migrations.AddIndex(
             model_name='hit',

@@ -1,14 +1,37 @@
 """Put what version 1.0.0 knew into the new columns. No state or figure changes."""
 
 import json
+import re
+from decimal import Decimal
+from fnmatch import fnmatchcase
 from typing import Any
 
 import zstandard
 from django.db import migrations
 from django.db.models import F, Min
 
-from sizetrack.limits import parse_limit
-from sizetrack.watch.points import Gauge, Mark, Point
+# How limits and paths were read then. These never follow the product.
+_NAMED_LIMITS = {
+    "pypi": ("PyPI's default file limit (100 MiB)", 100 * 2**20),
+    "pypi-max": ("PyPI's highest file limit (1 GiB)", 2**30),
+    "link": ("the link limit (2 GiB)", 2**31),
+    "protobuf": ("protobuf's message limit (2 GiB)", 2**31 - 1),
+    "github": ("GitHub's release asset limit (2 GiB)", 2**31 - 1),
+    "lambda": ("AWS Lambda's unzipped limit (250 MiB)", 250 * 2**20),
+    "lambda-zip": ("AWS Lambda's direct upload limit (50 MiB)", 50 * 2**20),
+}
+_FOLDER_RULES = [
+    (r"^[^/]+-[^/]+\.(dist-info|data|egg-info)(?=/|$)", r"*.\1"),
+    (r"^[^/]+\.libs(?=/|$)", "*.libs"),
+    (r"(^|/)python3\.[0-9]+t?(?=/|$)", r"\1python3.*"),
+    (r"/[^/]+-[^/]+\.(dist-info|egg-info)(?=/|$)", r"/*.\1"),
+]
+_NAME_RULES = [
+    (r"(-(?:[0-9a-f]{8}|[0-9a-f]{32}))+(?=\.)", ""),
+    (r"\.(cpython-[^.]+|cp3[0-9]+t?-[^.]+|pypy[0-9]+-[^.]+|abi3t?)(?=\.)", ""),
+    (r"(\.[0-9]+)*\.(so|dylib)(\.[0-9]+[a-z]?)*$", r".\2"),
+    (r"(?<=64)(_[0-9]+)+(?=\.dll$)", ""),
+]
 
 
 def fill_hits(apps: Any, _: Any) -> None:
@@ -82,8 +105,7 @@ def _level(apps: Any, hit: Any) -> float:
         return float(hit.amount * (0.99 - (rule.warn_percent if rule else 10) / 100))
     if incident.kind == "forecast":
         typed = incident.project.rules.exclude(limit="").values_list("limit", flat=True)
-        limits = [parse_limit(text, None) for text in typed]
-        return next((limit.bytes for limit in limits if limit.title == hit.subject), 0)
+        return next((size for title, size in map(_limit, typed) if title == hit.subject), 0)
     if incident.kind == "creep":
         level = min(hit.before + hit.amount / 2, hit.after - hit.amount / 2)
     elif incident.kind in ("step", "drop") and rule:
@@ -102,8 +124,43 @@ def _share_of_one_copy(apps: Any, hit: Any) -> float:
     if summary is None or not hit.before:
         return 1
     binaries = json.loads(zstandard.decompress(summary.blob.data))["binaries"]
-    point = Point(Mark("", 0), {}, binaries={each["path"]: each["bytes"] for each in binaries})
-    return float((Gauge("binary", hit.incident.binary).read(point) or hit.before) / hit.before)
+    matching = [each["bytes"] for each in binaries if _matches(each["path"], hit.incident.binary)]
+    return float((max(matching, default=0) or hit.before) / hit.before)
+
+
+def _limit(typed: str) -> tuple[str, int]:
+    """The title and bytes of a limit, which was checked when it was stored."""
+    text = typed.strip().lower()
+    if text in _NAMED_LIMITS:
+        return _NAMED_LIMITS[text]
+    number, unit = re.findall(r"([0-9.,_]+)\s*([a-z]*)", text)[0]
+    power = "bkmgt".index(unit[:1] or "b")
+    size = int(Decimal(number.replace(",", "")) * (1024 if "i" in unit else 1000) ** power)
+    return f"the ceiling of {_in_words(size)}", size
+
+
+def _in_words(size: float) -> str:
+    if size < 999.5:
+        return f"{size:.0f} B"
+    for unit in ("kB", "MB", "GB", "TB"):
+        size /= 1000
+        if size < 999.5:
+            break
+    return f"{size:.{2 if size < 9.995 else 1 if size < 99.95 else 0}f} {unit}"
+
+
+def _matches(path: str, pattern: str) -> bool:
+    path, pattern = _stable(path), _stable(pattern)
+    return fnmatchcase(path, pattern) or fnmatchcase(path.rpartition("/")[2], pattern)
+
+
+def _stable(path: str) -> str:
+    folder, slash, name = path.rpartition("/")
+    for pattern, replacement in _FOLDER_RULES:
+        folder = re.sub(pattern, replacement, folder)
+    for pattern, replacement in _NAME_RULES:
+        name = re.sub(pattern, replacement, name)
+    return folder + slash + name
 
 
 class Migration(migrations.Migration):

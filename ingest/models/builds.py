@@ -6,8 +6,9 @@ from django.db import models
 from django.utils import timezone
 
 from ingest.models.projects import Channel, Project, Source
-from sizetrack.quantities import Quantity
-from sizetrack.sources.order import moment_of
+from ingest.models.queued import QueuedRow
+from sizetrack.model.quantities import Quantity
+from sizetrack.naming.order import moment_of
 from sizetrack.watch.points import Mark, Track
 
 SERIES_KEY = ("package", "channel", "variant", "python", "os", "cpu", "format")
@@ -82,7 +83,7 @@ class BuildQuerySet(models.QuerySet["Build"]):
         return self.filter(due_at__lte=timezone.now())
 
 
-class Build(models.Model):
+class Build(QueuedRow):
     class State(models.TextChoices):
         QUEUED = "queued"
         RUNNING = "running"
@@ -98,8 +99,8 @@ class Build(models.Model):
     published_hashes = models.JSONField(default=dict)
     published_bytes = models.BigIntegerField(null=True)
     version = models.CharField(max_length=100)
-    position = models.CharField(max_length=160)  # see sizetrack.sources.order
-    flavour = models.CharField(max_length=60, blank=True)  # see sizetrack.sources.filenames.Name
+    position = models.CharField(max_length=160)  # see sizetrack.naming.order
+    flavour = models.CharField(max_length=60, blank=True)  # see sizetrack.naming.filenames.Name
     follows = models.DateField(null=True)  # likewise
     overtaken_by = models.CharField(max_length=160, blank=True)  # see sizetrack.watch.points.Mark
     day: "models.DateField[date, date]" = models.DateField()  # built, else uploaded, else seen
@@ -119,13 +120,8 @@ class Build(models.Model):
     accepted_reason = models.TextField(blank=True)
 
     state = models.CharField(max_length=10, choices=State, default=State.QUEUED)
-    due_at = models.DateTimeField(null=True)  # when a worker should next take it
-    attempts = models.PositiveIntegerField(default=0)
-    lease = models.CharField(max_length=160, blank=True)  # host, process and a random part
-    lease_until = models.DateTimeField(null=True)
     stage = models.CharField(max_length=20, blank=True)
     progress = models.FloatField(default=0)
-    error = models.TextField(blank=True)
 
     measured_at = models.DateTimeField(null=True)
     analyser = models.CharField(max_length=255, blank=True)

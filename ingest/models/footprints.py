@@ -6,10 +6,11 @@ from django.db import models
 
 from ingest.models.builds import Build
 from ingest.models.incidents import Incident
-from sizetrack.footprint.document import Footprint
+from ingest.models.queued import QueuedRow
+from sizetrack.model.footprint import Footprint
 
 
-class Resolution(models.Model):
+class Resolution(QueuedRow):
     """A build's footprint, or the wish for one. The documents are packed; see `pack`."""
 
     build = models.OneToOneField(Build, models.CASCADE, related_name="resolution")
@@ -17,10 +18,8 @@ class Resolution(models.Model):
     current = models.BinaryField(null=True)  # as of the last daily look
     baseline = models.BinaryField(null=True)  # what drift is counted from
     judged = models.BooleanField(default=True)  # the rules have seen `current`
-    due_at = models.DateTimeField(null=True, db_index=True)  # moving it forward is also the claim
+    due_at = models.DateTimeField(null=True, db_index=True)
     tried_at = models.DateTimeField(null=True)
-    attempts = models.PositiveIntegerField(default=0)
-    error = models.TextField(blank=True)
 
 
 class Drift(models.Model):

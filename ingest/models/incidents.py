@@ -7,16 +7,17 @@ from django.db.models import Q
 from django.utils import timezone
 
 from ingest.models.builds import Build, Series
+from ingest.models.fields import KindField
 from ingest.models.projects import Project, Source
+from ingest.models.queued import QueuedRow
 from ingest.models.rules import Rule
-from sizetrack.quantities import Measure, Quantity, Shown
+from sizetrack.model.quantities import Measure, Quantity, Shown
 from sizetrack.watch.life import REASONS
 from sizetrack.watch.points import Gauge
 from sizetrack.watch.rules import EVENT_KINDS
 
 
 def incident_kinds() -> list[tuple[str, str]]:
-    """A function, so that a new kind needs no migration."""
     return [(name, name.replace("_", " ").title()) for name in EVENT_KINDS]
 
 
@@ -36,7 +37,7 @@ class Incident(models.Model):
     project = models.ForeignKey(Project, models.CASCADE, related_name="incidents")
     rule = models.ForeignKey(Rule, models.SET_NULL, null=True, related_name="incidents")
     rule_text = models.TextField()  # as it stood
-    kind = models.CharField(max_length=20, choices=incident_kinds)
+    kind = KindField(max_length=20, choices=incident_kinds)
     size = models.CharField(max_length=10, blank=True)
     binary = models.CharField(max_length=255, blank=True)
     source = models.ForeignKey(Source, models.SET_NULL, null=True, related_name="incidents")
@@ -153,7 +154,7 @@ class Hit(models.Model):
         return f"{self.old_id} {self.new_id}"
 
 
-class Delivery(models.Model):
+class Delivery(QueuedRow):
     """One message to one destination. It is sent only once the destination has said so."""
 
     class State(models.TextChoices):
@@ -166,9 +167,7 @@ class Delivery(models.Model):
     destination = models.CharField(max_length=10)
     message = models.JSONField()
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
-    due_at = models.DateTimeField(default=timezone.now)  # moving it forward is also the claim
-    attempts = models.PositiveIntegerField(default=0)
-    error = models.TextField(blank=True)
+    due_at = models.DateTimeField(null=True, default=timezone.now)
     created_at = models.DateTimeField(default=timezone.now)
     sent_at = models.DateTimeField(null=True)
 

@@ -1,10 +1,12 @@
 """Listed files of which only the directory is read. Nothing that expects a build gets one."""
 
 from django.db import models
+from django.utils import timezone
 
 from ingest.models.builds import Build, Series
 from ingest.models.projects import Source
-from sizetrack.sources.entries import IndexEntry
+from ingest.models.queued import QueuedRow
+from sizetrack.remote.listing.entries import IndexEntry
 
 
 class OutlineQuerySet(models.QuerySet["OutlinedFile"]):
@@ -13,7 +15,7 @@ class OutlineQuerySet(models.QuerySet["OutlinedFile"]):
         return self.exclude(download_bytes=None).exclude(build__state=Build.State.MEASURED)
 
 
-class OutlinedFile(models.Model):
+class OutlinedFile(QueuedRow):
     source = models.ForeignKey(Source, models.CASCADE, related_name="outlines")
     series = models.ForeignKey(Series, models.CASCADE, related_name="outlines")
     # The series that its name says. Its own files may then give it another variant.
@@ -35,8 +37,7 @@ class OutlinedFile(models.Model):
 
     download_bytes = models.BigIntegerField(null=True)
     installed_bytes = models.BigIntegerField(null=True)
-    tries_left = models.PositiveSmallIntegerField(default=3)  # 0 once it is read, too
-    error = models.TextField(blank=True)
+    due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
 
     objects = OutlineQuerySet.as_manager()
 

@@ -11,11 +11,12 @@ from django.core.validators import MaxValueValidator, MinValueValidator, RegexVa
 from django.db import models, transaction
 from django.utils import timezone
 
+from ingest.models.queued import QueuedRow
 from sizetrack.errors import SizetrackError
-from sizetrack.measure.signatures import load_signatures
-from sizetrack.net.addresses import host_of, redact
+from sizetrack.model.signatures import load_signatures
+from sizetrack.remote.listing.skipping import describe_skipped
+from sizetrack.remote.net.addresses import host_of, redact
 from sizetrack.sizes import format_size
-from sizetrack.sources.skipping import describe_skipped
 
 # More of a source's past than this is downloaded only after a yes.
 DOWNLOAD_BOUND = 10 * 10**9
@@ -78,7 +79,7 @@ class Channel(models.TextChoices):
     RELEASE = "release"
 
 
-class Source(models.Model):
+class Source(QueuedRow):
     class Kind(models.TextChoices):
         INDEX = "index"
         LINKS = "links"
@@ -106,11 +107,9 @@ class Source(models.Model):
         default=DOWNLOAD_BOUND, validators=[MinValueValidator(0), MaxValueValidator(2**50)]
     )
 
-    due_at = models.DateTimeField(default=timezone.now)
+    due_at = models.DateTimeField(null=True, default=timezone.now)
     polled_at = models.DateTimeField(null=True, blank=True)
     listed_at = models.DateTimeField(null=True, blank=True)  # the last poll that gave a list
-    error = models.TextField(blank=True)
-    failures = models.PositiveIntegerField(default=0)  # in a row
     matched = models.PositiveIntegerField(default=0)
     skipped = models.JSONField(default=dict, blank=True)  # counts of files, by a key of SKIPS
     held_bytes = models.BigIntegerField(
@@ -118,6 +117,11 @@ class Source(models.Model):
     )  # of its past, for which the allowance is too small
     warning = models.TextField(blank=True)
     digest = models.CharField(max_length=64, blank=True)  # of the last listing and these settings
+
+    @property
+    def failures(self) -> int:
+        """Polls in a row that have failed."""
+        return max(self.attempts - bool(self.lease), 0)
 
     @property
     def address(self) -> str:

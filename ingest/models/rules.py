@@ -7,9 +7,10 @@ from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 
+from ingest.models.fields import KindField
 from ingest.models.projects import Project, invalid_field
-from sizetrack.limits import LIMITS, parse_limit
-from sizetrack.quantities import Quantity
+from sizetrack.model.limits import LIMITS, parse_limit
+from sizetrack.model.quantities import Quantity
 from sizetrack.sizes import require_unit
 from sizetrack.text import join_words
 from sizetrack.watch.events import Settings
@@ -21,7 +22,6 @@ _ALL_SETTINGS = (*_THRESHOLDS, "limit", "warn_percent", "days", "builds")
 
 
 def rule_kinds() -> list[tuple[str, str]]:
-    """A function, so that a new kind needs no migration."""
     return [(name, name.capitalize()) for name in RULE_KINDS]
 
 
@@ -38,7 +38,7 @@ class Rule(models.Model):
         FOOTPRINT = "footprint"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="rules")
-    kind = models.CharField(max_length=20, choices=rule_kinds)
+    kind = KindField(max_length=20, choices=rule_kinds)
     enabled = models.BooleanField(default=True)
     only_on_pypi = models.BooleanField(default=False)  # see ingest.judging.pypi
     variants = models.JSONField(default=list, blank=True)  # globs; empty for all

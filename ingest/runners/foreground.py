@@ -1,74 +1,58 @@
 """`sizetrack sync` and `ready`: what the workers do, once, for someone who is waiting."""
 
 import time
-from datetime import timedelta
+from datetime import datetime, timedelta
 from typing import Any
 
 from django.utils import timezone
 
-from ingest import pipeline
-from ingest.alerts.delivery import deliver_due, next_in_line
 from ingest.alerts.resending import resend_all
-from ingest.judging.readiness import Readiness, readiness
-from ingest.models import Build, Delivery, Project
-from ingest.storage import retention
-from ingest.storage.footprints import request_footprints
-from ingest.work import footprints, leases
-from ingest.work.process import Watcher
+from ingest.intake.polling import request_poll
+from ingest.judging.readiness import readiness
+from ingest.models import Build, Project
+from ingest.runners.jobs import JOBS, JUDGE, MEASURE, Job
+from ingest.storage.footprints import request_daily, request_footprints
+from ingest.work.builds import BUILDS, Watcher, requeue
+from ingest.work.outlines import OUTLINES
+from sizetrack.model.verdicts import Readiness
 
 _WAIT_SECONDS = 0.2
-_ALERT_PATIENCE = timedelta(seconds=30)
 
 
 def sync(project: Project, watch: Watcher = lambda *_: None, retry: bool = False) -> bool:
     """Whether every source answered, every build was measured, and no message was refused."""
-    refused = project.deliveries.filter(state=Delivery.State.FAILED)
     if retry:
-        resend_all(refused)
-    refused_before = refused.count()
-    builds = Build.objects.filter(source__project=project)
-    failed = builds.filter(state=Build.State.FAILED)
-    fine = not pipeline.poll(project, force=True).errors
-    if retry:
-        leases.requeue(failed)
+        builds = Build.objects.filter(source__project=project)
+        resend_all(project.deliveries.all())
+        requeue(builds.filter(state=Build.State.FAILED))
         request_footprints(builds)
-    failed.filter(due_at__isnull=False).update(due_at=timezone.now())
-    fine &= _work(project, watch)
-    pipeline.settle(project)
-    _deliver(project)
-    retention.thin()
-    return fine and refused.count() <= refused_before
+    request_poll(project)
+    request_daily(project, force=True)
+    for queue in (OUTLINES, BUILDS):
+        queue.hurry(project)
+    outcomes = [_finish(job, project, watch) for job in JOBS.values() if job is not JUDGE]
+    return all(outcomes)
 
 
 def ready(project: Project, *asked: Any, watch: Watcher) -> Readiness:
     """Measures what the gate finds that it needs, and then asks it again."""
     answer = readiness(project, *asked)
-    while not answer.passed and answer.measuring and _has_work(project):
-        _work(project, watch)
+    while not answer.passed and answer.measuring and _has_work(MEASURE, project, timezone.now()):
+        _finish(MEASURE, project, watch)
         answer = readiness(project, *asked)
     return answer
 
 
-def _has_work(project: Project) -> bool:
-    return (
-        Build.objects.filter(source__project=project).due().exists()
-        or footprints.due(project).exists()
-    )
-
-
-def _work(project: Project, watch: Watcher) -> bool:
-    fine = True
-    while _has_work(project):
-        fine &= all(list(pipeline.work(project, watch)))
-        if _has_work(project):  # another process has them
-            time.sleep(_WAIT_SECONDS)
-    return fine
-
-
-def _deliver(project: Project) -> None:
-    """Short pauses are waited out. What is left goes with the next sync, or with a server."""
-    deadline = timezone.now() + _ALERT_PATIENCE
-    deliver_due()
-    while next_in_line().filter(project=project, due_at__lte=deadline).exists():
+def _finish(job: Job, project: Project, watch: Watcher) -> bool:
+    """What another process has in hand is waited for. What is left goes with the next sync."""
+    horizon, fine = timezone.now() + timedelta(seconds=job.patience), True
+    while True:
+        if not job.queues or job.workers_wanted(project):
+            fine &= all(list(job.run(project, watch)))
+        if not _has_work(job, project, horizon):
+            return fine
         time.sleep(_WAIT_SECONDS)
-        deliver_due()
+
+
+def _has_work(job: Job, project: Project, horizon: datetime) -> bool:
+    return any(queue.of(project).filter(due_at__lte=horizon).exists() for queue in job.queues)

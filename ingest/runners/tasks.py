@@ -1,64 +1,51 @@
-"""Celery's tasks: thin wrappers over the functions that the embedded mode also runs.
-
-Queued messages outlive an upgrade, so the names of the tasks never change.
-"""
+"""Celery's tasks. A message only names a job, and the database says what there is to do."""
 
 import time
+from collections.abc import Iterable
+from itertools import dropwhile
 
 from django.conf import settings
 
-from ingest import pipeline
-from ingest.alerts.delivery import deliver_due
-from ingest.intake import polling
-from ingest.models import Project
-from ingest.storage import retention
+from ingest.runners.jobs import JOBS, Job
 from sizetrack.celery import app
 
-# A measuring task gives way after this long, so that a worker can be stopped or recycled.
+# A task gives way after this long, so that a worker can be stopped or recycled.
 _SLICE_SECONDS = 60
 
 
-@app.task(name="ingest.tasks.tick")
+@app.task(name="sizetrack.tick")
 def tick() -> None:
     """Finds all work that is due, so no other message has to survive."""
-    for project in polling.due_projects():
-        poll.apply_async((project.pk,), expires=settings.LEASE_SECONDS)
-    _call_workers()
-    alert.apply_async(expires=settings.LEASE_SECONDS)
+    _call_workers(JOBS.values())
 
 
-@app.task(name="ingest.tasks.poll")
-def poll(project_id: int) -> None:
-    for project in Project.objects.filter(pk=project_id):
-        pipeline.poll(project)
-    _call_workers()
-
-
-@app.task(name="ingest.tasks.measure")
-def measure() -> None:
-    deadline = time.monotonic() + _SLICE_SECONDS
-    done = False
-    for _ in pipeline.work():
-        done = True
-        if time.monotonic() > deadline:
-            _call_workers()
+@app.task(name="sizetrack.run")
+def run(name: str) -> None:
+    job, deadline = JOBS[name], time.monotonic() + _SLICE_SECONDS
+    has_worked = False
+    for _ in job.run(None, lambda *_: None):
+        has_worked = True
+        if job.queues and time.monotonic() > deadline:
+            _call_workers([job])
             break
-    if done:
-        alert.apply_async(expires=settings.LEASE_SECONDS)
+    if has_worked:
+        _, *later = dropwhile(lambda each: each is not job, JOBS.values())
+        _call_workers(later)
 
 
-@app.task(name="ingest.tasks.alert")
-def alert() -> None:
-    deliver_due()
-    pipeline.settle_all()
-    deliver_due()
+def _call_workers(jobs: Iterable[Job]) -> None:
+    for job in jobs:
+        for _ in range(job.workers_wanted()):
+            run.apply_async((job.name,), queue=job.celery_queue, expires=2 * settings.TICK_SECONDS)
 
 
-@app.task(name="ingest.tasks.thin")
-def thin() -> None:
-    retention.thin()
+def _on_the_clock(task: str, seconds: float, *args: str) -> dict[str, object]:
+    return {"task": task, "args": args, "schedule": seconds, "options": {"expires": seconds}}
 
 
-def _call_workers() -> None:
-    for _ in range(pipeline.work_due()):
-        measure.apply_async(expires=2 * settings.TICK_SECONDS)
+app.conf.beat_schedule = {
+    "tick": _on_the_clock(tick.name, settings.TICK_SECONDS),
+    **{
+        job.name: _on_the_clock(run.name, job.every, job.name) for job in JOBS.values() if job.every
+    },
+}

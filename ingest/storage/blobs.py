@@ -10,7 +10,7 @@ from msgspec import structs
 
 from ingest.models import Build, BuildBlob, SharedBlob
 from sizetrack.errors import SizetrackError
-from sizetrack.measure.report import Detail, File, Report
+from sizetrack.model.report import Detail, File, Report
 
 PartsKey = tuple[tuple[str, str], ...]  # each part, with the hash of its blob
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from sizetrack.footprint.document import Footprint
-from sizetrack.measure.paths import stable_path
-from sizetrack.measure.report import Cell, File, Report, Size, sum_sizes
+from sizetrack.model.footprint import Footprint
+from sizetrack.model.paths import stable_path
+from sizetrack.model.report import Cell, File, Report, Size, sum_sizes
 
 Rows = Iterable[tuple[str, Size | File | Cell]]
 

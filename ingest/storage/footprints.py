@@ -8,11 +8,12 @@ from django.utils import timezone
 
 from ingest.models import Breakdown, Build, Project, Resolution, Series
 from ingest.models.footprints import pack, unpack
+from ingest.queues import afresh
 from ingest.storage.breakdowns import by_package
 from ingest.storage.placing import request_review
 from sizetrack.errors import SizetrackError
-from sizetrack.footprint.document import Footprint
-from sizetrack.sources.order import is_final
+from sizetrack.model.footprint import Footprint
+from sizetrack.naming.order import is_final
 
 _DAILY = timedelta(days=1)
 _STILL_NEWS = timedelta(days=2)
@@ -33,7 +34,7 @@ def request_footprints(builds: QuerySet[Build]) -> None:
         footprint_bytes=None,
     )
     now = timezone.now()
-    Resolution.objects.filter(build__in=wanted).update(due_at=now, attempts=0)
+    Resolution.objects.filter(build__in=wanted).update(**afresh())
     unasked = wanted.filter(resolution=None).values_list("pk", flat=True)
     rows = [Resolution(build_id=pk, due_at=now) for pk in unasked]
     Resolution.objects.bulk_create(rows, _BATCH, ignore_conflicts=True)
@@ -42,7 +43,7 @@ def request_footprints(builds: QuerySet[Build]) -> None:
 def request_daily(project: Project, force: bool = False) -> None:
     now = timezone.now()
     idle = Resolution.objects.filter(build__in=latest_releases(project.pk), due_at=None)
-    idle.filter(Q() if force else Q(tried_at__lte=now - _DAILY)).update(due_at=now, attempts=0)
+    idle.filter(Q() if force else Q(tried_at__lte=now - _DAILY)).update(**afresh())
 
 
 def latest_releases(project_id: int) -> list[int]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from ingest.models import Build, SeenFile, Source
-from sizetrack.sources.arranging import arrange
-from sizetrack.sources.filenames import Name, parse_name, says_nightly
-from sizetrack.sources.published import Published
+from sizetrack.naming.arranging import arrange
+from sizetrack.naming.filenames import Name, parse_name, says_nightly
+from sizetrack.naming.published import Published
 
 FileKey = tuple[int, str]  # a source's id, and a path
 

@@ -7,11 +7,11 @@ from django.db.models import Case, F, Value, When
 from packaging.utils import canonicalize_name
 
 from ingest.models import Build, OutlinedFile, Series
-from sizetrack.measure.paths import stable_name
-from sizetrack.measure.report import BuildFacts
-from sizetrack.sources import variants
-from sizetrack.sources.filenames import Name, parse_name
-from sizetrack.sources.order import is_final
+from sizetrack.model.paths import stable_name
+from sizetrack.model.report import BuildFacts
+from sizetrack.naming import variants
+from sizetrack.naming.filenames import Name, parse_name
+from sizetrack.naming.order import is_final
 from sizetrack.text import clean
 
 RECENT_POINTS = 30

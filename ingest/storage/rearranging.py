@@ -12,11 +12,11 @@ from ingest.models import Build, Hit, OutlinedFile, Project, Series, Source
 from ingest.models.builds import FROM_THE_START, SERIES_KEY
 from ingest.storage.naming import FileKey, arranged_names, name_at
 from ingest.storage.placing import place, refresh_series, series_of
-from sizetrack.sources.arranging import arrange
-from sizetrack.sources.filenames import Name, parse_name
-from sizetrack.sources.order import branch_of
-from sizetrack.sources.published import Published
-from sizetrack.sources.variants import UNLABELLED, without_flavour
+from sizetrack.naming.arranging import arrange
+from sizetrack.naming.filenames import Name, parse_name
+from sizetrack.naming.order import branch_of
+from sizetrack.naming.published import Published
+from sizetrack.naming.variants import UNLABELLED, without_flavour
 from sizetrack.watch.rules import EVENT_KINDS
 
 Key = tuple[str, ...]  # the values of SERIES_KEY

@@ -10,10 +10,10 @@ from ingest.storage import blobs
 from ingest.storage.breakdowns import breakdowns
 from ingest.storage.footprints import request_footprints
 from ingest.storage.placing import refresh_series
-from sizetrack.archs import in_order
-from sizetrack.explain.gpus.coverage import archs_to_watch
-from sizetrack.limits import quantities
-from sizetrack.measure.report import Report
+from sizetrack.model.archs import in_order
+from sizetrack.model.gpus.coverage import archs_to_watch
+from sizetrack.model.limits import quantities
+from sizetrack.model.report import Report
 from sizetrack.text import clean, count_of, join_words
 
 

@@ -7,7 +7,7 @@ from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 
 from ingest.models import Project, Source, Token
-from sizetrack.net.addresses import is_url, redact
+from sizetrack.remote.net.addresses import is_url, redact
 
 # A token is long and random, so its hash gives nothing away. A password's hash can be guessed at.
 Keeps = Literal["secrets", "accounts", "nothing"]

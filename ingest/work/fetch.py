@@ -9,9 +9,9 @@ from django.core.files.storage import default_storage
 
 from ingest.intake.listing.reaching import client_for
 from ingest.models import Build, Source
-from ingest.work.leases import drop_dead_connection
+from ingest.queues import drop_dead_connection
 from sizetrack.errors import FetchError
-from sizetrack.net.download import check_room, download
+from sizetrack.remote.net.download import check_room, download
 
 # Beside the archive, its largest binaries lie unpacked while they are measured.
 _ROOM_FACTOR = 3
@@ -19,12 +19,7 @@ _MIN_ROOM = 2**24
 _CHUNK_BYTES = 2**22
 
 
-def fetch(
-    build: Build,
-    folder: Path,
-    progress: Callable[[float], None],
-    arriving: Callable[[Path, int], None],
-) -> Path:
+def fetch(build: Build, folder: Path, progress: Callable[[float], None]) -> Path:
     size = build.published_bytes
     check_room(folder, max((size or 0) * _ROOM_FACTOR, _MIN_ROOM))
     if build.source.kind == Source.Kind.FOLDER:
@@ -34,8 +29,6 @@ def fetch(
 
     def report(done: int, total: int | None) -> None:
         progress(done / total if total else 0)
-        if total:
-            arriving(target, total)
 
     if build.source.kind == Source.Kind.PUSH:
         try:

@@ -5,72 +5,77 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from dataclasses import replace
 
-from django.db.models import F
-
 from ingest.intake.listing.reaching import client_for
 from ingest.models import OutlinedFile, Project, Source
 from ingest.models.builds import FROM_THE_START
+from ingest.queues import Claim, Queue, explain
 from ingest.storage.placing import request_review, series_of
-from sizetrack.errors import RetryableError, SizetrackError
-from sizetrack.measure.outline import Outline
-from sizetrack.net.client import Client
-from sizetrack.sources import variants
-from sizetrack.sources.filenames import parse_name
-from sizetrack.sources.outlines import AT_ONCE, OutlineReader, TooMuchError
-from sizetrack.sources.places import Offer
-from sizetrack.text import clean, count_of
+from sizetrack.errors import SizetrackError
+from sizetrack.model.outline import Outline
+from sizetrack.naming import variants
+from sizetrack.naming.filenames import parse_name
+from sizetrack.remote.listing.places import Offer
+from sizetrack.remote.net.client import Client
+from sizetrack.remote.outlines import AT_ONCE, OutlineReader, TooMuchError
+from sizetrack.text import count_of
 
+OUTLINES = Queue(
+    lambda: (
+        OutlinedFile.objects.filter(source__enabled=True)
+        .select_related("series")
+        .order_by("-position")
+    ),
+    "source__project",
+)
+_CLAIMED_AT_ONCE = 2 * AT_ONCE
 _NO_RANGES = "Its server does not answer range requests, so only measured builds are charted."
 
 log = logging.getLogger(__name__)
 
 
 def read_outlines(project: Project) -> None:
-    for source in project.sources.filter(enabled=True, outlines__tries_left__gt=0).distinct():
-        due = list(source.outlines.filter(tries_left__gt=0).select_related("series"))
-        log.info("%s: reading %s.", project.name, count_of(len(due), "directory", "directories"))
-        is_folder = source.kind == Source.Kind.FOLDER
-        with nullcontext() if is_folder else client_for(source) as client:
-            has_ranges = _read_all(sorted(due, key=lambda row: row.position, reverse=True), client)
-        if not has_ranges and not source.outlines.exclude(download_bytes=None).exists():
-            _give_up(source)
+    for source in project.sources.filter(pk__in=OUTLINES.claimable(project).values("source")):
+        due = count_of(
+            OUTLINES.claimable().filter(source=source).count(), "directory", "directories"
+        )
+        log.info("%s: reading %s.", project.name, due)
+        with nullcontext() if source.kind == Source.Kind.FOLDER else client_for(source) as client:
+            _read_all(source, client)
 
 
-def _read_all(rows: list[OutlinedFile], client: Client | None) -> bool:
-    """False if it stopped, because the first few all lay on a server without ranges."""
+def _read_all(source: Source, client: Client | None) -> None:
     reader = OutlineReader(log.warning, most_download=0)
 
-    def read(row: OutlinedFile) -> Outline | SizetrackError:
+    def read(claim: Claim[OutlinedFile]) -> Outline | SizetrackError:
         try:
-            return reader.read(Offer(row.entry, client))
+            claim.refuse_if_spent()
+            return reader.read(Offer(claim.row.entry, client))
         except SizetrackError as error:
             return error
 
-    pool, refused = ThreadPoolExecutor(AT_ONCE), 0
-    try:
-        for done, (row, found) in enumerate(zip(rows, pool.map(read, rows), strict=True), 1):
-            _save(row, found)
-            refused += isinstance(found, TooMuchError)
-            if refused == done == min(len(rows), AT_ONCE):
-                return False
-    finally:
-        pool.shutdown(cancel_futures=True)
-    return True
+    with ThreadPoolExecutor(AT_ONCE) as pool:
+        while claims := OUTLINES.claim(most=_CLAIMED_AT_ONCE, source=source):
+            found = list(pool.map(read, claims))
+            for claim, each in zip(claims, found, strict=True):
+                _save(claim, each)
+            has_no_ranges = all(isinstance(each, TooMuchError) for each in found)
+            if has_no_ranges and not source.outlines.exclude(download_bytes=None).exists():
+                _give_up(source)
 
 
-def _save(row: OutlinedFile, found: Outline | SizetrackError) -> None:
-    stored = OutlinedFile.objects.filter(pk=row.pk, tries_left__gt=0)
+def _save(claim: Claim[OutlinedFile], found: Outline | SizetrackError) -> None:
+    row = claim.row
     if isinstance(found, SizetrackError):
-        retry = isinstance(found, RetryableError) and found.retry
-        stored.update(error=clean(str(found)), tries_left=F("tries_left") - 1 if retry else 0)
+        claim.fail(*explain(found, row.filename))
         return
     series, name = row.series, parse_name(row.path)
     if name and variants.without_flavour(series.variant, row.flavour) == variants.UNLABELLED:
         name = replace(name, flavour=row.flavour, listed_as=series.channel)
         name = replace(name, variant=variants.from_facts(found.facts) or name.variant)
         series = series_of(series.project_id, name)
-    sizes = {"download_bytes": found.download_bytes, "installed_bytes": found.installed_bytes}
-    stored.update(**sizes, series=series, error="", tries_left=0)
+    claim.finish(
+        download_bytes=found.download_bytes, installed_bytes=found.installed_bytes, series=series
+    )
 
 
 def _give_up(source: Source) -> None:

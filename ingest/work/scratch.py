@@ -14,14 +14,17 @@ _NAME = re.compile(r"build-([0-9]{1,18})-[0-9a-f]{16}\.sizetrack")
 
 
 def folder_for(build: Build) -> Path:
-    """Takes over what an interrupted attempt left, so that its download resumes."""
-    folder: Path = settings.SCRATCH / f"build-{build.pk}-{build.lease.split()[-1]}.sizetrack"
+    """Named for the claim, since a worker that lost its lease may still be writing."""
+    return Path(settings.SCRATCH, f"build-{build.pk}-{build.lease.split()[-1]}.sizetrack")
+
+
+def take_over(build: Build, folder: Path) -> None:
+    """Begin with what an interrupted attempt left, so that its download resumes."""
     for pk, left in _folders():
         if pk == build.pk:
             with suppress(OSError):
                 left.rename(folder)
     folder.mkdir(parents=True, exist_ok=True)
-    return folder
 
 
 def remove(folder: Path) -> None:

@@ -1,15 +1,30 @@
 """The `sizetrack` command. File commands run here; service commands are handed to Django."""
 
+import argparse
 import gc
 import os
 import signal
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from importlib import import_module
+from typing import Any, NoReturn
 
-from sizetrack.cli.arguments import SERVICE_COMMANDS, build_parser
+from sizetrack.cli.service import SERVICE_COMMANDS, run_service_command
 from sizetrack.errors import SizetrackError
 from sizetrack.text import clean
+
+FILE_COMMANDS = {
+    "measure": "measure one build by binary, section, arch and component",
+    "diff": "explain the difference between two builds",
+    "history": "chart every release of a package, and explain its jumps",
+    "footprint": "list every package that an install would bring, with its sizes",
+    "advise": "rank what would shrink a build, or plan to get it under a limit",
+    "check": "fail if a build is too large, lacks an arch or grew too much",
+    "push": "measure a build here and send its report to a server",
+    "ready": "say whether a version may ship",
+    "cache": "show or clear the cache of reports and outlines",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -54,24 +69,34 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 def _run(arguments: list[str]) -> int:
     if arguments and arguments[0] in SERVICE_COMMANDS:
-        return _run_service_command(arguments)
-    options = build_parser().parse_args(arguments)
-    if options.command == "ready" and options.server is None:
-        return _run_service_command(arguments)
+        return run_service_command(arguments)
+    options = _parser(arguments[:1]).parse_args(arguments)
     # A report is a million small objects without cycles; collecting them only costs time.
     gc.set_threshold(5_000_000)
-    from sizetrack.cli import file_commands
-
-    status: int = getattr(file_commands, options.command)(options)
+    status: int = options.run(options)
     sys.stdout.flush()
     return status
 
 
-def _run_service_command(arguments: list[str]) -> int:
-    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sizetrack.settings")
-    from django.core.management import execute_from_command_line
+def _parser(wanted: list[str]) -> argparse.ArgumentParser:
+    """Only the `wanted` command is loaded: start-up is most of a small wheel's time."""
+    parser = argparse.ArgumentParser(
+        prog="sizetrack", description="Say why a build grew, and what would shrink it."
+    )
+    parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in (FILE_COMMANDS | SERVICE_COMMANDS).items():
+        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        if name in wanted:
+            module = import_module(f"sizetrack.cli.commands.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    return parser
 
-    if arguments[0] == "manage":
-        arguments = arguments[1:]
-    execute_from_command_line(["sizetrack", *arguments])
-    return 0
+
+class _Version(argparse.Action):
+    def __call__(self, parser: argparse.ArgumentParser, *_: Any, **__: Any) -> NoReturn:
+        from importlib.metadata import version
+
+        print(f"sizetrack {version('sizetrack')}")
+        parser.exit()

@@ -8,22 +8,22 @@ from itertools import zip_longest
 
 from msgspec import structs
 
-from sizetrack.archs import parse_archs
-from sizetrack.cli.check_view import FileVerdict, checks_of
+from sizetrack.advice.advise import advise
+from sizetrack.cli.checks import FileVerdict, checks_of
 from sizetrack.cli.inputs import Input, Inputs, is_requirement, refuse_bare_name
 from sizetrack.errors import SizetrackError, UnreadableError
-from sizetrack.explain.advice.advise import advise
 from sizetrack.explain.compare import compare
-from sizetrack.explain.comparison import Comparison
-from sizetrack.explain.dependencies.compare import add_dependencies
-from sizetrack.footprint.document import Footprint
-from sizetrack.gate.ruling import Gate, Ruling, Trouble, rule_on
-from sizetrack.gate.unknowns import Subject, doubt_about
-from sizetrack.limits import parse_limit
-from sizetrack.measure.report import FOLDER, Report
-from sizetrack.quantities import MEASURES, Measure, Quantity
+from sizetrack.explain.footprints import compare_installs
+from sizetrack.model.archs import parse_archs
+from sizetrack.model.comparison import Comparison
+from sizetrack.model.footprint import Footprint
+from sizetrack.model.limits import parse_limit
+from sizetrack.model.quantities import MEASURES, Measure, Quantity
+from sizetrack.model.report import FOLDER, Report
 from sizetrack.sizes import parse_growth, require_unit
 from sizetrack.watch.events import Settings
+from sizetrack.watch.gate.ruling import Gate, Ruling, Trouble, rule_on
+from sizetrack.watch.gate.unknowns import Subject, doubt_about
 from sizetrack.watch.points import Gauge, Mark, Point
 from sizetrack.watch.review import review
 from sizetrack.watch.rules import default_rules
@@ -52,7 +52,7 @@ class Checker:
         reports = [self._inputs.report(given[0]), *map(self._baseline_report, given[1:])]
         footprints: Sequence[Footprint] = ()
         if self._needs_footprints:
-            from sizetrack.cli.footprints import footprints_of
+            from sizetrack.cli.footprints import footprints_of  # only this needs the network
 
             footprints = footprints_of(self._inputs, given, reports)
         report, ruling = reports[0], self._rule_on(reports, footprints)
@@ -158,5 +158,4 @@ def _gate_of(options: Namespace, ceilings: list[Settings]) -> Gate:
 def _explained(reports: Sequence[Report], footprints: Sequence[Footprint]) -> Comparison:
     if not footprints:
         return compare(reports[1], reports[0])
-    own = compare(reports[1], reports[0], size="download")
-    return add_dependencies(own, footprints[1], footprints[0])
+    return compare_installs(reports[::-1], footprints[::-1])

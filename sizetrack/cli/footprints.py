@@ -1,21 +1,19 @@
-"""Footprints of what was typed, and one as a tree."""
+"""The footprints of what was typed."""
 
 from collections.abc import Sequence
 from datetime import date
 from pathlib import Path
 
 from sizetrack.cli.inputs import Input, Inputs
-from sizetrack.cli.progress import notify
-from sizetrack.cli.terminal import Terminal
 from sizetrack.errors import FetchError, UnreadableError
-from sizetrack.footprint.catalogue import Catalogue
-from sizetrack.footprint.document import Footprint, branches
-from sizetrack.footprint.take import take_footprint
-from sizetrack.footprint.target import target_of
-from sizetrack.measure.outline import Outline
-from sizetrack.measure.report import Report
-from sizetrack.sizes import format_size
-from sizetrack.sources.outlines import OutlineReader, outline_at
+from sizetrack.model.footprint import Footprint
+from sizetrack.model.outline import Outline
+from sizetrack.model.report import Report
+from sizetrack.naming.target import target_of
+from sizetrack.remote.footprint.catalogue import Catalogue
+from sizetrack.remote.footprint.take import take_footprint
+from sizetrack.remote.outlines import OutlineReader, outline_at
+from sizetrack.render.progress import notify
 
 
 def footprints_of(
@@ -45,31 +43,3 @@ def _outline(inputs: Inputs, given: Input, reader: OutlineReader, report: Report
     if not given.filename.endswith(".whl") or (report and not given.extras):
         return Outline.of(report or inputs.report(given))
     return reader.read(given.offer) if given.offer else outline_at(Path(given.name), given.filename)
-
-
-def show_footprint(footprint: Footprint) -> None:
-    out, root = Terminal(), footprint.packages[0]
-    sizes = (
-        f"{format_size(footprint.download_bytes)} to download, "
-        f"{format_size(footprint.installed_bytes)} installed"
-    )
-    bound = "" if footprint.complete else "at least "
-    out.say(f"{root.name} {root.version} brings {footprint.count}: {bound}{sizes}.", "bold")
-    out.say(f"For {footprint.setting}.", "dim")
-    rows = []
-    for branch in branches(footprint):
-        package, subtotal = branch.package, branch.subtotal
-        own = [format_size(package.download_bytes), format_size(package.installed_bytes)]
-        below = [format_size(subtotal.download), format_size(subtotal.installed)]
-        rows.append(
-            [
-                f"{'  ' * branch.depth}{package.name} {package.version}",
-                *(["unmeasured", ""] if package.unmeasured else own),
-                *(["", ""] if subtotal == package.sizes else below),
-            ]
-        )
-    out.table(["Package", "Download", "Installed", "Branch, download", "Branch, installed"], rows)
-    if footprint.notes:
-        out.say()
-    for note in footprint.notes:
-        out.say(f"- {note}")

@@ -12,13 +12,14 @@ from typing import TYPE_CHECKING
 
 from sizetrack.cli.reading import ReportReader
 from sizetrack.errors import SizetrackError
-from sizetrack.measure.report import Report
-from sizetrack.net.addresses import is_url
+from sizetrack.model.report import Report
+from sizetrack.model.signatures import read_signatures
+from sizetrack.remote.net.addresses import is_url
 
 if TYPE_CHECKING:
     from sizetrack.cli.remote import Indexes
-    from sizetrack.footprint.target import Target
-    from sizetrack.sources.places import Offer
+    from sizetrack.naming.target import Target
+    from sizetrack.remote.listing.places import Offer
 
 _REQUIREMENT = re.compile(r"(?P<name>[A-Za-z0-9][\w.-]*)\s*(\[[^\]]*\])?\s*([(<>=!~].*)?", re.ASCII)
 _FILE_NAME = re.compile(
@@ -98,11 +99,3 @@ def _package_named(text: str) -> str:
     """By a file name or a requirement."""
     name = re.split(r"-(?=[0-9])|[^\w.-]", text.strip())[0]
     return re.sub(r"[-_.]+", "-", name).lower()
-
-
-def read_signatures(path: str | None) -> str:
-    try:
-        return Path(path).read_text("utf-8") if path else ""
-    except (OSError, UnicodeError) as error:
-        reason = getattr(error, "strerror", "it is not UTF-8")
-        raise SizetrackError(f"Cannot read the signatures in {path}: {reason}.") from error

@@ -4,23 +4,23 @@ import hashlib
 import os
 import shutil
 import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sizetrack import cache
-from sizetrack.cli.progress import ProgressBar
 from sizetrack.errors import FetchError, UnreadableError
-from sizetrack.measure.report import Report
-from sizetrack.measure.saved import load_report
-from sizetrack.measure.scratch import scratch_path
-from sizetrack.measure.tuning import tune_process
+from sizetrack.model.report import Report
+from sizetrack.model.saved import begins_a_report, load_report
+from sizetrack.render.progress import ProgressBar
 from sizetrack.text import clean
 
 if TYPE_CHECKING:
-    from sizetrack.sources.places import Offer
+    from sizetrack.remote.listing.places import Offer
 
-_JSON_STARTS = (b"{", b"\xef\xbb\xbf{", b"\xff\xfe{", b"\xfe\xff\0{")
 _END_BYTES = 2**16
 
 
@@ -36,7 +36,7 @@ class ReportReader:
                 return self._measure(path, path.resolve().name, bar)
             if not (name == "-" or path.is_fifo()):
                 return self._read(path, path.name, bar)
-            with scratch_path() as copy:
+            with _scratch_path() as copy:
                 return self._read(_drain(name, copy), "stdin", bar)
 
     def known(self, offer: "Offer") -> Report | None:
@@ -49,27 +49,25 @@ class ReportReader:
             return self.at(entry.url)
         if report := self.known(offer):
             return report
-        from sizetrack.cli.overlap import download_measuring
-        from sizetrack.net.download import check_hash
+        from sizetrack.remote.net.download import check_hash, download
 
-        tune_process()
-        with ProgressBar() as bar, scratch_path() as copy:
+        def progress(done: int, total: int | None) -> None:
+            bar.update(f"Downloading {entry.filename}", done / total if total else 0)
+
+        with ProgressBar() as bar, _scratch_path() as copy:
             try:
-                report = download_measuring(offer, copy, bar, self.signatures, self.trials)
-                check_hash(copy, entry.filename, entry.hashes, report.sha256 if report else "")
+                download(offer.client, entry.url, copy, entry.size, progress)
+                check_hash(copy, entry.filename, entry.hashes)
             except FetchError as error:
                 raise UnreadableError(str(error)) from error
-            if report is None:
-                return self._read(copy, entry.filename, bar)
-        cache.store(self._key(entry.filename, report.sha256, self.trials), report)
-        return report
+            return self._read(copy, entry.filename, bar)
 
     def _read(self, path: Path, filename: str, bar: ProgressBar) -> Report:
         """A file is looked up by its two ends, so that one that is new is not hashed twice."""
         try:
             with path.open("rb") as file:
                 head = file.read(_END_BYTES)
-                if head.lstrip().startswith(_JSON_STARTS):
+                if begins_a_report(head):
                     return _saved(head + file.read(), filename)
                 size = file.seek(0, os.SEEK_END)
                 file.seek(max(size - _END_BYTES, 0))
@@ -89,7 +87,6 @@ class ReportReader:
     def _measure(self, path: Path, filename: str, bar: ProgressBar) -> Report:
         from sizetrack.measure.build import measure_file
 
-        tune_process()
         return measure_file(
             path,
             filename=filename,
@@ -119,3 +116,9 @@ def _drain(name: str, copy: Path) -> Path:
     with copy.open("wb") as target, sys.stdin.buffer if name == "-" else open(name, "rb") as source:
         shutil.copyfileobj(source, target)
     return copy
+
+
+@contextmanager
+def _scratch_path() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="sizetrack-") as folder:
+        yield Path(folder, "download")

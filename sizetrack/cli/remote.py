@@ -8,16 +8,16 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from packaging.requirements import InvalidRequirement, Requirement
 
-from sizetrack.cli.progress import notify
 from sizetrack.environment import flag
 from sizetrack.errors import FetchError, SizetrackError, UnreadableError
-from sizetrack.footprint.catalogue import Catalogue, Edition
-from sizetrack.footprint.target import Target, target_of, targets_for
-from sizetrack.net.addresses import is_url
-from sizetrack.net.client import Client
-from sizetrack.sources.entries import IndexEntry
-from sizetrack.sources.folder import folder_named
-from sizetrack.sources.places import Offer, Place, pip_places
+from sizetrack.naming.target import Target, target_of, targets_for
+from sizetrack.remote.footprint.catalogue import Catalogue, Edition
+from sizetrack.remote.listing.entries import IndexEntry
+from sizetrack.remote.listing.folder import folder_named
+from sizetrack.remote.listing.places import Offer, Place, pip_places
+from sizetrack.remote.net.addresses import is_url
+from sizetrack.remote.net.client import Client
+from sizetrack.render.progress import notify
 
 Pick = tuple[Target, Edition, frozenset[str]]  # with the extras that were asked for
 

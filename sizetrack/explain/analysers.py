@@ -2,9 +2,9 @@
 
 from msgspec import structs
 
-from sizetrack.archs import Arch
-from sizetrack.measure.paths import folder_of
-from sizetrack.measure.report import (
+from sizetrack.model.archs import Arch
+from sizetrack.model.paths import folder_of
+from sizetrack.model.report import (
     HOST,
     Binary,
     Cell,

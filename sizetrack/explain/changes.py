@@ -3,13 +3,16 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from typing import TypeVar
 
 from sizetrack.explain.causes.images import PLAIN
-from sizetrack.explain.comparison import Change
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.explain.words.theme import Context
-from sizetrack.measure.report import Binary
+from sizetrack.explain.theme import Context
+from sizetrack.model.comparison import Change
+from sizetrack.model.report import Binary
 from sizetrack.text import join_words, natural_key, shorten
+
+T = TypeVar("T")
 
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 _MOST_OF_A_KIND = 3
@@ -40,17 +43,15 @@ def list_changes(context: Context) -> list[Change]:
         "needed": needs,
     }
     for kind, describe in facts.items():
-        for text, alike in _by_text(groups, describe)[:_MOST_OF_A_KIND]:
+        for text, alike in _by_fact(groups, describe)[:_MOST_OF_A_KIND]:
             changes.append(Change(kind, f"{text} (in {context.names.of_groups(alike)})"))
     dependencies = _keyed("Dependencies", context.old.dependencies, context.new.dependencies)
     return changes + [Change("dependency", text) for text in dependencies]
 
 
-def codec_changes(context: Context) -> list[tuple[str, list[Group]]]:
-    """Each change of codec as `from LZ4 to zstd`, with the binaries that it happened in."""
-    return _by_text(
-        _changed_groups(context), lambda group: [f"from {a} to {b}" for a, b in _codecs(group)]
-    )
+def codec_changes(context: Context) -> list[tuple[tuple[str, str], list[Group]]]:
+    """Each pair of old and new codecs, with the binaries that it happened in."""
+    return _by_fact(_changed_groups(context), _codecs)
 
 
 def codec_name(codec: str) -> str:
@@ -79,13 +80,13 @@ def _changed_groups(context: Context) -> list[Group]:
     return sorted(groups, key=lambda group: -group.main.bytes)
 
 
-def _by_text(
-    groups: list[Group], describe: Callable[[Group], Iterable[str]]
-) -> list[tuple[str, list[Group]]]:
+def _by_fact(
+    groups: list[Group], describe: Callable[[Group], Iterable[T]]
+) -> list[tuple[T, list[Group]]]:
     found = defaultdict(list)
     for group in groups:
-        for text in describe(group):
-            found[text].append(group)
+        for fact in describe(group):
+            found[fact].append(group)
     return list(found.items())
 
 

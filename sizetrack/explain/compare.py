@@ -5,26 +5,29 @@ from sizetrack.explain.causes.binaries import post_counterparts
 from sizetrack.explain.causes.files import post_copies, post_other_files, post_unpaired
 from sizetrack.explain.causes.owners import Analysers
 from sizetrack.explain.changes import commits_url, list_changes
-from sizetrack.explain.comparison import Cause, Comparison, Side
 from sizetrack.explain.evidence import evidence_for
+from sizetrack.explain.findings import files
+from sizetrack.explain.findings.builds import summary_of
+from sizetrack.explain.findings.causes import findings_of, label_of
 from sizetrack.explain.ledger import Account, Entry, Ledger, are_packed_alike
 from sizetrack.explain.movers.gpu import GpuMovers
 from sizetrack.explain.outside import Outside
 from sizetrack.explain.pairing.groups import Counterparts, find_counterparts
 from sizetrack.explain.selecting import has_copies, select_binary
-from sizetrack.explain.words import files
-from sizetrack.explain.words.causes import label, sentences
-from sizetrack.explain.words.names import Names
-from sizetrack.explain.words.summary import summarise
-from sizetrack.explain.words.theme import NOTABLE, Context, Theme
-from sizetrack.measure.bundled import bundle_of
-from sizetrack.measure.digests import with_like_digests
-from sizetrack.measure.report import ANALYSER, FOLDER, Binary, File, Report
-from sizetrack.measure.signatures import load_signatures
-from sizetrack.quantities import Measure, Sizes
+from sizetrack.explain.short_names import Names
+from sizetrack.explain.theme import NOTABLE, Context, Theme
+from sizetrack.explain.words import forms
+from sizetrack.explain.words.finding import phrase, sentences
+from sizetrack.explain.words.summary import Told
+from sizetrack.model.bundled import bundle_of
+from sizetrack.model.comparison import Cause, Comparison, Side
+from sizetrack.model.digests import with_like_digests
+from sizetrack.model.quantities import Measure, Sizes
+from sizetrack.model.report import ANALYSER, FOLDER, Binary, File, Report
+from sizetrack.model.signatures import load_signatures
 from sizetrack.text import join_words
 
-_ONLY_IN: dict[Measure, str] = {"download": " in the download", "installed": " once installed"}
+MOST_ROWS = 12
 
 
 def compare(
@@ -35,7 +38,7 @@ def compare(
     size: Measure | None = None,
     repository: str = "",
     evidence: bool = True,
-    most_rows: int = 12,
+    most_rows: int = MOST_ROWS,
     copies: bool = True,
 ) -> Comparison:
     """Rank the causes of the change from `old` to `new`.
@@ -45,6 +48,18 @@ def compare(
     only the download really moved. `repository` is the address under which the two commits are
     linked. A table of evidence has `most_rows`; leaving `evidence` out is quicker.
     """
+    return explain(old, new, binary, size, repository, most_rows if evidence else 0, copies)[0]
+
+
+def explain(
+    old: Report,
+    new: Report,
+    binary: str,
+    size: Measure | None,
+    repository: str,
+    most_rows: int,
+    copies: bool,
+) -> tuple[Comparison, list[Told]]:
     old, new = counted_alike(*with_like_digests(old, new))
     counterparts = find_counterparts(old, new)
     names, analysers = Names(old, new, counterparts), Analysers.of(old, new)
@@ -64,19 +79,21 @@ def compare(
     context = Context(Outside(old), Outside(new), groups, names, analysers, GpuMovers(analysers))
     themes = [Theme([account], _size_to_word(account, size), context) for account in accounts]
     themes.sort(key=lambda t: (-abs(t.account.change[size]), -abs(t.delta), t.kind, t.subjects))
-    return Comparison(
+    told = [_tell(theme, themes[0], size, most_rows) for theme in themes]
+    comparison = Comparison(
         old=before,
         new=after,
         binary=binary,
         size=size,
         download_delta=after.download_bytes - before.download_bytes,
         installed_delta=after.installed_bytes - before.installed_bytes,
-        summary=summarise(before, after, binary, themes, size, context),
-        causes=[_cause(theme, themes[0], size, most_rows if evidence else 0) for theme in themes],
+        summary=summary_of((before, after), binary, themes, size, context),
+        causes=[each.cause for each in told],
         changes=list_changes(context),
         commits_url=commits_url(repository, old.facts.commit, new.facts.commit),
         notes=notes,
     )
+    return comparison, told
 
 
 def _post_all(old: Report, new: Report, counterparts: Counterparts, whole: bool) -> list[Account]:
@@ -139,23 +156,22 @@ def _size_to_word(account: Account, size: Measure) -> Measure:
     return size if account.change[size] else other
 
 
-def _cause(theme: Theme, largest: Theme, size: Measure, most_rows: int) -> Cause:
-    first, *more = sentences(theme)
+def _tell(theme: Theme, largest: Theme, size: Measure, most_rows: int) -> Told:
+    lead, *more = findings_of(theme)
     if theme.size != size:
-        first += _ONLY_IN[theme.size]
-    homes = files.likely_homes(theme) if abs(theme.delta) >= abs(largest.delta) * NOTABLE else []
-    if homes:
-        more.append(files.home_sentence(theme, homes))
-    return Cause(
+        lead = forms.ONLY_IN(finding=lead, is_installed=theme.size == "installed")
+    homes = files.homes(theme) if abs(theme.delta) >= abs(largest.delta) * NOTABLE else []
+    cause = Cause(
         kind=theme.kind,
         subject=theme.account.subject,
         download_delta=theme.account.change.download,
         installed_delta=theme.account.change.installed,
-        text=" ".join(f"{sentence}." for sentence in (first, *more)),
-        label=label(theme),
+        text=sentences([lead, *more, *homes]),
+        label=phrase(label_of(theme)).strip(),
         moved=bool(homes or files.providers(theme)),
         evidence=evidence_for(theme, most_rows) if most_rows else [],
     )
+    return Told(cause, theme.context.names.short(cause.subject), lead)
 
 
 def _notes(old: Report, new: Report, analysers: Analysers) -> list[str]:

@@ -6,12 +6,12 @@ from heapq import nsmallest
 
 from msgspec import structs
 
-from sizetrack.explain.comparison import Evidence, EvidenceKind, Row
 from sizetrack.explain.ledger import Account, Entry
-from sizetrack.explain.words.theme import Theme
-from sizetrack.measure.names import demangle
-from sizetrack.measure.report import HOST
-from sizetrack.quantities import Sizes
+from sizetrack.explain.theme import Theme
+from sizetrack.model.comparison import Evidence, EvidenceKind, Row
+from sizetrack.model.names import demangle
+from sizetrack.model.quantities import Sizes
+from sizetrack.model.report import HOST
 
 # A table whose rows account for less than this is beside the point.
 _MIN_SHARE = 0.05

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable
 from functools import cached_property
 
-from sizetrack.measure.paths import python_of
-from sizetrack.measure.report import Binary, File, Report
+from sizetrack.model.paths import python_of
+from sizetrack.model.report import Binary, File, Report
 
 GENERATED = "generated sources"
 SOURCES = "C and C++ sources"

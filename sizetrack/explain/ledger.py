@@ -4,12 +4,13 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TypeVar
+from typing import Any, TypeVar
 
-from sizetrack.explain.comparison import Kind
+from sizetrack.explain.pairing.files import Copy
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.measure.report import File, Report
-from sizetrack.quantities import Measure, Sizes
+from sizetrack.model.comparison import Kind
+from sizetrack.model.quantities import Measure, Sizes
+from sizetrack.model.report import File, Report
 
 _MIN_WITNESS_BYTES = 4096
 _LEVEL_SHARE = 0.02
@@ -27,8 +28,10 @@ class Entry:
     arch: str = ""
     component: str = ""
     unit: str = ""
-    note: str = ""
+    note: str = ""  # for its row of evidence
     expanded: int = 0  # the change in GPU code after its own decompression
+    codecs: tuple[str, str] | None = None  # the old and the new
+    copy: Copy[Any] | None = None
 
 
 @dataclass

@@ -1,23 +1,27 @@
 """Explain the difference between two outlines: by files, since nothing inside them is known."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from sizetrack.explain.comparison import Cause, Comparison, Evidence, Kind, Row, Side
+from sizetrack.explain.compare import MOST_ROWS
 from sizetrack.explain.outside import package_of
-from sizetrack.explain.pairing.files import grouped, pair_other_files
-from sizetrack.explain.words.summary import headline
-from sizetrack.measure.outline import Outline
-from sizetrack.measure.paths import TOP_LEVEL, folder_of, short_names
-from sizetrack.measure.report import File
-from sizetrack.quantities import Measure, Sizes
-from sizetrack.sizes import format_delta, format_size
-from sizetrack.text import count_of, join_words
+from sizetrack.explain.pairing.files import pair_other_files
+from sizetrack.explain.words import forms
+from sizetrack.explain.words.finding import Finding, phrase, sentences
+from sizetrack.explain.words.summary import PlainTopic, summarise
+from sizetrack.model.comparison import Cause, Comparison, Evidence, Kind, Row, Side
+from sizetrack.model.grouping import grouped
+from sizetrack.model.outline import Outline
+from sizetrack.model.paths import TOP_LEVEL, folder_of, short_names
+from sizetrack.model.quantities import Measure, Sizes
+from sizetrack.model.report import File
 
 _ALONE = 0.03  # of all that moved; smaller files are told by folder
-_NOTABLE = 0.1  # of the largest cause
-_MOST_TOLD, _MOST_ROWS = 4, 12
+_NOTABLE = 0.1  # of the largest cause, for all that is not told
+_OF_THE_ARCHIVE = {
+    "archive_compression": (forms.ARCHIVE_COMPRESSION, forms.LABEL_ARCHIVE_COMPRESSION()),
+    "other": (forms.ARCHIVE_HEADERS, forms.LABEL_OTHER()),
+}
 _NOTE = "Only the archives' directories were read, so causes end at files."
 
 
@@ -40,9 +44,16 @@ def compare_outlines(old: Outline, new: Outline, size: Measure = "download") -> 
     large = {move.path for move in moves if abs(move.change[size]) >= floor}
     names = _names(large, old, new)
     groups = grouped(moves, lambda move: (move.kind, _subject(move, move.path in large)))
-    causes = [_cause(names.get(of, ""), of, alike, size) for (_, of), alike in groups.items()]
-    causes.sort(key=lambda cause: (-abs(cause.delta(size)), cause.kind, cause.subject))
-    lines = [f"{headline('The build', before, after, size)}.", *_story(causes, size)]
+    found = [_cause(names.get(of, ""), of, alike, size) for (_, of), alike in groups.items()]
+    found.sort(key=lambda each: (-abs(each[0].delta(size)), each[0].kind, each[0].subject))
+    topics = [PlainTopic(c.delta(size), abs(c.delta(size)), finding) for c, finding in found]
+
+    def beside(told: list[PlainTopic], _: object) -> list[Finding]:
+        rest = sum(topic.delta for topic in topics) - sum(topic.delta for topic in told)
+        is_notable = rest and abs(rest) >= topics[0].weight * _NOTABLE
+        return ([forms.ALL_ELSE(delta=rest)] if is_notable else []) + _dependencies(old, new)
+
+    sides, subject = (before, after), forms.THE_BUILD()
     return Comparison(
         old=before,
         new=after,
@@ -50,8 +61,8 @@ def compare_outlines(old: Outline, new: Outline, size: Measure = "download") -> 
         size=size,
         download_delta=after.download_bytes - before.download_bytes,
         installed_delta=after.installed_bytes - before.installed_bytes,
-        summary=" ".join([*lines, *_dependencies(old, new)]),
-        causes=causes,
+        summary=summarise(subject, sides, size, topics, opening=forms.BY_FILES, after=beside),
+        causes=[cause for cause, _ in found],
         changes=[],
         commits_url="",
         notes=[_NOTE],
@@ -81,50 +92,43 @@ def _names(paths: set[str], old: Outline, new: Outline) -> dict[str, str]:
     return short_names([*sorted(paths), *rivals])
 
 
-def _cause(name: str, subject: str, moves: list[_Move], size: Measure) -> Cause:
+def _cause(name: str, subject: str, moves: list[_Move], size: Measure) -> tuple[Cause, Finding]:
     kind, change = moves[0].kind, Sizes.total(move.change for move in moves)
-    place = "at the top level" if subject == TOP_LEVEL else f"in {subject}"
-    what = name or f"{count_of(len(moves), 'file')} {place}"
-    delta, were = change[size], "was" if len(moves) == 1 else "were"
+    delta, is_one = change[size], len(moves) == 1
+    what: object = name or forms.IN_FOLDER(
+        what=forms.FILES(count=len(moves), is_one=is_one),
+        folder=forms.TOP_FOLDER() if subject == TOP_LEVEL else subject,
+    )
     if kind == "file_changed":
-        verb = "shrank" if delta < 0 else "grew"
-        text, label = f"{what} {verb} by {format_size(abs(delta))}.", f"{name or subject} {verb}"
+        finding = forms.GREW(what=what, delta=delta)
+        label = forms.LABEL_GREW(name=name or subject, delta=delta)
     elif kind.startswith("file_"):
-        verb = kind.removeprefix("file_")
-        text, label = f"{what} ({format_delta(delta)}) {were} {verb}.", f"{what} {verb}"
-    elif kind == "archive_compression":
-        how = "worse" if change.download > 0 else "better"
-        text = f"The same files are packed {how} ({format_delta(change.download)} to download)."
-        label = "Archive compression"
+        arrived, sized = kind == "file_added", forms.WITH_BYTES(what=what, delta=delta, remark=None)
+        finding = forms.CAME_OR_WENT(what=sized, is_one=is_one, arrived=arrived, instead=None)
+        label = forms.LABEL_ADDED(name=what, arrived=arrived)
     else:
-        text = f"The archive's headers changed ({format_delta(change.download)} to download)."
-        label = "Archive headers"
-    largest = sorted(moves, key=lambda move: -abs(move.change[size]))[:_MOST_ROWS]
+        form, label = _OF_THE_ARCHIVE[kind]
+        finding = form(delta=change.download)
+        if size == "installed":
+            finding = forms.ONLY_IN(finding=finding, is_installed=False)
+    largest = sorted(moves, key=lambda move: -abs(move.change[size]))[:MOST_ROWS]
     rows = [
         Row(m.path, m.change.installed, m.change.download, share=m.change[size] / (delta or 1))
         for m in largest
     ]
     share = sum(row.share or 0 for row in rows)
     table = Evidence("files", "Files", "installed", rows, len(moves) - len(rows), share)
-    return Cause(kind, subject, change.download, change.installed, text, label, evidence=[table])
+    words = sentences([finding]), phrase(label)
+    return Cause(
+        kind, subject, change.download, change.installed, *words, evidence=[table]
+    ), finding
 
 
-def _story(causes: list[Cause], size: Measure) -> list[str]:
-    floor = max(abs(causes[0].delta(size)) * _NOTABLE, 1) if causes else 0
-    told = [cause for cause in causes[:_MOST_TOLD] if abs(cause.delta(size)) >= floor]
-    if not told:
-        return []
-    first, *others = (cause.text for cause in told)
-    lines = [f"By files, in {size} bytes, {re.sub(r'^The ', 'the ', first)}", *others]
-    rest = sum(cause.delta(size) for cause in causes[len(told) :])
-    return [*lines, f"All else comes to {format_delta(rest)}."] if abs(rest) >= floor else lines
-
-
-def _dependencies(old: Outline, new: Outline) -> list[str]:
+def _dependencies(old: Outline, new: Outline) -> list[Finding]:
     """What left a wheel has often gone there."""
     before, after = ({package_of(line) for line in each.facts.dependencies} for each in (old, new))
     if new.download_bytes < old.download_bytes and after - before:
-        return [f"It now also depends on {join_words(sorted(after - before), most=4)}."]
+        return [forms.NOW_DEPENDS(packages=sorted(after - before))]
     if new.download_bytes > old.download_bytes and before - after:
-        return [f"It no longer depends on {join_words(sorted(before - after), most=4)}."]
+        return [forms.NO_LONGER_DEPENDS(packages=sorted(before - after))]
     return []

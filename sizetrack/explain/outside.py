@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from sizetrack.measure.paths import stable_name
-from sizetrack.measure.report import Binary, Report
-from sizetrack.measure.signatures import load_signatures
+from sizetrack.model.paths import stable_name
+from sizetrack.model.report import Binary, Report
+from sizetrack.model.signatures import load_signatures
 
 # Every system has these, and which of them a binary names is the linker's business.
 _C_RUNTIME = re.compile(r"lib(c|m|dl|rt|pthread|util|system\.b)\.|ld-linux|api-ms-win-|kernel32\.")

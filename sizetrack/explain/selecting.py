@@ -6,9 +6,9 @@ from fnmatch import fnmatchcase
 
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.pairing.groups import Counterparts, Group, same_code
-from sizetrack.explain.words.names import Names
-from sizetrack.measure.paths import stable_path
-from sizetrack.measure.report import Binary
+from sizetrack.explain.short_names import Names
+from sizetrack.model.paths import stable_path
+from sizetrack.model.report import Binary
 from sizetrack.text import clean, join_words
 
 

@@ -1,26 +1,33 @@
 """Measure one binary: give each of its bytes one section and one cell."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass
 
 from isal import isal_zlib
 from msgspec import structs
 
-from sizetrack.archs import Arch
 from sizetrack.errors import MalformedError
+from sizetrack.measure import go
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bundled import bundle_of
 from sizetrack.measure.curve import Curve
 from sizetrack.measure.formats import read_layout
+from sizetrack.measure.formats.elf import with_symbols
 from sizetrack.measure.gpu.images import Container
-from sizetrack.measure.gpu.inventory import take_inventory
-from sizetrack.measure.gpu.opening import Opener
-from sizetrack.measure.gpu.scan import scan
+from sizetrack.measure.gpu.inventory import place_images, take_inventory
+from sizetrack.measure.gpu.kernel_table import OpenedImage
+from sizetrack.measure.gpu.opening import open_images
+from sizetrack.measure.gpu.scan import Found, scan
 from sizetrack.measure.gpu.trials import Sampling, try_images
-from sizetrack.measure.host import list_namespaces, read_host_code
-from sizetrack.measure.languages import go
+from sizetrack.measure.host import attribute_symbols, list_namespaces
 from sizetrack.measure.layout import Content, Layout, Region, tile
-from sizetrack.measure.report import (
+from sizetrack.measure.symbols import SymbolGroups, group_symbols
+from sizetrack.measure.traces import find_traces
+from sizetrack.model.archs import Arch
+from sizetrack.model.bounds import Allowance
+from sizetrack.model.bundled import Bundle, bundle_of
+from sizetrack.model.report import (
     HOST,
     OVERHEAD,
     UNKNOWN,
@@ -34,8 +41,7 @@ from sizetrack.measure.report import (
     sum_components,
     sum_sizes,
 )
-from sizetrack.measure.signatures import Signatures
-from sizetrack.measure.traces import find_traces
+from sizetrack.model.signatures import Signatures
 
 _ROLES: dict[Content, Role] = {"debug": "debug", "symtab": "symtab", "dynsym": "dynsym"}
 _GPU_CONTENT = ("fatbin", "image")
@@ -45,64 +51,59 @@ _DIGESTED_BYTES, _MOST_DIGESTED_REGIONS = 2**20, 64
 Span = tuple[int, int]  # start and end
 
 
+@dataclass(frozen=True)
+class _Survey:
+    layout: Layout
+    regions: list[Region]  # that tile it
+    found: Found
+
+
+@dataclass(frozen=True)
+class _Host:
+    groups: SymbolGroups
+    units: dict[int, str]
+    warnings: list[str]  # the layout's, with those of its symbols
+    go_modules: Counter[str]
+
+
 def measure_binary(
     file: File,
     format_name: str,
-    opener: Opener,
+    blob: Blob,
     curve: Curve,
+    allowance: Allowance,
     signatures: Signatures,
-    trial_share: float = 0,
+    trial_share: float,
+    pool: Executor,
 ) -> tuple[Binary, list[str]]:
     """The binary and its warnings. Damage never loses bytes: they become `[unknown]`.
 
-    `trial_share` is how much of a build's compression trials this binary may have.
+    The long steps are tasks of the pool, and are merged here. `trial_share` is how much of a
+    build's compression trials this binary may have.
     """
-    blob = opener.blob
-    try:
-        layout = read_layout(format_name, blob)
-    except MalformedError as error:
-        layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
-    regions = tile(layout.regions, blob.size)
+    survey = pool.submit(_survey, blob, format_name, allowance).result()
+    layout, regions, found = survey.layout, survey.regions, survey.found
     bundle = bundle_of(file.path, layout.facts.soname, signatures)
-    found = scan(opener, regions, format_name)
-    gpu = take_inventory(opener, found.containers, regions, layout, curve, bundle, signatures)
-
     spans = _spans_by_role(regions, found.containers)
-    linked_in = {cell.component for cell in gpu.cells}
-    dynamic = {signatures.of_file(name) for name in layout.facts.needed} - linked_in
-    host = read_host_code(layout.symbols, spans["host"], curve, bundle, dynamic, signatures)
+    reading = pool.submit(_read_host, blob, layout, regions, spans["host"], curve)
+    tracing = None
+    if layout.facts.stripped and not bundle.known:
+        tracing = pool.submit(find_traces, blob, regions, format_name, signatures)
+    images = [image for container in found.containers for image in container.images]
+    opened = open_images(blob, images, found.allowance, pool)
+    read = reading.result()
+    rows = place_images(opened, found.containers, regions, read.units, curve, bundle, signatures)
+    linked_in = {each.component for each in rows}
+    called = {signatures.of_file(name) for name in layout.facts.needed} - linked_in
+    with ThreadPoolExecutor(1) as beside:
+        sampling = Sampling(blob, trial_share, pool, found.containers)
+        trying = beside.submit(try_images, sampling, _worth_trying(rows, bundle, trial_share))
+        host = attribute_symbols(read.groups, bundle, called, signatures, pool)
+        gpu = take_inventory(opened, rows)
 
-    unreadable = _size_of([(start, start + size) for start, size in found.unreadable], curve)
-    cells = [
-        *gpu.cells,
-        *host.cells,
-        Cell("overhead", UNKNOWN, UNKNOWN, unreadable.bytes, unreadable.download_bytes),
-    ]
-    for role, role_spans in spans.items():
-        claimed = [c for c in cells if role == ("overhead" if c.role == "gpu" else c.role)]
-        rest = _minus(_size_of(role_spans, curve), claimed)
-        label = OVERHEAD if role == "overhead" else HOST
-        cells.append(Cell(role, label, bundle.library or label, rest.bytes, rest.download_bytes))
-    cells = _merged(cells)
-
-    go_modules = go.code_by_module(blob, regions)
-    namespaces, namespace_cutoff = list_namespaces(host, go_modules, bundle.owner)
-    traces = None
-    if layout.facts.stripped and not bundle.known and not go_modules:
-        traces = find_traces(blob, regions, format_name, signatures)
-
-    trials = []
-    if trial_share and not bundle.known:
-        own = [
-            each
-            for each in gpu.images
-            if each.component == bundle.owner
-            and not (each.loose or each.unread)
-            and Arch.of(each.image.arch).has_known_gpus
-        ]
-        trials = try_images(Sampling(blob, trial_share, opener.pool), own, found.containers)
-
-    warnings = [*layout.warnings, *found.warnings, *gpu.warnings]
+    cells = _all_cells([*gpu.cells, *host.cells], found, spans, curve, bundle)
+    namespaces, namespace_cutoff = list_namespaces(host, read.go_modules, bundle.owner)
+    warnings = [*read.warnings, *found.warnings, *gpu.warnings]
     binary = Binary(
         **structs.asdict(file),
         format=format_name,
@@ -123,21 +124,66 @@ def measure_binary(
             units=gpu.units,
             kernels=gpu.kernels,
             symbols=host.symbols,
-            symbol_cutoff=host.cutoff,
+            symbol_cutoff=read.groups.cutoff,
             namespaces=namespaces,
             namespace_cutoff=namespace_cutoff,
             fatbins=gpu.fatbins,
-            traces=traces,
-            trials=trials,
+            traces=tracing.result() if tracing and not read.go_modules else None,
+            trials=trying.result(),
         ),
     )
     return binary, [f"{file.path}: {warning}." for warning in warnings[:_MOST_WARNINGS]]
 
 
+def _survey(blob: Blob, format_name: str, allowance: Allowance) -> _Survey:
+    try:
+        layout = read_layout(format_name, blob)
+    except MalformedError as error:
+        layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
+    regions = tile(layout.regions, blob.size)
+    return _Survey(layout, regions, scan(blob, regions, format_name, allowance))
+
+
+def _read_host(
+    blob: Blob, layout: Layout, regions: list[Region], spans: list[Span], curve: Curve
+) -> _Host:
+    layout = with_symbols(blob, layout)
+    groups = group_symbols(layout.symbols, spans, curve)
+    return _Host(groups, layout.units, layout.warnings, go.code_by_module(blob, regions))
+
+
+def _worth_trying(rows: list[OpenedImage], bundle: Bundle, share: float) -> list[OpenedImage]:
+    """Those that the project's own flags control."""
+    return [
+        each
+        for each in (rows if share and not bundle.known else ())
+        if each.component == bundle.owner
+        and not (each.loose or each.unread)
+        and Arch.of(each.image.arch).has_known_gpus
+    ]
+
+
+def _all_cells(
+    named: list[Cell], found: Found, spans: dict[Role, list[Span]], curve: Curve, bundle: Bundle
+) -> list[Cell]:
+    """With a bracketed one for what the `named` leave of each role."""
+    unreadable = _size_of([(start, start + size) for start, size in found.unreadable], curve)
+    cells = [
+        *named,
+        Cell("overhead", UNKNOWN, UNKNOWN, unreadable.bytes, unreadable.download_bytes),
+    ]
+    for role, role_spans in spans.items():
+        claimed = [c for c in cells if role == ("overhead" if c.role == "gpu" else c.role)]
+        rest = _minus(_size_of(role_spans, curve), claimed)
+        label = OVERHEAD if role == "overhead" else HOST
+        cells.append(Cell(role, label, bundle.library or label, rest.bytes, rest.download_bytes))
+    return _merged(cells)
+
+
 def _code_digest(blob: Blob, regions: list[Region]) -> str:
     """The sizes and first bytes of the machine code, which patchelf and strip leave alone."""
     code = [region for region in regions if region.content in ("code", "fatbin")]
-    # A second GPU section repeats the first, and a spool may not have kept its start.
+    # A second GPU section only repeats the first.
     repeats = [region for region in code if region.content == "fatbin"][1:2]
     digest = 0
     for region in (each for each in code[:_MOST_DIGESTED_REGIONS] if each not in repeats):

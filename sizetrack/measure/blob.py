@@ -6,13 +6,14 @@ Files are read, not mapped: a mapped 2 GB library would count against peak memor
 import io
 import os
 import threading
+import weakref
 from collections.abc import Iterator
 from dataclasses import dataclass
 from struct import Struct
-from typing import IO, Any, Protocol
+from typing import Any, Protocol
 
-from sizetrack.errors import MalformedError
-from sizetrack.measure.bounds import MAX_TABLE_BYTES
+from sizetrack.errors import MalformedError, UnreadableError
+from sizetrack.model.bounds import MAX_TABLE_BYTES
 
 _FIRST_SEARCHED, _MOST_SEARCHED = 2**8, 2**22  # bytes in one read
 
@@ -22,11 +23,21 @@ class Sliceable(Protocol):
 
 
 class SharedFile:
-    """A file that several threads read at their own offsets."""
+    """A file that threads read at their own offsets. Another process opens it again by its path."""
 
-    def __init__(self, file: IO[bytes]) -> None:
-        self._file = file
+    def __init__(self, path: str | os.PathLike[str], identity: object = None) -> None:
+        self.path = os.path.realpath(path)
+        self._file = open(path, "rb", buffering=0)  # noqa: SIM115
+        self.close = weakref.finalize(self, self._file.close)
         self._lock = threading.Lock()
+        status = os.fstat(self._file.fileno())
+        self.size = self._file.seek(0, os.SEEK_END)
+        self._identity = status.st_ino, self.size, status.st_mtime_ns
+        if identity not in (None, self._identity):
+            raise UnreadableError("it changed while it was being read")
+
+    def __reduce__(self) -> tuple[type, tuple[object, ...]]:
+        return SharedFile, (self.path, self._identity)
 
     def __getitem__(self, span: slice) -> bytes:
         if hasattr(os, "pread"):
@@ -34,15 +45,6 @@ class SharedFile:
         with self._lock:
             self._file.seek(span.start)
             return self._file.read(span.stop - span.start)
-
-    def fileno(self) -> int:
-        return self._file.fileno()
-
-    def write(self, offset: int, data: bytes | memoryview) -> None:
-        with self._lock:
-            self._file.seek(offset)
-            self._file.write(data)
-            self._file.flush()
 
 
 @dataclass(frozen=True)
@@ -54,6 +56,14 @@ class Blob:
     @classmethod
     def of(cls, data: bytes) -> "Blob":
         return cls(data, len(data))
+
+    @classmethod
+    def at(cls, path: str | os.PathLike[str]) -> "Blob":
+        file = SharedFile(path)
+        return cls(file, file.size)
+
+    def chunks(self, size: int) -> Iterator[bytes]:
+        return (self.peek(offset, size) for offset in range(0, self.size, size))
 
     def read(self, offset: int, size: int) -> bytes:
         self._check(offset, size)
@@ -105,7 +115,10 @@ class BlobReader(io.RawIOBase):
         return True
 
     def seek(self, offset: int, whence: int = io.SEEK_SET) -> int:
-        self.position = offset + (0, self.position, self.blob.size)[whence]
+        position = offset + (0, self.position, self.blob.size)[whence]
+        if position < 0:
+            raise OSError("before the start of the file")
+        self.position = position
         return self.position
 
     def readinto(self, buffer: Any) -> int:

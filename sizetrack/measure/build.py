@@ -1,37 +1,32 @@
 """Measure one build, be it an archive, a folder or a bare binary."""
 
-import hashlib
 import os
-import zipfile
-from collections.abc import Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
+from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
-from typing import IO
+from typing import IO, cast
 
+from sizetrack import cache
 from sizetrack.errors import MalformedError, UnreadableError
-from sizetrack.measure.archives.arriving import Arrival, read_arriving
 from sizetrack.measure.archives.folder import list_members, read_folder
-from sizetrack.measure.archives.helpers import Helpers
 from sizetrack.measure.archives.image import is_image, read_image
-from sizetrack.measure.archives.nested import check_nested
 from sizetrack.measure.archives.tar import is_conda, read_conda, read_tar, tar_kind
-from sizetrack.measure.archives.zip import read_directory, read_zip
-from sizetrack.measure.blob import Blob, SharedFile
-from sizetrack.measure.bounds import check_member
+from sizetrack.measure.archives.zip import checked_members, read_directory, read_zip
+from sizetrack.measure.blob import Blob, BlobReader, SharedFile
 from sizetrack.measure.build_facts import read_build_facts
-from sizetrack.measure.cores import usable_cores
-from sizetrack.measure.digests import Digest
+from sizetrack.measure.collector import Collector, Progress
+from sizetrack.measure.digests import Digest, sha256_of
 from sizetrack.measure.formats import HEAD_BYTES, identify
-from sizetrack.measure.members import Collector, Progress
-from sizetrack.measure.paths import roll_up
-from sizetrack.measure.report import BARE, FOLDER, FORMAT, IMAGE, File, Report
-from sizetrack.measure.signatures import Signatures, load_signatures
+from sizetrack.measure.members import Measuring, Unpacked
+from sizetrack.model.bounds import check_member
+from sizetrack.model.nested import check_nested
+from sizetrack.model.paths import roll_up
+from sizetrack.model.report import BARE, FOLDER, FORMAT, IMAGE, File, Report
+from sizetrack.model.signatures import load_signatures
 from sizetrack.text import clean
 
 _MOST_WARNINGS = 200
-_CHUNK_BYTES, _HASHED_LAST = 2**22, 384 * 2**20
+_CHUNK_BYTES = 2**20
 _SOLID_WARNING = "The archive is one compressed stream, so download bytes inside it are coarse."
 
 
@@ -54,100 +49,53 @@ def measure_file(
     """
     is_folder = Path(path).is_dir()
     name = clean(filename or (Path(path).resolve() if is_folder else Path(path)).name)[:255]
-    with ExitStack() as stack:
-        try:
-            file = None if is_folder else stack.enter_context(open(path, "rb"))
-        except OSError as error:
-            raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
-        try:
-            job = _Job(name, load_signatures(signatures), progress, trials, reuse)
-            return _measure_open(file, job) if file else _measure_folder(Path(path), job)
-        except (UnreadableError, MalformedError) as error:
-            kind = type(error) if isinstance(error, UnreadableError) else UnreadableError
-            raise kind(f"Cannot measure {name}: {error}.") from error
-        except OSError as error:
-            raise UnreadableError(f"Cannot measure {name}: {error.strerror or error}.") from error
-
-
-def measure_arriving(
-    arrival: Arrival, filename: str, signatures: str, trials: bool
-) -> Report | None:
-    """None if it is no plain zip, or anything is amiss: `measure_file` then has the answer."""
-    if not filename.endswith((".whl", ".zip")):
-        return None
-    job = _Job(
-        clean(filename)[:255], load_signatures(signatures), lambda share: None, trials, reuse=True
+    try:
+        file = None if is_folder else SharedFile(path)
+    except OSError as error:
+        raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
+    job = Measuring(
+        load_signatures(signatures), 0, trials, reuse and cache.limit() > 0, not is_folder
     )
     try:
-        with ThreadPoolExecutor(1) as hasher, job.running(arrival.size) as (collector, members):
-            sha256 = hasher.submit(_sha256, Blob(arrival, arrival.size), collector)
-            read_arriving(arrival, collector, members)
-        return _report(job, collector, "zip", arrival.size, sha256.result())
-    except (UnreadableError, MalformedError, OSError, MemoryError):
-        return None
+        if file is None:
+            return _measure_folder(Path(path), name, job, progress)
+        with closing(file):
+            return _measure_archive(Blob(file, file.size), name, job, progress)
+    except (UnreadableError, MalformedError) as error:
+        kind = type(error) if isinstance(error, UnreadableError) else UnreadableError
+        raise kind(f"Cannot measure {name}: {error}.") from error
+    except OSError as error:
+        raise UnreadableError(f"Cannot measure {name}: {error.strerror or error}.") from error
 
 
-@dataclass(frozen=True)
-class _Job:
-    name: str
-    signatures: Signatures
-    progress: Progress
-    trials: bool
-    reuse: bool
-
-    @contextmanager
-    def running(self, size: int) -> Iterator[tuple[Collector, Executor]]:
-        """Members wait for their images, so the two kinds of work cannot share a pool."""
-        threads = usable_cores()
-        with (
-            ThreadPoolExecutor(threads) as images,
-            ThreadPoolExecutor(threads + 1) as members,
-        ):
-            collector = Collector(
-                self.signatures, images, self.progress, size, self.trials, self.reuse
-            )
-            try:
-                yield collector, members
-            except BaseException:
-                collector.cancelled.set()
-                members.shutdown(cancel_futures=True)
-                raise
-            finally:
-                collector.core_is_free.set()
+def _measure_archive(blob: Blob, name: str, job: Measuring, progress: Progress) -> Report:
+    with Collector(replace(job, archive_bytes=blob.size), progress) as collector:
+        collector.expect(blob.size)  # its processes start while a directory is read
+        archive = _read(blob, name, collector)
+        sha256 = collector.pool.submit(sha256_of, blob)
+        collector.wait()
+        return _report(name, collector, archive, sha256.result())
 
 
-def _measure_open(file: IO[bytes], job: _Job) -> Report:
-    blob = Blob(SharedFile(file), file.seek(0, os.SEEK_END))
-    with ThreadPoolExecutor(1) as hasher, job.running(blob.size) as (collector, members):
-        infos = read_directory(file) if blob.peek(0, 2) == b"PK" else None
-        # The hash's end waits until a zip is inflated, since tables are then built on one core.
-        is_zip = infos is not None and not is_conda(infos)
-        sha256 = hasher.submit(_sha256, blob, collector, _HASHED_LAST if is_zip else 0)
-        archive = _read(file, blob, job.name, infos, collector, members)
-    digest = sha256.result()
-    return _report(job, collector, archive, blob.size, digest)
-
-
-def _measure_folder(root: Path, job: _Job) -> Report:
+def _measure_folder(root: Path, name: str, job: Measuring, progress: Progress) -> Report:
     files = list_members(root)
     size = sum(file.size for file in files)
-    with job.running(max(size, 1)) as (collector, members):
-        collector.is_archive = False
-        digest = read_folder(files, collector, members)
-    return _report(job, collector, FOLDER, size, digest)
+    with Collector(replace(job, archive_bytes=size), progress) as collector:
+        return _report(name, collector, FOLDER, read_folder(files, collector))
 
 
-def _report(job: _Job, collector: Collector, archive: str, size: int, sha256: str) -> Report:
-    binaries = sorted(collector.binaries, key=lambda binary: (-binary.bytes, binary.path))
-    files = sorted(collector.files, key=lambda file: file.path)
+def _report(name: str, collector: Collector, archive: str, sha256: str) -> Report:
+    job, taken, size = collector.job, collector.taken, collector.job.archive_bytes
+    binaries = sorted(taken.binaries, key=lambda binary: (-binary.bytes, binary.path))
+    files = sorted(taken.files, key=lambda file: file.path)
     solid = archive not in ("zip", "tar", BARE, FOLDER)
-    warnings = sorted(collector.warnings)[:_MOST_WARNINGS]
-    packages = sum(path.endswith("METADATA") for path in collector.texts)
+    warnings = sorted(taken.warnings)[:_MOST_WARNINGS]
+    packages = sum(path.endswith("METADATA") for path in taken.texts)
     is_many = archive in (FOLDER, IMAGE) and packages > 1
     report = Report(
         format=FORMAT,
         analyser=job.signatures.analyser,
-        filename=job.name,
+        filename=name,
         sha256=sha256,
         archive=archive,
         solid=solid,
@@ -155,7 +103,7 @@ def _report(job: _Job, collector: Collector, archive: str, size: int, sha256: st
         installed_bytes=sum(each.bytes for each in (*binaries, *files)),
         overhead_bytes=size - sum(each.download_bytes for each in (*binaries, *files)),
         warnings=[_SOLID_WARNING, *warnings] if solid else warnings,
-        facts=read_build_facts({} if is_many else collector.texts),
+        facts=read_build_facts({} if is_many else taken.texts),
         binaries=binaries,
         folders=roll_up(files),
         files=files,
@@ -165,33 +113,27 @@ def _report(job: _Job, collector: Collector, archive: str, size: int, sha256: st
     return report
 
 
-def _read(
-    source: IO[bytes],
-    blob: Blob,
-    name: str,
-    infos: list[zipfile.ZipInfo] | None,
-    collector: Collector,
-    pool: Executor,
-) -> str:
+def _read(blob: Blob, name: str, collector: Collector) -> str:
     """Feed the collector, and return the kind of archive."""
     head = blob.peek(0, HEAD_BYTES)
-    if infos is not None and is_conda(infos):
-        read_conda(blob, infos, collector)
-        return "conda"
-    if infos is not None:
-        read_zip(blob, infos, collector, pool, Helpers(source, infos, collector).take)
+    if head.startswith(b"PK"):
+        infos = checked_members(read_directory(cast(IO[bytes], BlobReader(blob))))
+        if is_conda(infos):
+            read_conda(blob, infos, collector)
+            return "conda"
+        read_zip(blob, infos, collector)
         return "zip"
     if format_name := identify(head):
         check_member(name, 1, blob.size)
         digest = Digest()
-        for offset in range(0, blob.size, _CHUNK_BYTES):
-            digest.update(blob.peek(offset, _CHUNK_BYTES))
+        for chunk in blob.chunks(_CHUNK_BYTES):
+            digest.update(chunk)
         file = File(name, blob.size, blob.size, str(digest), stored=True)
-        collector.take_binary(file, format_name, blob, ([0, blob.size], [0, blob.size]))
+        collector.take_unpacked(Unpacked(file, format_name, ([0, blob.size], [0, blob.size]), blob))
         return BARE
     if kind := tar_kind(head):
         read_tar(blob, collector)
-        if not is_image(outer := {file.path: file for file in collector.files}):
+        if not is_image(outer := {file.path: file for file in collector.taken.files}):
             return kind
         collector.forget()
         read_image(blob, outer, collector)
@@ -205,13 +147,3 @@ def _what_it_is(head: bytes) -> str:
     if head.removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"<"):
         return "it is an HTML or XML page, probably an error page saved under this name"
     return "it is not a wheel, zip, conda package, tarball or native binary"
-
-
-def _sha256(blob: Blob, collector: Collector, held_back: int = 0) -> str:
-    digest = hashlib.sha256()
-    for offset in range(0, blob.size, _CHUNK_BYTES):
-        if blob.size - offset <= held_back:
-            collector.core_is_free.wait()
-        if not collector.cancelled.is_set():
-            digest.update(blob.peek(offset, _CHUNK_BYTES))
-    return digest.hexdigest()

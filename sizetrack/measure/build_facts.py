@@ -3,11 +3,13 @@
 import json
 import re
 from collections.abc import Mapping
-from email.parser import HeaderParser
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from sizetrack.measure.report import BuildFacts
+from sizetrack.model.report import BuildFacts
 from sizetrack.text import clean
+
+if TYPE_CHECKING:
+    from packaging.metadata import RawMetadata
 
 MAX_TEXT_BYTES, MAX_METADATA_BYTES = 2**20, 2**24
 
@@ -53,6 +55,12 @@ def read_build_facts(texts: Mapping[str, bytes]) -> BuildFacts:
     )
 
 
+def read_metadata(text: str) -> "RawMetadata":
+    from packaging.metadata import parse_email  # slow to import, and few processes need it
+
+    return parse_email(text)[0]
+
+
 def _is_only_for_extras(requirement: str) -> bool:
     """`sys_platform == "linux" or extra == "gpu"` holds without an extra too."""
     marker = re.sub(r"""'[^']*'|"[^"]*\"""", "''", requirement.partition(";")[2][:_LONGEST_MARKER])
@@ -68,11 +76,11 @@ def _is_only_for_extras(requirement: str) -> bool:
 
 def _read(name: str, text: str) -> dict[str, Any]:
     if name == "METADATA":
-        headers = HeaderParser().parsestr(text)
-        required = [str(item) for item in headers.get_all("Requires-Dist", [])]
+        metadata = read_metadata(text)
+        required = metadata.get("requires_dist", [])
         return {
-            "name": headers["Name"],
-            "version": headers["Version"],
+            "name": metadata.get("name"),
+            "version": metadata.get("version"),
             "dependencies": [item for item in required if not _is_only_for_extras(item)],
         }
     if name.endswith(".json"):

@@ -1,21 +1,14 @@
-"""A file's digest: its CRC-32, its size and its XXH3 hash, joined by hyphens.
+"""Take the digest of a file as its bytes pass."""
 
-A zip's directory gives only the first two, and so do reports of versions before 1.2. Those prove
-nothing of a file that ends in its own CRC-32, as firmware does: all such files have the same one.
-"""
-
-from collections.abc import Sequence
-from typing import TypeVar
+import hashlib
 
 import xxhash
 from isal import isal_zlib
-from msgspec import structs
 
-from sizetrack.measure.report import Binary, File, Report
+from sizetrack.measure.blob import Blob
+from sizetrack.model.digests import checksum_digest
 
-F = TypeVar("F", bound=File)
-
-_OF_ALL_THAT_END_IN_THEIRS = "2144df1c"
+_CHUNK_BYTES = 2**18  # it stays in the processor's cache
 
 
 class Digest:
@@ -32,31 +25,8 @@ class Digest:
         return f"{checksum_digest(self.crc, self._size)}-{self._hash.hexdigest()}"
 
 
-def checksum_digest(crc: int, size: int) -> str:
-    return f"{crc:08x}-{size:x}"
-
-
-def with_like_digests(*reports: Report) -> Sequence[Report]:
-    """If any lacks hashes, all are given only what checksums can tell."""
-    files = (file for report in reports for file in (*report.binaries, *(report.files or ())))
-    if all(file.digest.count("-") > 1 for file in files):
-        return reports
-    return [
-        structs.replace(
-            report,
-            binaries=[by_checksum(binary) for binary in report.binaries],
-            files=report.files and [by_checksum(file) for file in report.files],
-        )
-        for report in reports
-    ]
-
-
-def by_checksum(file: F) -> F:
-    digest = "-".join(file.digest.split("-")[:2])
-    if digest.startswith(_OF_ALL_THAT_END_IN_THEIRS):
-        digest += f"-{file.download_bytes:x}-{file.path}"
-    if isinstance(file, Binary):
-        return structs.replace(
-            file, digest=digest, facts=structs.replace(file.facts, data_digest="")
-        )
-    return structs.replace(file, digest=digest)
+def sha256_of(blob: Blob) -> str:
+    digest = hashlib.sha256()
+    for chunk in blob.chunks(_CHUNK_BYTES):
+        digest.update(chunk)
+    return digest.hexdigest()

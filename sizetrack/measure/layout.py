@@ -7,7 +7,7 @@ from typing import Literal
 import numpy as np
 
 from sizetrack.measure.curve import Ints
-from sizetrack.measure.report import PADDING, BinaryFacts
+from sizetrack.model.report import PADDING, BinaryFacts
 
 # "fatbin" holds only GPU code; "data" may hold some; "image" is part of a bare cubin.
 Content = Literal["code", "data", "fatbin", "image", "debug", "symtab", "dynsym", "other"]
@@ -43,6 +43,7 @@ class Layout:
     slices: list[Region] = field(default_factory=list)
     facts: BinaryFacts = field(default_factory=BinaryFacts)
     warnings: list[str] = field(default_factory=list)
+    fatbin_sections: list[int] | None = None  # of an ELF file whose symbols are still to be read
 
 
 def tile(regions: Iterable[Region], size: int, gap: str = PADDING) -> list[Region]:

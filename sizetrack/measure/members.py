@@ -1,34 +1,30 @@
-"""Take in the members of an archive, from any thread, and measure those that are binaries."""
+"""Read one member of an archive, and measure it if it is a binary. Any process may do this."""
 
-import threading
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import CancelledError, Executor, as_completed
-from contextlib import closing, suppress
+import os
+import tempfile
+from collections.abc import Callable, Iterator
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import dataclass, field
 from itertools import chain
 from math import log2
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import Protocol
 
 from sizetrack import cache
 from sizetrack.measure import build_facts
-from sizetrack.measure.archives.inflate import Marks
-from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import Allowance
+from sizetrack.measure.blob import Blob, SharedFile
 from sizetrack.measure.deflating import DeflateTrial
 from sizetrack.measure.digests import Digest
 from sizetrack.measure.formats import HEAD_BYTES, identify
-from sizetrack.measure.prefetch import prefetched
-from sizetrack.measure.report import Binary, File
-from sizetrack.measure.signatures import Signatures
-from sizetrack.measure.spool import LeftOutError, Spool
+from sizetrack.measure.inflate import Marks
+from sizetrack.measure.pool import InPlace
+from sizetrack.model.bounds import Allowance
+from sizetrack.model.grouping import batches
+from sizetrack.model.report import Binary, File
+from sizetrack.model.signatures import Signatures
 
-if TYPE_CHECKING:
-    from sizetrack.measure.gpu.opening import Opener
-
-Progress = Callable[[float], None]  # called with the share of the work that is done
-Chunks = Generator[bytes, None, None]
-
-_IN_MEMORY_BYTES = 24 * 2**20
-_BATCH_BYTES = 2**22
+# A larger binary lies in a scratch file while it is measured, and is shared out among tasks.
+IN_MEMORY_BYTES = 24 * 2**20
+_RUN_BYTES = 2**22
 
 
 class Member(Protocol):
@@ -36,170 +32,141 @@ class Member(Protocol):
 
     path: str
     size: int
-    packed_size: int  # 0 in a tarball, which does not say it ahead and is read only once
     stored: bool
 
-    def chunks(self) -> Chunks:
-        """From its start, each time. Closing them ends any process behind them."""
+    def chunks(self) -> Iterator[bytes]: ...
 
     def finish(self, crc: int) -> Marks:
         """Called after the last chunk. The marks run from (0, 0) to the member's two sizes."""
 
-
-M = TypeVar("M", bound=Member)
-
-
-def largest_first(members: Iterable[M]) -> list[M]:
-    return sorted(members, key=lambda member: -member.size)
+    def cache_key(self, job: "Measuring") -> tuple[object, ...] | None:
+        """None unless it is worth keeping for the next build."""
 
 
-class Collector:
-    def __init__(
-        self,
-        signatures: Signatures,
-        image_pool: Executor,
-        progress: Progress,
-        archive_bytes: int,
-        trials: bool = False,
-        reuse: bool = False,
-    ) -> None:
-        self.archive_bytes, self.trials = archive_bytes, trials
-        self.reuse = reuse and cache.limit() > 0
-        self.is_archive = True  # a folder cannot be packed better
-        self.binaries: list[Binary] = []
-        self.files: list[File] = []
-        self.texts: dict[str, bytes] = {}
-        self.warnings: list[str] = []
-        self.progress = progress
-        self.cancelled, self.core_is_free = threading.Event(), threading.Event()
-        self.signatures = signatures
-        self._image_pool = image_pool
-        self._paths: dict[str, int] = {}
+@dataclass(frozen=True)
+class Measuring:
+    """What all the tasks of one build know."""
 
-    def forget(self) -> None:
-        """What was taken so far turned out to be the wrapping."""
-        for taken in (self.binaries, self.files, self.texts, self.warnings, self._paths):
-            taken.clear()
+    signatures: Signatures
+    archive_bytes: int
+    trials: bool
+    reuse: bool
+    is_archive: bool  # a folder cannot be packed better
+    scratch: str = ""
+    advance: Callable[[int], object] = int  # is told of bytes that have been read
 
-    def unique(self, path: str) -> str:
-        """Archives may hold one name twice; a report may not."""
-        name = path
-        while name in self._paths:
-            self._paths[path] += 1
-            name = f"{path} ({self._paths[path]})"
-        if self._paths.get(path) == 2:
-            self.warnings.append(f"{path}: the archive holds this name more than once.")
-        self._paths[name] = 1
-        return name
+    def trial_share(self, download_bytes: int) -> float:
+        """A member's part of the trials: a power of two, so that it recurs in the next build."""
+        share = max(download_bytes, 1) / max(self.archive_bytes, 1)
+        return min(2.0 ** round(log2(share)), 1) if self.trials else 0
 
-    def counter(self, total: int) -> Callable[[int], None]:
-        """A function to call with each further part of `total` bytes."""
-        done, lock = 0, threading.Lock()
 
-        def advance(size: int) -> None:
-            nonlocal done
-            with lock:
-                done += size
-            if done >= total:
-                self.core_is_free.set()
-            self.progress(min(done / max(total, 1), 1))
+@dataclass(frozen=True)
+class Unpacked:
+    file: File
+    format_name: str | None  # if it is a binary
+    marks: Marks
+    content: Blob  # empty, unless it is a binary or holds facts of the build
 
-        return advance
 
-    def take_all(self, members: Iterable[M], pool: Executor, take: Callable[[M], object]) -> None:
-        """In parallel, starting in this order."""
+@dataclass
+class Taken:
+    binaries: list[Binary] = field(default_factory=list)
+    files: list[File] = field(default_factory=list)
+    texts: dict[str, bytes] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
 
-        def take_batch(batch: list[M]) -> None:
-            for member in batch:
-                take(member)
+    def add(self, other: "Taken") -> None:
+        self.binaries += other.binaries
+        self.files += other.files
+        self.texts |= other.texts
+        self.warnings += other.warnings
 
-        futures, batch, filled = [], [], 0
-        for member in members:
-            batch.append(member)
-            filled += member.size
-            if filled >= _BATCH_BYTES:
-                futures.append(pool.submit(take_batch, batch))
-                batch, filled = [], 0
-        for future in as_completed([*futures, pool.submit(take_batch, batch)]):
-            future.result()
 
-    def take(self, member: Member) -> Binary | None:
-        """Returns it if it is a binary that gave no warning."""
-        with suppress(LeftOutError), closing(member.chunks()) as chunks:
-            return self._take(member, chunks, bool(member.packed_size) and not self.trials)
-        with closing(member.chunks()) as chunks:
-            return self._take(member, chunks, may_leave_out=False)
+def take_batch(members: list[Member], job: Measuring) -> Taken:
+    taken = Taken()
+    for member in members:
+        taken.add(take(member, job, InPlace()))
+    job.advance(sum(member.size for member in members))
+    return taken
 
-    def _take(self, member: Member, chunks: Iterator[bytes], may_leave_out: bool) -> Binary | None:
-        head = b""
-        while len(head) < HEAD_BYTES and (chunk := next(chunks, None)) is not None:
-            head += chunk
-        chunks = chain([head], chunks)
-        if (format_name := identify(head)) and member.size > _IN_MEMORY_BYTES:
-            return self._take_spooled(member, chunks, format_name, may_leave_out)
-        kept: list[bytes] = []
-        is_text = build_facts.is_wanted(member.path, member.size)
-        file, marks = self._read(member, chunks, kept.append if format_name or is_text else len)
-        data = b"".join(kept)
-        kept.clear()
-        if format_name:
-            return self.take_binary(file, format_name, Blob.of(data), marks)
-        self.files.append(file)
-        if is_text:
-            self.texts[member.path] = data
-        return None
 
-    def take_binary(self, file: File, format_name: str, blob: Blob, marks: Marks) -> Binary | None:
-        return self._measure(file, format_name, self._opener(blob, file.download_bytes), marks)
+def take(member: Member, job: Measuring, pool: Executor) -> Taken:
+    key = member.cache_key(job) if job.reuse else None
+    if key and (known := cache.load(key, Binary)):
+        return Taken([known])
+    taken = measure(pool.submit(unpack, member, job).result(), job, pool)
+    if key and taken.binaries and not taken.warnings:
+        cache.store(key, taken.binaries[0])
+    return taken
 
-    def _take_spooled(
-        self, member: Member, chunks: Iterator[bytes], format_name: str, may_leave_out: bool
-    ) -> Binary | None:
-        from sizetrack.measure.lookahead import Lookahead
 
-        with Spool(may_leave_out) as spool, prefetched(chunks) as blocks:
-            opener = self._opener(Blob(spool, member.size), member.packed_size)
-            file, marks = self._read(member, blocks, Lookahead(spool, opener).take)
-            opener.allowance = Allowance(file.download_bytes, self.archive_bytes)
-            return self._measure(file, format_name, opener, marks)
+def unpack(member: Member, job: Measuring) -> Unpacked:
+    head, rest = b"", member.chunks()
+    while len(head) < HEAD_BYTES and (chunk := next(rest, None)) is not None:
+        head += chunk
+    chunks, format_name = chain([head], rest), identify(head)
+    if format_name and member.size > IN_MEMORY_BYTES:
+        descriptor, path = tempfile.mkstemp(dir=job.scratch)
+        with open(descriptor, "wb") as copy:
+            file, marks = _read(member, chunks, job, copy.write)
+        return Unpacked(file, format_name, marks, Blob.at(path))
+    kept: list[bytes] = []
+    is_wanted = format_name or build_facts.is_wanted(member.path, member.size)
+    file, marks = _read(member, chunks, job, kept.append if is_wanted else len)
+    return Unpacked(file, format_name, marks, Blob.of(b"".join(kept)))
 
-    def _read(
-        self, member: Member, chunks: Iterator[bytes], keep: Callable[[bytes], object]
-    ) -> tuple[File, Marks]:
-        digest, trial = Digest(), None
-        if self.trials and member.stored and self.is_archive:
-            trial = DeflateTrial(member.size, self.trial_share(member.size))
-        for chunk in chunks:
-            if self.cancelled.is_set():
-                raise CancelledError
+
+def measure(unpacked: Unpacked, job: Measuring, pool: Executor) -> Taken:
+    file, blob = unpacked.file, unpacked.content
+    if unpacked.format_name is None:
+        return Taken(files=[file], texts={file.path: blob.peek(0, blob.size)} if blob.size else {})
+    from sizetrack.measure.binary import measure_binary  # with NumPy, which pure wheels never need
+    from sizetrack.measure.curve import Curve
+
+    binary, warnings = measure_binary(
+        file,
+        unpacked.format_name,
+        blob,
+        Curve(*unpacked.marks),
+        Allowance(file.download_bytes, job.archive_bytes),
+        job.signatures,
+        job.trial_share(file.download_bytes),
+        pool,
+    )
+    if isinstance(copy := blob.data, SharedFile) and os.path.dirname(copy.path) == job.scratch:
+        copy.close()
+        pool.submit(os.remove, copy.path)
+    return Taken([binary], warnings=warnings)
+
+
+def _read(
+    member: Member, chunks: Iterator[bytes], job: Measuring, keep: Callable[[bytes], object]
+) -> tuple[File, Marks]:
+    digest, trial = Digest(), None
+    if job.trials and member.stored and job.is_archive:
+        trial = DeflateTrial(member.size, job.trial_share(member.size))
+
+    def take_in(run: list[bytes]) -> None:
+        for chunk in run:
             digest.update(chunk)
             if trial:
                 trial.update(chunk)
             keep(chunk)
-        marks = member.finish(digest.crc)
-        sizes, deflated = (member.size, marks[1][-1]), trial.result() if trial else None
-        return File(member.path, *sizes, str(digest), member.stored, deflated_bytes=deflated), marks
 
-    def trial_share(self, download_bytes: int) -> float:
-        """A member's part of the trials: a power of two, so that it recurs in the next build."""
-        share = max(download_bytes, 1) / self.archive_bytes
-        return min(2.0 ** round(log2(share)), 1) if self.trials else 0
-
-    def _opener(self, blob: Blob, download_bytes: int) -> "Opener":
-        from sizetrack.measure.gpu.opening import Opener  # with NumPy, which pure wheels never need
-
-        return Opener(blob, self._image_pool, Allowance(download_bytes, self.archive_bytes))
-
-    def _measure(
-        self, file: File, format_name: str, opener: "Opener", marks: Marks
-    ) -> Binary | None:
-        from sizetrack.measure.binary import measure_binary
-        from sizetrack.measure.curve import Curve
-
-        share = self.trial_share(file.download_bytes)
-        binary, warnings = measure_binary(
-            file, format_name, opener, Curve(*marks), self.signatures, share
-        )
-        self.binaries.append(binary)
-        self.warnings.extend(warnings)
-        return None if warnings else binary
+    runs = batches(chunks, len, _RUN_BYTES)
+    if member.size > IN_MEMORY_BYTES:
+        # Inflating sets the pace of the whole build, so another thread does all else.
+        with ThreadPoolExecutor(1) as beside:
+            last = beside.submit(take_in, [])
+            for run in runs:
+                last.result()
+                last = beside.submit(take_in, run)
+                job.advance(sum(map(len, run)))
+            last.result()
+    else:
+        for run in runs:
+            take_in(run)
+    marks = member.finish(digest.crc)
+    sizes, deflated = (member.size, marks[1][-1]), trial.result() if trial else None
+    return File(member.path, *sizes, str(digest), member.stored, deflated_bytes=deflated), marks

@@ -1,49 +1,32 @@
-"""An outline: what a zip's directory and a few small members say, without inflating the rest."""
+"""Read a zip's outline, without inflating more than a few small members."""
 
 import os
 import re
 import zipfile
 from bisect import bisect_right
 from copy import copy
-from email.parser import HeaderParser
 from typing import IO
 
 from isal import isal_zlib
-from msgspec import Struct
 
 from sizetrack.errors import MalformedError, UnreadableError
 from sizetrack.measure.archives.tar import is_conda
 from sizetrack.measure.archives.zip import ZipMember, checked_members, read_directory
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.build_facts import MAX_METADATA_BYTES, is_wanted, read_build_facts
-from sizetrack.measure.digests import by_checksum, checksum_digest
-from sizetrack.measure.report import BuildFacts, File, Report
+from sizetrack.measure.build_facts import (
+    MAX_METADATA_BYTES,
+    is_wanted,
+    read_build_facts,
+    read_metadata,
+)
+from sizetrack.model.digests import by_checksum, checksum_digest
+from sizetrack.model.outline import Outline
+from sizetrack.model.report import File
 from sizetrack.text import clean
 
 _METADATA = re.compile(r"[^/]+\.dist-info/METADATA")
 _MOST_TEXTS = 4  # each costs a request
 _HEADER_BYTES = 2**17  # the most that a member's name and extra fields can take
-
-
-class Outline(Struct, frozen=True):
-    filename: str
-    download_bytes: int
-    installed_bytes: int
-    files: list[File]
-    facts: BuildFacts
-    requirements: list[str]  # as its metadata spells them, with those of its extras
-    requires_python: str = ""
-    extras: list[str] | None = None  # None if they are not known
-
-    @classmethod
-    def of(cls, report: Report) -> "Outline":
-        """A report does not keep the requirements of extras."""
-        files = [
-            File(each.path, each.bytes, each.download_bytes, each.digest, each.stored)
-            for each in (*report.binaries, *(report.files or ()))
-        ]
-        sizes = report.download_bytes, report.installed_bytes
-        return cls(report.filename, *sizes, files, report.facts, report.facts.dependencies)
 
 
 def read_outline(file: IO[bytes], filename: str) -> Outline:
@@ -66,11 +49,7 @@ def _read(file: IO[bytes], filename: str) -> Outline:
         for info in _texts_among(infos)
     }
     metadata = next((text for path, text in texts.items() if _METADATA.fullmatch(path)), b"")
-    headers = HeaderParser().parsestr(metadata.decode(errors="replace"))
-
-    def values(name: str) -> list[str]:
-        return [clean(" ".join(str(value).split())) for value in headers.get_all(name, [])]
-
+    fields = read_metadata(metadata.decode(errors="replace"))
     files = [
         File(
             clean(info.orig_filename),
@@ -87,9 +66,9 @@ def _read(file: IO[bytes], filename: str) -> Outline:
         installed_bytes=sum(each.bytes for each in files),
         files=[by_checksum(each) for each in files],
         facts=read_build_facts(texts),
-        requirements=values("Requires-Dist"),
-        requires_python="".join(values("Requires-Python")[:1]),
-        extras=values("Provides-Extra"),
+        requirements=[clean(" ".join(line.split())) for line in fields.get("requires_dist", [])],
+        requires_python=clean(fields.get("requires_python", "").strip()),
+        extras=[clean(extra.strip()) for extra in fields.get("provides_extra", [])],
     )
 
 
@@ -107,7 +86,7 @@ def _content(file: IO[bytes], info: zipfile.ZipInfo, next_start: int) -> bytes:
     data = file.read(min(next_start - info.header_offset, info.compress_size + _HEADER_BYTES))
     moved = copy(info)
     moved.header_offset = 0
-    member = ZipMember(Blob.of(data), moved, clean(info.filename), lambda size: None)
+    member = ZipMember(Blob.of(data), moved, clean(info.filename))
     content = b"".join(member.chunks())
     member.finish(isal_zlib.crc32(content))
     return content

@@ -8,8 +8,8 @@ import numpy as np
 
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.layout import Region
-from sizetrack.measure.report import Trace
-from sizetrack.measure.signatures import Signatures
+from sizetrack.model.report import Trace
+from sizetrack.model.signatures import Signatures
 from sizetrack.text import clean
 
 MOST_TRACES = 2000

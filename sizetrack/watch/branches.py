@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import datetime
 from itertools import pairwise
 
-from sizetrack.sources.order import base_of, branch_of, is_patch
+from sizetrack.naming.order import base_of, branch_of, is_patch
 
 
 @dataclass(frozen=True)

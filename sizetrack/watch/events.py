@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from sizetrack.limits import Limit
+from sizetrack.model.limits import Limit
 from sizetrack.watch.points import Gauge, Mark, Track
 
 # Why an event no longer counts, though nothing came back. Version 1.0.0 left some `unknown`.

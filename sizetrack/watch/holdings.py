@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from sizetrack.measure.paths import stable_path
-from sizetrack.measure.report import Binary, Cell, File, Report, Size, Unit
+from sizetrack.model.paths import stable_path
+from sizetrack.model.report import Binary, Cell, File, Report, Size, Unit
 from sizetrack.watch.points import Gauge
 from sizetrack.watch.shapes import Shape
 

@@ -5,12 +5,12 @@ from dataclasses import dataclass, field
 from datetime import date
 from fnmatch import fnmatchcase
 
-from sizetrack.explain.gpus.coverage import archs_to_watch
-from sizetrack.limits import quantities
-from sizetrack.measure.paths import stable_path
-from sizetrack.measure.report import Report
-from sizetrack.quantities import QUANTITY_NAMES, Quantity
-from sizetrack.sources.order import moment_of
+from sizetrack.model.gpus.coverage import archs_to_watch
+from sizetrack.model.limits import quantities
+from sizetrack.model.paths import stable_path
+from sizetrack.model.quantities import QUANTITY_NAMES, Quantity
+from sizetrack.model.report import Report
+from sizetrack.naming.order import moment_of
 
 
 @dataclass(frozen=True, order=True, slots=True)

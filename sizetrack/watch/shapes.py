@@ -3,8 +3,8 @@
 import re
 from collections import Counter
 
-from sizetrack.measure.paths import stable_path
-from sizetrack.measure.report import Report
+from sizetrack.model.paths import stable_path
+from sizetrack.model.report import Report
 
 # By way of splitting the build, the change of each part in installed bytes.
 Shape = dict[str, Counter[str]]

@@ -44,11 +44,11 @@ def conda_package(files, index=b"{}", links=None):
     return wheel(parts, zipfile.ZIP_STORED)
 
 
-def measure(data, filename="demo-1.0-py3-none-any.whl", **options):
+def measure(data, filename="demo-1.0-py3-none-any.whl", trials=False, **options):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "build")
         path.write_bytes(data)
-        return measure_file(path, filename=filename, **options)
+        return measure_file(path, filename=filename, trials=trials, **options)
 
 
 def report(files, **options):

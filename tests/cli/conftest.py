@@ -9,7 +9,6 @@ from sizetrack.cli import main
 def run(tmp_path, monkeypatch, capfd):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("gc.set_threshold", lambda _: None)
-    monkeypatch.setattr("sizetrack.cli.reading.tune_process", lambda: None)
 
     def run(line, status=0):
         try:

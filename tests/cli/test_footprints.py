@@ -32,8 +32,8 @@ def test_every_package_is_counted_once_and_hardly_any_byte_is_read(pips, ask, ru
     assert pips.downloads == []
     assert sum(size for _, size in pips.parts) < sum(sizes) / 100
     pips.parts.clear()
-    tree = [line[:14].rstrip() for line in run("footprint app").out.splitlines()[5:]]
-    assert tree == ["app 1.0", "  left 1.0", "    base 1.5", "  right 2.0"]
+    tree = [line[:10].rstrip() for line in run("footprint app").out.splitlines()[5:]]
+    assert tree == ["app", "  left", "    base", "  right"]
     assert (
         max(size for _, size in pips.parts) <= 2048
     )  # only each file's end, to see it is the same

@@ -5,8 +5,8 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from lxml import html
 
-from sizetrack.history.quota import quota_of
-from sizetrack.sources.entries import IndexEntry
+from sizetrack.cli.history.quota import quota_of
+from sizetrack.remote.listing.entries import IndexEntry
 from tests.builders.archives import demo_wheel, wheel
 from tests.builders.gpu import code
 from tests.builders.names import release
@@ -59,7 +59,7 @@ def test_deep_says_what_it_downloads_and_explains_by_arch(pips, run, monkeypatch
         data = demo_wheel(archs=("sm_70", "sm_75", "sm_80", "sm_86", "sm_90")[:archs])
         pips.publish(release(version), data, hashed=True)
     with monkeypatch.context() as patch:
-        patch.setattr("sizetrack.cli.histories.FIRST_TRY_BYTES", 1000)
+        patch.setattr("sizetrack.cli.history.taking.FIRST_TRY_BYTES", 1000)
         assert "--deep 1 would download 2 files" in run("history demo").err
         assert pips.downloads == []
     output = run("history demo")
@@ -113,7 +113,7 @@ def test_a_server_without_ranges_gives_a_notice_or_an_error(releases, run, fault
     output = run(f"{HISTORY} --csv")
     assert output.out == expected
     assert "does not answer range requests" in output.err
-    monkeypatch.setattr("sizetrack.cli.histories._MOST_WITHOUT_RANGES", 10**6)
+    monkeypatch.setattr("sizetrack.cli.history.taking._MOST_WITHOUT_RANGES", 10**6)
     assert "would take more than 1.00 MB" in run(HISTORY, 2).err
 
 

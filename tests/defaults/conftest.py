@@ -7,6 +7,5 @@ from tests.support.desk import Desk
 def desk(db, tmp_path, monkeypatch, capfd, settings, slack):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr("gc.set_threshold", lambda _: None)
-    monkeypatch.setattr("sizetrack.cli.reading.tune_process", lambda: None)
     settings.SLACK_WEBHOOK_SECRET = slack.webhook
     return Desk(tmp_path, capfd)

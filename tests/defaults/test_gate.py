@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sizetrack.limits import LIMITS
+from sizetrack.model.limits import LIMITS
 from tests.builders.archives import wheel
 from tests.support.desk import named, noise, wheel_of
 from tests.support.packages import package, publish

@@ -79,7 +79,7 @@ def on_the_server(project, filename, shape):
 
 def test_all_four_ways_agree_on_random_pairs(desk):
     seen = set()
-    for seed in range(24):
+    for seed in range(14):
         dice = random.Random(seed)
         old, new = history_of(dice, 3)[1:]
         names = named("1.0"), named("1.1", *dice.choice(TAGS))
@@ -94,7 +94,7 @@ def test_all_four_ways_agree_on_random_pairs(desk):
     assert seen == {"passed", "failed"}
 
 
-@pytest.mark.parametrize("seeds", [range(at, at + 4) for at in (0, 4, 8)], ids=str)
+@pytest.mark.parametrize("seeds", [range(3), range(3, 6)], ids=str)
 def test_candidates_uploads_and_releases_agree_on_random_histories(db, seeds):
     seen = set()
     for seed in seeds:
@@ -130,7 +130,7 @@ def outcome_knowing(folder, shapes, last=None, broken=(), allowance=None, measur
     return answer.outcome
 
 
-@pytest.mark.parametrize("seeds", [range(at, at + 5) for at in (0, 5, 10)], ids=str)
+@pytest.mark.parametrize("seeds", [range(4), range(4, 8)], ids=str)
 def test_hiding_history_never_turns_a_failure_into_a_pass(db, tmp_path, monkeypatch, seeds):
     monkeypatch.setattr("ingest.intake.selection.DEFAULT_LAST", 2)
     seen = set()

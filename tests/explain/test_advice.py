@@ -5,8 +5,8 @@ import zstandard
 from msgspec import structs
 
 from sizetrack import advise
-from sizetrack.archs import parse_arch, parse_archs
 from sizetrack.errors import SizetrackError
+from sizetrack.model.archs import parse_arch, parse_archs
 from tests.builders.archives import measure, report, wheel
 from tests.builders.elf import elf
 from tests.builders.gpu import Unit, code, cubin, fatbin, library, mangled, offload_bundle
@@ -92,7 +92,9 @@ def test_each_kind_of_waste_gets_its_remedy_ranked_and_estimates_are_marked():
         Unit("ptx", {"p": 9000}, ("compute_75",)),
         CUDNN,
     )
-    advice = advise(measure(wheel({"a.so": data, "a.so.1": data}, zipfile.ZIP_STORED))).advice
+    advice = advise(
+        measure(wheel({"a.so": data, "a.so.1": data}, zipfile.ZIP_STORED), trials=True)
+    ).advice
     estimates = {remedy.kind for remedy in advice if remedy.estimate}
     assert estimates == {"unlink_library", "instantiate_once"}
     assert {remedy.kind for remedy in advice} - estimates == {
@@ -201,7 +203,7 @@ def test_relocatable_code_is_a_finding_of_its_own():
 @pytest.mark.parametrize("codec", ["none", "lz4"])
 def test_compression_is_measured_on_the_build(codec):
     data = wheel({"a.so": library(Unit("ops", {"k": 900_000}, codec=codec))})
-    found = remedies(measure(data))["compress_for_size", ""]
+    found = remedies(measure(data, trials=True))["compress_for_size", ""]
     real = len(zstandard.compress(cubin({"k": 900_000}, "sm_70"), 19))
     stored = measure(data).binaries[0].archs["sm_70"].bytes
     assert found.installed_saving == pytest.approx(stored - real, rel=0.01)
@@ -209,7 +211,7 @@ def test_compression_is_measured_on_the_build(codec):
 
 def test_rocm_code_is_offered_compressed_bundles():
     bundle = offload_bundle({"gfx90a": bytes(90_000), "gfx942": bytes(90_000)})
-    remedy = remedies(measure(wheel({"a.so": elf({".hip_fatbin": bundle})})))[
+    remedy = remedies(measure(wheel({"a.so": elf({".hip_fatbin": bundle})}), trials=True))[
         "offload_compress", ""
     ]
     assert (remedy.estimate, remedy.installed_saving) == (False, pytest.approx(180_000, rel=0.01))

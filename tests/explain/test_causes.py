@@ -4,8 +4,8 @@ import pytest
 
 from sizetrack import compare
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.markdown import to_markdown
-from sizetrack.measure import host
+from sizetrack.render.comparisons import FOLDED, comparison_blocks
+from sizetrack.render.markdown import to_markdown
 from tests.builders.archives import demo_wheel, measure, report, thinned, wheel
 from tests.builders.gpu import Unit, code, library, mangled
 from tests.support.comparing import causes, kinds, rows
@@ -179,7 +179,7 @@ def test_stripping_is_symbols_and_debug_and_not_a_library_that_left():
 
 
 def test_a_symbol_that_crosses_the_cut_off_is_neither_added_nor_removed(monkeypatch):
-    monkeypatch.setattr(host, "MOST_SYMBOLS", 2)
+    monkeypatch.setattr("sizetrack.measure.symbols.MOST_SYMBOLS", 2)
     old, new = (
         {"a.so": library(host={"big": big, "b": b, "c": 1000, "d": 80})}
         for big, b in ((5000, 992), (6000, 1008))
@@ -266,6 +266,7 @@ def test_commits_are_linked_when_the_repository_is_known():
 
 
 def test_names_stay_text_in_markdown():
-    text = to_markdown(compare(report({}), report({"<img src=x>|@team[a](b)`.so": library(OPS)})))
+    found = compare(report({}), report({"<img src=x>|@team[a](b)`.so": library(OPS)}))
+    text = to_markdown(comparison_blocks(found, FOLDED))
     assert "&lt;img src=x&gt;\\|@&#8203;team\\[a\\](b)\\`.so" in text
     assert "<img" not in text

@@ -3,8 +3,8 @@
 import pytest
 
 from sizetrack import advise
-from sizetrack.archs import Arch, parse_archs
-from sizetrack.explain.gpus.coverage import Coverage
+from sizetrack.model.archs import Arch, parse_archs
+from sizetrack.model.gpus.coverage import Coverage
 from tests.builders.archives import measure, report, thinned
 from tests.builders.elf import elf
 from tests.builders.gpu import Unit, fatbin, image, library, mangled

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sizetrack import compare
-from sizetrack.explain.comparison import waterfall
+from sizetrack.render.comparisons import waterfall_of
 from tests.builders.archives import measure, report, thinned, wheel
 from tests.builders.gpu import Unit, code, library, mangled
 from tests.support.comparing import causes, sizes
@@ -86,7 +86,7 @@ def test_a_waterfall_loses_no_cause(old, new):
     comparison = compare(old, new)
     size = comparison.size
     change = comparison.new.bytes(size) - comparison.old.bytes(size)
-    assert sum(step.delta for step in waterfall(comparison, 3)) == change
+    assert sum(bar.bytes for bar in waterfall_of(comparison, 3).bars[1:-1]) == change
 
 
 @given(builds, builds)

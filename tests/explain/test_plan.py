@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from sizetrack import advise
 from sizetrack.errors import SizetrackError
-from sizetrack.limits import Limit
+from sizetrack.model.limits import Limit
 from tests.builders.archives import report
 from tests.builders.gpu import Unit, library, mangled
 

@@ -171,7 +171,7 @@ def test_a_release_is_ready_when_nothing_is_missing_over_a_ceiling_or_unaccepted
     project = small_project()
     for variant in ("cu110", "cu111"):
         push(project, release("1.0", variant))
-    assert reasons() == (False, "There is no build of version 2.0.")
+    assert reasons()[1].startswith("There is no build of version 2.0.")
     push(project, release("2.0"), host=60_000)
     assert reasons()[1].startswith("Missing: cu111.")
     push(project, release("2.0", "cu111"))

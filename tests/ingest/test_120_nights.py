@@ -37,11 +37,8 @@ def die(*_):
 
 
 @pytest.mark.django_db
-@pytest.mark.parametrize(
-    "faults", [False, True], ids=["calm", "with 429s, 500s and a killed worker"]
-)
-def test_each_event_gives_one_message_on_its_night_with_its_cause(
-    index, slack, settings, monkeypatch, faults
+def test_each_event_gives_one_message_on_its_night_through_429s_500s_and_a_killed_worker(
+    index, slack, settings, monkeypatch
 ):
     settings.SLACK_WEBHOOK_SECRET = slack.webhook
     project = tracked(index)
@@ -57,10 +54,11 @@ def test_each_event_gives_one_message_on_its_night_with_its_cause(
             index.publish(nightly(published, variant, python), wheel_of(published, variant))
         for file in list(index.files.values())[:-30]:
             file.listed = False
-        polling.poll(project, force=True)
+        polling.request_poll(project)
+        polling.poll(project)
         assert all(work())
         settle(project)
-        if faults and Delivery.objects.filter(state="pending").exists():
+        if Delivery.objects.filter(state="pending").exists():
             with monkeypatch.context() as patch, pytest.raises(Killed):
                 patch.setitem(delivery._SENDERS, "slack", die)
                 delivery.deliver_due()

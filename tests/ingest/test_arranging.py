@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sizetrack.sources.arranging import arrange
-from sizetrack.sources.filenames import parse_name
-from sizetrack.sources.published import Published
+from sizetrack.naming.arranging import arrange
+from sizetrack.naming.filenames import parse_name
+from sizetrack.naming.published import Published
 
 NOW = datetime(2026, 1, 1, tzinfo=UTC)
 PY = "cp312-cp312"

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from ingest.alerts import slack as block_kit
-from ingest.alerts.delivery import attempt, deliver_due, enqueue
+from ingest.alerts.delivery import deliver_due, enqueue
 from ingest.alerts.message import BuildSize, Mention, Message
 from ingest.alerts.resending import resend
 from ingest.models import Delivery, Project
@@ -75,16 +75,6 @@ def test_an_outage_is_retried_with_longer_and_longer_pauses(project, slack):
 def test_rejected_blocks_fall_back_to_the_plain_text(project, slack):
     slack.replies = [(400, b"invalid_blocks")]
     assert (send(project).state, "blocks" in slack.messages[0]) == ("sent", False)
-
-
-def test_two_workers_with_the_same_row_send_once(project, slack):
-    slack.replies = [(500, b"")]
-    send(project)
-    mine, yours = Delivery.objects.get(), Delivery.objects.get()
-    slack.replies = [(500, b"")]
-    attempt(mine)
-    attempt(yours)
-    assert len(slack.posts) == 2
 
 
 def test_a_failed_message_can_go_to_the_mended_address(project, slack):

@@ -6,6 +6,7 @@ import shutil
 import pytest
 from django.core.management import call_command
 
+from ingest.intake import polling
 from ingest.intake.listing.presets import PRESETS
 from ingest.intake.previewing import preview
 from ingest.intake.tracking import edit_source, plan_sources
@@ -70,7 +71,8 @@ def test_a_line_that_shows_itself_late_takes_its_builds_along_and_tells_nothing(
     index.publish(tagged(2, "manylinux2014"), wheel())
     sync(project)
     assert lines() == {"default": ["1", "2"], "manylinux_2_28": ["2"]}
-    assert [each.standing for each in Incident.objects.all()] == ["rearranged"]
+    # The new tag is still larger than the one that it stands against, and that was told already.
+    assert [each.standing for each in Incident.objects.all()] == ["rearranged", "history"]
     assert len(slack.texts) == 1
 
 
@@ -81,7 +83,9 @@ def test_pushed_builds_are_told_apart_too_and_a_candidate_meets_its_own_line():
         story.publish(tagged(version, "manylinux_2_28"), files={"data": 90_000})
     candidate = story.publish(tagged(3, "manylinux_2_28"), candidate=True)
     assert list(lines().values()) == [["1", "2"], ["1", "2"]]
-    assert (story.incidents, candidate.series.variant) == ([], "manylinux_2_28")
+    # Only the second tag's first build jumps, against the first tag. There is no zigzag.
+    assert story.incidents == [("step", "rearranged"), ("step", "history")]
+    assert candidate.series.variant == "manylinux_2_28"
 
 
 def test_two_branches_in_parallel_do_not_zigzag(index, slack):
@@ -182,7 +186,8 @@ def test_an_unchanged_page_is_not_read_again_but_an_edit_counts(index, monkeypat
     poll(project)
     with monkeypatch.context() as patch:
         patch.setattr("ingest.intake.polling.arranged_names", None)
-        assert poll(project, force=True).queued == []
+        polling.request_poll(project)
+        assert poll(project).queued == []
     assert Source.objects.get().matched == 5
     edit_source(Source.objects.get(), {"last": 3})
     assert len(poll(project).queued) == 2

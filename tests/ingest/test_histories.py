@@ -106,7 +106,8 @@ def test_upload_times_put_a_patch_that_is_found_in_history_on_its_branch(story, 
     for version, host in [("2.4.0", 800), ("2.5.0", 800), ("2.4.1", 60_000)]:
         index.publish(release(version), demo_wheel(host=host))
     project = tracked(index)
-    polling.poll(project, force=True)
+    polling.request_poll(project)
+    polling.poll(project)
     for day, version in enumerate(["2.4.0", "2.5.0", "2.4.1"], 1):
         Build.objects.filter(version=version).update(uploaded_at=f"2025-01-0{day}T00:00Z")
     sync(project)
@@ -438,7 +439,7 @@ def test_readiness_tells_a_release_how_it_differs_from_its_last_nightly(story):
     story.release("2.0.1", cudnn=30_000, **ONE_ARCH)
     answer = readiness(story.project, "2.0.1")
     found = answer.builds[0].nightly
-    assert (answer.passed, found.build, found.archs_lost) == (True, last.pk, ["sm_75"])
+    assert (answer.passed, found.build, found.archs_lost) == (False, last.pk, ["sm_75"])
     assert "cuDNN" in found.summary
 
 

@@ -257,7 +257,7 @@ def test_tonights_alert_does_not_wait_for_a_long_backfill(index):
     project = tracked(index, last=1)
     sync(project)
     index.publish(nightly(2), LARGE)
-    polling.poll(tracked(index, last=100), force=True)
+    polling.poll(tracked(index, last=100))
     next(work())
     assert (len(titles()), Build.objects.due().count()) == (1, 6)
 

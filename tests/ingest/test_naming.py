@@ -4,9 +4,8 @@ from datetime import UTC, datetime
 import pytest
 
 from ingest.storage.placing import name_of
-from sizetrack.measure.report import BuildFacts
-from sizetrack.sources.filenames import parse_name
-from sizetrack.sources.order import position
+from sizetrack.model.report import BuildFacts
+from sizetrack.naming.filenames import Name, parse_name
 
 
 @pytest.mark.parametrize(
@@ -122,7 +121,9 @@ def test_an_unlabelled_wheel_takes_its_variant_from_its_version_file():
 def test_builds_sort_by_their_own_date_and_version_and_not_by_upload(channel, versions):
     uploads = random.Random(1)
     places = [
-        position(channel, v, 0, datetime(2026, 1, uploads.randint(1, 28), tzinfo=UTC))
+        Name("demo", v, listed_as=channel).position(
+            datetime(2026, 1, uploads.randint(1, 28), tzinfo=UTC)
+        )
         for v in versions
     ]
     assert places == sorted(set(places))

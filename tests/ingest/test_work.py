@@ -1,8 +1,6 @@
 import os
 import shutil
 import signal
-import time
-from contextlib import nullcontext
 from datetime import timedelta
 
 import pytest
@@ -12,14 +10,12 @@ from ingest.intake import polling
 from ingest.models import Build
 from ingest.pipeline import work
 from ingest.storage.blobs import load_report
-from ingest.work import leases, scratch
+from ingest.work import scratch
+from ingest.work.builds import BUILDS, process
 from ingest.work.measurer import Measurer
-from ingest.work.process import process
-from sizetrack import cache
-from sizetrack.errors import FetchError
-from tests.builders.archives import demo_wheel, measure, wheel
+from tests.builders.archives import demo_wheel, measure
 from tests.builders.elf import elf
-from tests.builders.gpu import code, fatbin, image
+from tests.builders.gpu import fatbin, image
 from tests.builders.names import release
 from tests.support.history import sync, tracked
 
@@ -27,7 +23,8 @@ pytestmark = pytest.mark.django_db
 
 
 @pytest.fixture
-def project(index):
+def project(index, monkeypatch):
+    monkeypatch.setattr("ingest.pipeline.Measurer", Measurer)
     index.publish(release("1.0"), demo_wheel())
     queued = tracked(index)
     polling.poll(queued)
@@ -38,16 +35,10 @@ def expire():
     Build.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
 
 
-def test_a_claimed_build_is_nobody_elses_until_its_lease_ends(project):
-    assert leases.claim() and not leases.claim()
-    expire()
-    assert leases.claim().build.attempts == 2
-
-
 def test_a_worker_that_lost_its_lease_stores_nothing(project, measurer):
-    slow = leases.claim()
+    (slow,) = BUILDS.claim()
     expire()
-    process(leases.claim(), measurer, lambda *_: None)
+    process(*BUILDS.claim(), measurer, lambda *_: None)
     stored = Build.objects.get().measured_at
     process(slow, measurer, lambda *_: None)
     assert Build.objects.get().measured_at == stored
@@ -55,18 +46,20 @@ def test_a_worker_that_lost_its_lease_stores_nothing(project, measurer):
 
 def test_a_build_that_kills_its_worker_fails_after_three_tries(project):
     for _ in range(3):
-        assert leases.claim()
+        assert BUILDS.claim()
         expire()
-    assert not leases.claim()
+    assert list(work()) == [False]
     assert (Build.objects.get().state, Build.objects.get().due_at) == ("failed", None)
     assert "killed" in Build.objects.get().error
 
 
-def test_a_killed_child_costs_one_try_and_the_next_starts_another(project, measurer):
+def test_a_killed_child_costs_one_try_and_the_next_starts_another(project, measurer, monkeypatch):
+    monkeypatch.setattr("ingest.pipeline.Measurer", lambda: measurer)
+
     def kill(build, stage, share):
         if stage == "downloading":
             return
-        os.kill(measurer.start().pid, signal.SIGKILL)
+        os.kill(measurer.start().process.pid, signal.SIGKILL)
 
     assert list(work(watch=kill)) == [False]
     assert "killed by signal 9" in Build.objects.get().error
@@ -78,9 +71,8 @@ def test_a_build_that_needs_too_much_memory_says_so(index, settings, monkeypatch
     entry = bytearray(image("sm_70", {"k": 8_000_000}, "lz4"))
     entry[56:64] = (250 * 2**20).to_bytes(8, "little")  # its expanded size
     index.publish(release("1.0"), elf({".nv_fatbin": fatbin(bytes(entry))}))
-    with Measurer() as limited:
-        monkeypatch.setattr("ingest.pipeline.Measurer", lambda: nullcontext(limited))
-        assert not sync(tracked(index))
+    monkeypatch.setattr("ingest.pipeline.Measurer", Measurer)
+    assert not sync(tracked(index))
     assert "SIZETRACK_MEASURE_MEMORY" in Build.objects.get().error
 
 
@@ -118,49 +110,9 @@ def test_leftovers_are_swept_unless_their_build_is_still_wanted(project, setting
     wanted.rmdir()
 
 
-@pytest.fixture
-def slow_downloads(monkeypatch):
-    monkeypatch.setattr("ingest.work.measurer._SLOW_SECONDS", 0)
-
-
-def test_a_worker_measures_a_binary_before_the_download_ends(
-    index, slow_downloads, monkeypatch, tmp_path
-):
-    monkeypatch.setenv("SIZETRACK_CACHE", str(tmp_path / "cache"))
-    data = wheel({"lib.so": elf({".text": code("f", 2**23)}), "rest": code("rest", 2**24)})
-    index.publish(release("1.0"), data)
-    polling.poll(tracked(index))
-    was_early = []
-
-    def await_the_binary(build, stage, share):
-        if stage == "downloading" and 0.7 < share < 1 and not was_early:
-            deadline = time.monotonic() + 60
-            while not cache.used_bytes() and time.monotonic() < deadline:
-                time.sleep(0.01)
-            was_early.append(cache.used_bytes() > 0)
-
-    with Measurer() as measurer:
-        assert process(leases.claim(), measurer, await_the_binary)
-    assert was_early == [True]
-    assert load_report(Build.objects.get()) == measure(data, release("1.0"))
-
-
 @pytest.mark.parametrize("restarts", [False, True])
-def test_a_head_start_survives_a_broken_download(project, index, slow_downloads, restarts):
+def test_a_broken_download_gives_the_same_report(project, index, restarts):
     index.ignores_ranges = restarts
     index.files[release("1.0")].faults = ["cut"]
     assert sync(project)
-    assert load_report(Build.objects.get()) == measure(demo_wheel(), release("1.0"))
-
-
-def test_a_download_that_is_given_up_leaves_nothing_to_the_next_build(
-    slow_downloads, measurer, tmp_path
-):
-    first, second = tmp_path / "first", tmp_path / "second"
-    first.write_bytes(demo_wheel())
-    second.write_bytes(wheel({"other.py": "pass"}))
-    with pytest.raises(FetchError), measurer.overlapping("first.whl", "") as arriving:
-        arriving(first, first.stat().st_size)
-        raise FetchError("The link went down.")
-    found = measurer.measure(second, "second.whl", "", tmp_path / "report", lambda share: None)
-    assert found == measure(second.read_bytes(), "second.whl")
+    assert load_report(Build.objects.get()) == measure(demo_wheel(), release("1.0"), trials=True)

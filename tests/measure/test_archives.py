@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from sizetrack import advise, compare, load_report
 from sizetrack.errors import LimitError, UnreadableError
-from sizetrack.measure import bounds
-from sizetrack.measure.saved import check_sums
+from sizetrack.model import bounds
+from sizetrack.model.saved import check_sums
 from tests.builders.archives import conda_package, demo_wheel, measure, report, tarball, wheel
 from tests.builders.gpu import Unit, library
 

@@ -1,7 +1,7 @@
 import pytest
 
 from sizetrack.errors import SizetrackError
-from sizetrack.measure.names import family, mask, unit_name
+from sizetrack.model.names import family, mask, unit_name
 from tests.builders.archives import report
 from tests.builders.elf import elf
 from tests.builders.gpu import Unit, code, compressed_bundle, library, mangled, offload_bundle

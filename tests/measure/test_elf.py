@@ -1,6 +1,6 @@
 import pytest
 
-from sizetrack.measure.saved import check_sums
+from sizetrack.model.saved import check_sums
 from tests.builders.archives import measure, report
 from tests.builders.elf import Symbol, elf
 from tests.builders.gpu import Unit, code, fatbin, image, library, mangled

@@ -6,8 +6,8 @@ import pytest
 from elftools.elf.elffile import ELFFile
 
 from sizetrack import measure_file
-from sizetrack.measure.names import demangle
-from sizetrack.measure.saved import check_sums
+from sizetrack.model.names import demangle
+from sizetrack.model.saved import check_sums
 
 FIXTURES = Path(__file__).parents[1] / "fixtures/cuda"
 CUBIN_BYTES = {"sm_75": 6184, "sm_90a": 7472, "sm_100f": 11376}

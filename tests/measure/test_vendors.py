@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from msgspec import structs
 
 from sizetrack import advise, compare
-from sizetrack.explain.gpus.coverage import Coverage
-from sizetrack.measure.saved import check_sums
+from sizetrack.model.gpus.coverage import Coverage
+from sizetrack.model.saved import check_sums
 from tests.builders.archives import measure, report
 from tests.builders.elf import elf
 from tests.builders.gpu import code, cubin

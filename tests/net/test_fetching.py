@@ -5,10 +5,10 @@ import pytest
 import requests
 
 from sizetrack.errors import FetchError
-from sizetrack.net import addresses
-from sizetrack.net.client import Client, pip_options
-from sizetrack.net.download import download
-from sizetrack.net.pip_config import pip_setting
+from sizetrack.remote.net import addresses
+from sizetrack.remote.net.client import Client, pip_options
+from sizetrack.remote.net.download import download
+from sizetrack.remote.net.pip_config import pip_setting
 from tests.builders.gpu import code
 from tests.support.index import Index
 

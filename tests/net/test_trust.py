@@ -6,8 +6,8 @@ import trustme
 
 from ingest.alerts.outcome import post
 from sizetrack.errors import FetchError
-from sizetrack.net import addresses
-from sizetrack.net.client import Client
+from sizetrack.remote.net import addresses
+from sizetrack.remote.net.client import Client
 from tests.support.index import Index
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="sets the system's store")

@@ -1,6 +1,6 @@
 import pytest
 
-from sizetrack.sources.documents import HtmlPage
+from sizetrack.remote.listing.documents import HtmlPage
 
 
 @pytest.mark.parametrize(

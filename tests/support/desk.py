@@ -10,7 +10,7 @@ from rest_framework.test import APIClient
 
 from ingest.models import Token
 from sizetrack.cli import main
-from sizetrack.cli.arguments import SERVICE_COMMANDS
+from sizetrack.cli.service import SERVICE_COMMANDS
 from sizetrack.errors import SizetrackError
 from tests.builders.archives import demo_wheel
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter, defaultdict
 
 from sizetrack import compare
-from sizetrack.measure.paths import short_name
+from sizetrack.model.paths import short_name
 
 _ROLES = {
     "debug_info": {"debug"},

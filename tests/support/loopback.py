@@ -36,6 +36,7 @@ class Loopback:
 
         self.closing = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self._server.socket.listen(128)  # past the default of 5, a client waits a second
         self.url = f"http://127.0.0.1:{self._server.server_port}"
         if self.tls:
             self._server.socket = self.tls.wrap_socket(self._server.socket, server_side=True)

@@ -82,7 +82,7 @@ class Rebuild:
 
     def savings(self):
         """Installed and download bytes: as advised, and as rebuilt."""
-        old, new = measure(self.before()), measure(self.after())
+        old, new = measure(self.before(), trials=True), measure(self.after())
         (remedy,) = (
             each
             for each in advise(old).advice

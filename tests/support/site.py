@@ -1,11 +1,15 @@
 """A sizetrack installation run as real processes."""
 
+import atexit
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
+import tempfile
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import requests
@@ -21,6 +25,8 @@ class Site:
         self.home.mkdir(parents=True, exist_ok=True)
         inherited = {k: v for k, v in os.environ.items() if k != "DJANGO_SETTINGS_MODULE"}
         self.env = inherited | {"SIZETRACK_HOME": str(home), "PYTHONPATH": str(ROOT)} | variables
+        if "DATABASE_URL" not in variables and not (self.home / "db.sqlite3").exists():
+            shutil.copy(_empty_database(), self.home)
         self.url, self.token, self._processes = "", "", []
 
     def __enter__(self):
@@ -82,6 +88,16 @@ class Site:
         response = requests.get(url, query, headers=self.authorization, timeout=60)
         response.raise_for_status()
         return response.json()
+
+
+@cache
+def _empty_database():
+    """Migrating takes seconds, so it is done once."""
+    home = tempfile.mkdtemp(prefix="sizetrack-tests-")
+    atexit.register(shutil.rmtree, home)
+    env = os.environ | {"SIZETRACK_HOME": home, "DJANGO_SETTINGS_MODULE": "sizetrack.settings"}
+    subprocess.run(_command(["project"]), env=env, cwd=ROOT, check=True, capture_output=True)
+    return Path(home, "db.sqlite3")
 
 
 def _command(arguments):

@@ -15,6 +15,7 @@ import pytest
 import requests
 from celery import Celery
 
+from ingest.runners.jobs import JOBS
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import code
 from tests.builders.names import nightly
@@ -130,10 +131,8 @@ def tasks_delivered_twice_to_two_pollers_and_two_workers(cluster):
         rival = cluster.site.start("sync")
         cluster.index.files[nightly(cluster.night)].listed = True
         while rival.poll() is None:
-            for _ in range(2):
-                app.send_task("ingest.tasks.poll", [1], expires=1)
-                app.send_task("ingest.tasks.measure", queue="measure", expires=1)
-                app.send_task("ingest.tasks.alert", expires=1)
+            for job in [*JOBS.values()] * 2:
+                app.send_task("sizetrack.run", [job.name], queue=job.celery_queue, expires=1)
             app.control.ping(timeout=0.5)
     cluster.check()
     cluster.site.kill(extra)

@@ -4,7 +4,7 @@ import pytest
 
 from benchmarks.common import real_wheel
 from sizetrack import advise, measure_file
-from sizetrack.explain.gpus.coverage import Coverage
+from sizetrack.model.gpus.coverage import Coverage
 from tests.system.test_real_jumps import large
 
 pytestmark = pytest.mark.real_wheels

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 from hypothesis import given
 from hypothesis import strategies as st
 
-from sizetrack.limits import parse_limit
+from sizetrack.model.limits import parse_limit
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Gauge, Mark, Point
 from sizetrack.watch.review import review

@@ -9,7 +9,7 @@ from frontend.server import listen
 from ingest.intake.demo import add_demo
 from ingest.management.base import ServiceCommand
 from ingest.runners.embedded import Embedded
-from sizetrack.net.addresses import is_loopback
+from sizetrack.remote.net.addresses import is_loopback
 
 
 class Command(ServiceCommand):

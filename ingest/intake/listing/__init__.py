@@ -13,10 +13,10 @@ from ingest.intake.listing.reaching import folder_of, index_of, links_of
 from ingest.models import Source
 from ingest.storage.naming import name_at
 from sizetrack.errors import SizetrackError
-from sizetrack.sources.entries import IndexEntry, Listing
-from sizetrack.sources.filenames import Name
-from sizetrack.sources.pages import VARIANT
-from sizetrack.sources.places import package_in
+from sizetrack.naming.filenames import Name
+from sizetrack.remote.listing.entries import IndexEntry, Listing
+from sizetrack.remote.listing.pages import VARIANT
+from sizetrack.remote.listing.places import package_in
 from sizetrack.text import clean
 
 # The settings of a source that say which files are its own, and how many of them are taken.

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from sizetrack.sources.pages import VARIANT
+from sizetrack.remote.listing.pages import VARIANT
 
 _PYTORCH = "https://download.pytorch.org"
 

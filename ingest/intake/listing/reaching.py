@@ -5,12 +5,12 @@ from pathlib import Path
 from django.conf import settings
 
 from ingest.models import Source
-from sizetrack.net.client import Client
-from sizetrack.net.pip_config import pip_index
-from sizetrack.sources.entries import Listing
-from sizetrack.sources.folder import list_folder
-from sizetrack.sources.pages import list_index, list_links
-from sizetrack.sources.places import Place, PlaceKind
+from sizetrack.remote.listing.entries import Listing
+from sizetrack.remote.listing.folder import list_folder
+from sizetrack.remote.listing.pages import list_index, list_links
+from sizetrack.remote.listing.places import Place, PlaceKind
+from sizetrack.remote.net.client import Client
+from sizetrack.remote.net.pip_config import pip_index
 
 
 def origin_of(source: Source) -> str:

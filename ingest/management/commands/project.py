@@ -5,9 +5,9 @@ from ingest.management.base import ServiceCommand, find_project, find_source, ro
 from ingest.models import Project, Source
 from ingest.pipeline import catch_up
 from ingest.storage.store import delete_project, delete_source, lost_with
-from sizetrack.cli.inputs import read_signatures
 from sizetrack.errors import SizetrackError
-from sizetrack.suspects.clone import Clone
+from sizetrack.explain.suspects.clone import Clone
+from sizetrack.model.signatures import read_signatures
 from sizetrack.text import count_of
 
 

@@ -2,10 +2,9 @@ from argparse import ArgumentParser, Namespace
 
 from ingest.management.base import ServiceCommand, find_project
 from ingest.models import Build, Source
-from ingest.work.leases import requeue
-from sizetrack.cli.arguments import iso_date
-from sizetrack.measure.signatures import load_signatures
-from sizetrack.text import count_of
+from ingest.work.builds import requeue
+from sizetrack.model.signatures import load_signatures
+from sizetrack.text import count_of, iso_date
 
 
 class Command(ServiceCommand):

@@ -4,9 +4,9 @@ from ingest.intake.tracking import edit_source, location_for
 from ingest.management.base import ServiceCommand, find_project, find_source, row_id
 from ingest.models import Series, Source
 from ingest.pipeline import catch_up
-from sizetrack.cli.arguments import iso_date
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_size, require_unit
+from sizetrack.text import iso_date
 
 _BY_NAME = "auto"
 _SHOWN = ("match", "last", "since", "channel", "releases_only", "footprints", "error", "warning")

@@ -7,10 +7,9 @@ from ingest.intake.previewing import Preview, approve, preview
 from ingest.intake.tracking import plan_sources, track
 from ingest.management.base import ServiceCommand
 from ingest.models import Series
-from sizetrack.cli.arguments import iso_date
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import format_size
-from sizetrack.text import count_of
+from sizetrack.text import count_of, iso_date
 
 
 class Command(ServiceCommand):

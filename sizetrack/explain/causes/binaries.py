@@ -5,11 +5,11 @@ from collections.abc import Iterator, Sequence
 
 from sizetrack.explain.causes.gpu import post_gpu_code
 from sizetrack.explain.causes.owners import Analysers, Owners
-from sizetrack.explain.comparison import Kind
 from sizetrack.explain.ledger import Entry, Ledger
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.measure.report import HOST, PADDING, Binary, Cell, Role, is_library
-from sizetrack.quantities import Sizes
+from sizetrack.model.comparison import Kind
+from sizetrack.model.quantities import Sizes
+from sizetrack.model.report import HOST, PADDING, Binary, Cell, Role, is_library
 
 # A few symbols named like a library, such as the stubs that call it, are not the library.
 _MIN_HOST_BYTES = 2**16

@@ -2,18 +2,17 @@
 
 from collections.abc import Sequence
 
-from sizetrack.explain.comparison import Kind
 from sizetrack.explain.file_types import GENERATED, SOURCES, FileTypes
 from sizetrack.explain.ledger import Entry, Ledger
-from sizetrack.explain.pairing.files import Copy, F, find_copies, grouped, pair_other_files
+from sizetrack.explain.pairing.files import Copy, F, find_copies, pair_other_files
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.explain.pairing.siblings import Family, pattern_of
-from sizetrack.measure.paths import folder_of
-from sizetrack.measure.report import Binary, File, Report, Size
-from sizetrack.quantities import Sizes
+from sizetrack.model.comparison import Kind
+from sizetrack.model.grouping import grouped
+from sizetrack.model.paths import folder_of
+from sizetrack.model.quantities import Sizes
+from sizetrack.model.report import Binary, File, Report, Size
+from sizetrack.model.siblings import Family, pattern_of
 
-TWIN = "same code as "
-IDENTICAL = "same as "
 CONTENTS = {"gpu": "GPU code", "debug": "debug information", "symtab": "symbol tables"}
 
 # A file this large is a cause by itself; smaller ones are told by folder.
@@ -24,10 +23,8 @@ _MANY_OF_A_TYPE, _MANY_BINARIES = 3, 20
 
 def post_copies(ledger: Ledger, copies: Sequence[Copy[F]], sign: int) -> None:
     for copy in copies:
-        relation = IDENTICAL if copy.file.digest == copy.original.digest else TWIN
-        entry = Entry(
-            Sizes.of(copy.file) * sign, copy.file.path, note=relation + copy.original.path
-        )
+        note = f"same {'code ' if copy.is_twin else ''}as {copy.original.path}"
+        entry = Entry(Sizes.of(copy.file) * sign, copy.file.path, note=note, copy=copy)
         ledger.post("duplicate_files", copy.file.path, entry)
 
 

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 
 from sizetrack.explain.causes.images import Images, debug_change, split_change, was_recompressed
 from sizetrack.explain.causes.owners import Owners
-from sizetrack.explain.comparison import Kind
 from sizetrack.explain.ledger import Entry, Ledger
 from sizetrack.explain.pairing.fatbins import Compiled, FatbinMatch, match_fatbins
-from sizetrack.explain.pairing.files import grouped
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.measure.report import UNNAMED_UNIT, Binary
+from sizetrack.model.comparison import Kind
+from sizetrack.model.grouping import grouped
+from sizetrack.model.report import UNNAMED_UNIT, Binary
 
 # Notes on entries.
 STUBS = "only stubs"
@@ -78,8 +78,11 @@ def post_gpu_code(ledger: Ledger, group: Group, owners: Owners, posted: set[str]
                 entry = replace(whole, change=parts.debug, note=note, expanded=debug)
                 post("gpu_debug_info", "", match, entry)
             if parts.compression:
-                note = f"{old.codec} → {new.codec}" if old.codec and new.codec else ""
-                entry = replace(whole, change=parts.compression, note=note, expanded=0)
+                codecs = (old.codec, new.codec) if old.codec and new.codec else None
+                note = " → ".join(codecs or ())
+                entry = replace(
+                    whole, change=parts.compression, note=note, expanded=0, codecs=codecs
+                )
                 post("gpu_compression", "", match, entry)
 
 

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass, field
 
-from sizetrack.measure.report import Cell, StoredImage
-from sizetrack.quantities import Sizes
+from sizetrack.model.quantities import Sizes
+from sizetrack.model.report import Cell, StoredImage
 
 MIXED = ""  # the codec of images that do not share one
 PLAIN = "none"

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.measure.report import HOST, OWN, Binary, Report, is_library
+from sizetrack.model.report import HOST, OWN, Binary, Report, is_library
 
 ANYONE = ""  # the owner of bytes whose owner cannot be compared between the builds
 

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
 from sizetrack.explain.causes.owners import Analysers, Owners
-from sizetrack.explain.comparison import Row
 from sizetrack.explain.ledger import Account
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.measure.report import UNNAMED_UNIT, Binary, Detail
+from sizetrack.model.comparison import Row
+from sizetrack.model.report import UNNAMED_UNIT, Binary, Detail
 from sizetrack.text import count_of
 
 Families = dict[tuple[str, str], dict[str, list[int]]]  # by arch and component: bytes and kernels

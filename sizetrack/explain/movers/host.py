@@ -8,13 +8,13 @@ from functools import cached_property
 from typing import TypeVar
 
 from sizetrack.explain.causes.owners import Analysers, Owners
-from sizetrack.explain.comparison import Row
 from sizetrack.explain.ledger import Account
 from sizetrack.explain.movers.gpu import details
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.measure.names import mask
-from sizetrack.measure.report import OTHER_NAMESPACES, Binary, Trace
-from sizetrack.measure.signatures import load_signatures
+from sizetrack.model.comparison import Row
+from sizetrack.model.names import mask
+from sizetrack.model.report import OTHER_NAMESPACES, Binary, Trace
+from sizetrack.model.signatures import load_signatures
 
 ADDED, REMOVED, AT_LEAST = "added", "removed", "at least"
 

@@ -4,7 +4,6 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
-from sizetrack.explain.pairing.code import CodeIndex, stripped_likeness
 from sizetrack.explain.pairing.files import (
     SURE_KEYS,
     Key,
@@ -14,9 +13,10 @@ from sizetrack.explain.pairing.files import (
     path_end,
     size_distance,
 )
-from sizetrack.explain.pairing.siblings import SAME_CODE, Family, variant_of
-from sizetrack.measure.paths import stable_path
-from sizetrack.measure.report import Binary
+from sizetrack.model.code_index import CodeIndex, stripped_likeness
+from sizetrack.model.paths import stable_path
+from sizetrack.model.report import Binary
+from sizetrack.model.siblings import SAME_CODE, Family, variant_of
 
 _PLATFORM_PARTS = re.compile(r"(?<![^/])lib(?=[^/]+$)|\.(so|pyd|dylib|dll|exe)$")
 _VERSION = re.compile(r"[-_]v?[0-9]+(\.[0-9]+)+")

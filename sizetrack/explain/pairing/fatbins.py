@@ -5,8 +5,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass
 from functools import cached_property, partial
 
-from sizetrack.explain.pairing.files import grouped
-from sizetrack.measure.report import UNNAMED_UNIT, Fatbin, Kernel
+from sizetrack.model.grouping import grouped
+from sizetrack.model.report import UNNAMED_UNIT, Fatbin, Kernel
 
 # A kernel that more fatbins than this hold, such as one of Thrust's, points to none of them.
 _MOST_HOLDERS = 8

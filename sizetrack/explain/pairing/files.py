@@ -1,12 +1,12 @@
 """Pair files by a series of keys, from the surest to the loosest."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
-from sizetrack.measure.paths import stable_path
-from sizetrack.measure.report import File
+from sizetrack.model.grouping import grouped
+from sizetrack.model.paths import stable_path
+from sizetrack.model.report import File
 
 # Empty `__init__.py` files and short licences are equal by chance, not copies worth telling.
 MIN_COPY_BYTES = 4096
@@ -29,6 +29,10 @@ class Key(Generic[F]):
 class Copy(Generic[F]):
     file: F
     original: F  # in the same build
+
+    @property
+    def is_twin(self) -> bool:
+        return self.file.digest != self.original.digest
 
 
 @dataclass(frozen=True)
@@ -89,13 +93,6 @@ def pair_by_keys(
         gone = [file for file in gone if file.path not in taken_old]
         added = [file for file in added if file.path not in taken_new]
     return Pairing(pairs, gone, added)
-
-
-def grouped(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Any, list[T]]:
-    found = defaultdict(list)
-    for item in items:
-        found[key(item)].append(item)
-    return dict(found)
 
 
 def one_to_one(candidates: Iterable[tuple[T, T]]) -> list[tuple[T, T]]:

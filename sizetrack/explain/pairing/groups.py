@@ -5,11 +5,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from sizetrack.explain.pairing.binaries import find_renames, pair_by_name, portable_name
-from sizetrack.explain.pairing.code import CodeIndex
-from sizetrack.explain.pairing.files import Copy, find_copies, grouped, path_end
-from sizetrack.explain.pairing.siblings import Family, find_families, variant_of
+from sizetrack.explain.pairing.files import Copy, find_copies, path_end
 from sizetrack.explain.pairing.splits import Counterpart, find_parts
-from sizetrack.measure.report import BARE, Binary, Report
+from sizetrack.model.code_index import CodeIndex
+from sizetrack.model.grouping import grouped
+from sizetrack.model.report import BARE, Binary, Report
+from sizetrack.model.siblings import Family, find_families, variant_of
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from sizetrack.explain.pairing.code import ENOUGH_NAMES, CodeIndex, Weights, share_in
-from sizetrack.explain.pairing.files import grouped
-from sizetrack.explain.pairing.siblings import SAME_CODE, Family
-from sizetrack.measure.names import family
-from sizetrack.measure.report import Binary
+from sizetrack.model.code_index import ENOUGH_NAMES, CodeIndex, Weights, share_in
+from sizetrack.model.grouping import grouped
+from sizetrack.model.names import family
+from sizetrack.model.report import Binary
+from sizetrack.model.siblings import SAME_CODE, Family
 
 # This much of a binary's names, or of their bytes, must have left another. The rest may be new.
 _MOVED_SHARE = 0.25

@@ -1,1 +1,1 @@
-"""Causes in words. A sentence claims no more than the bytes show."""
+"""Findings become sentences, and sentences a summary. Nothing here looks at a build."""

@@ -3,17 +3,18 @@
 import hashlib
 import os
 import stat
-from collections.abc import Callable
-from concurrent.futures import Executor
+from collections.abc import Iterator
 from pathlib import Path
 
 from sizetrack.errors import UnreadableError
-from sizetrack.measure.archives.inflate import Marks
-from sizetrack.measure.bounds import check_member
-from sizetrack.measure.members import Chunks, Collector, largest_first
+from sizetrack.measure.collector import Collector
+from sizetrack.measure.inflate import Marks
+from sizetrack.measure.members import Measuring
+from sizetrack.model.bounds import check_member
+from sizetrack.model.grouping import batches
 from sizetrack.text import clean
 
-_CHUNK_BYTES = 2**20
+_CHUNK_BYTES, _HASHED_BYTES = 2**20, 2**25  # in one read, and in one task
 
 
 class FolderMember:
@@ -21,18 +22,16 @@ class FolderMember:
 
     def __init__(self, location: Path, path: str, size: int) -> None:
         self._location, self.path, self.size = location, path, size
-        self.packed_size = size
-        self.digest = hashlib.sha256()
-        self.advance: Callable[[int], None] = lambda size: None
 
-    def chunks(self) -> Chunks:
-        read, self.digest = 0, hashlib.sha256(f"{self.path}\0{self.size}\0".encode())
+    def cache_key(self, job: Measuring) -> None:
+        return None
+
+    def chunks(self) -> Iterator[bytes]:
+        read = 0
         try:
             with self._location.open("rb") as file:
                 while read <= self.size and (chunk := file.read(_CHUNK_BYTES)):
                     read += len(chunk)
-                    self.digest.update(chunk)
-                    self.advance(len(chunk))
                     yield chunk
         except OSError as error:
             raise UnreadableError(f"{self.path} cannot be read ({error.strerror})") from error
@@ -65,10 +64,20 @@ def list_members(root: Path) -> list[FolderMember]:
     return members
 
 
-def read_folder(members: list[FolderMember], collector: Collector, pool: Executor) -> str:
+def read_folder(members: list[FolderMember], collector: Collector) -> str:
     """Returns a SHA-256 of all names and contents."""
-    advance = collector.counter(sum(member.size for member in members))
     for member in members:
-        member.path, member.advance = collector.unique(member.path), advance
-    collector.take_all(largest_first(members), pool, collector.take)
-    return hashlib.sha256(b"".join(member.digest.digest() for member in members)).hexdigest()
+        member.path = collector.unique(member.path)
+    collector.take_all(members)
+    digests = collector.pool.map(_digests, batches(members, lambda m: m.size, _HASHED_BYTES))
+    collector.wait()
+    return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def _digests(members: list[FolderMember]) -> bytes:
+    digests = []
+    for member in members:
+        digests.append(hashlib.sha256(f"{member.path}\0{member.size}\0".encode()))
+        for chunk in member.chunks():
+            digests[-1].update(chunk)
+    return b"".join(digest.digest() for digest in digests)

@@ -4,16 +4,15 @@ import json
 import posixpath
 import re
 import tarfile
-import tempfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 from sizetrack.errors import UnreadableError
 from sizetrack.measure.archives.tar import TarStream, read_tar, tar_kind
-from sizetrack.measure.blob import Blob, BlobReader, SharedFile
-from sizetrack.measure.members import Collector
-from sizetrack.measure.report import File
+from sizetrack.measure.blob import Blob, BlobReader
+from sizetrack.measure.collector import Collector
+from sizetrack.model.report import File
 from sizetrack.sizes import format_size
 
 _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
@@ -33,23 +32,22 @@ def is_image(files: Mapping[str, File]) -> bool:
 def read_image(blob: Blob, outer: Mapping[str, File], collector: Collector) -> None:
     """`outer` are the members of the archive itself. Layers are read from the top down."""
     merge = _Merge()
-    with _unpacked(blob, collector) as plain:
-        parts = _parts(plain)
-        try:
-            layers = [parts[posixpath.normpath(name)] for name in _layer_names(parts)]
-        except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
-            raise UnreadableError(
-                "it is a container image whose manifest is damaged, or lists a missing layer"
-            ) from error
-        if len(layers) > _MOST_LAYERS:
-            raise UnreadableError(f"it has more layers than the limit of {_MOST_LAYERS}")
-        packed = {posixpath.normpath(path): file.download_bytes for path, file in outer.items()}
-        for path, layer in dict(reversed(layers)).items():
-            share = packed.get(path, 0) / max(layer.size, 1)
-            read_tar(layer, collector, merge.shows, share)
-            merge.next_layer()
+    parts = _parts(_unpacked(blob, collector))
+    try:
+        layers = [parts[posixpath.normpath(name)] for name in _layer_names(parts)]
+    except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
+        raise UnreadableError(
+            "it is a container image whose manifest is damaged, or lists a missing layer"
+        ) from error
+    if len(layers) > _MOST_LAYERS:
+        raise UnreadableError(f"it has more layers than the limit of {_MOST_LAYERS}")
+    packed = {posixpath.normpath(path): file.download_bytes for path, file in outer.items()}
+    for path, layer in dict(reversed(layers)).items():
+        share = packed.get(path, 0) / max(layer.size, 1)
+        read_tar(layer, collector, merge.shows, share)
+        merge.next_layer()
     if merge.hidden_bytes:
-        collector.warnings.append(
+        collector.taken.warnings.append(
             f"Later layers replace or delete {format_size(merge.hidden_bytes)} of files, "
             "which are downloaded but not installed."
         )
@@ -91,16 +89,13 @@ def _folders_of(path: str) -> Iterator[str]:
         yield path
 
 
-@contextmanager
-def _unpacked(blob: Blob, collector: Collector) -> Iterator[Blob]:
+def _unpacked(blob: Blob, collector: Collector) -> Blob:
     if tar_kind(blob.peek(0, 512)) == "tar":
-        yield blob
-        return
-    with TarStream(blob, collector) as stream, tempfile.TemporaryFile(prefix="sizetrack-") as file:
-        while chunk := stream.read(2**20):
-            file.write(chunk)
-        file.flush()
-        yield Blob(SharedFile(file), file.tell())
+        return blob
+    path = Path(collector.job.scratch, "image.tar")
+    with TarStream(blob, collector) as stream, path.open("wb") as file:
+        file.writelines(iter(lambda: stream.read(2**20), b""))
+    return Blob.at(path)
 
 
 def _parts(plain: Blob) -> dict[str, tuple[str, Blob]]:

@@ -5,18 +5,19 @@ import lzma
 import tarfile
 import zipfile
 from bisect import bisect_right
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Self
 
 import zstandard
 from isal import igzip, isal_zlib
 
 from sizetrack.errors import LimitError, UnreadableError
-from sizetrack.measure.archives.inflate import InflateError, Marks
 from sizetrack.measure.archives.zip import member_data
 from sizetrack.measure.blob import Blob, BlobReader
-from sizetrack.measure.bounds import MAX_INSTALLED_BYTES, check_member
-from sizetrack.measure.members import Chunks, Collector
+from sizetrack.measure.collector import Collector
+from sizetrack.measure.inflate import InflateError, Marks
+from sizetrack.measure.members import Measuring
+from sizetrack.model.bounds import MAX_INSTALLED_BYTES, check_member
 from sizetrack.text import clean
 
 _CODECS: dict[bytes, tuple[str, Callable[[Any], Any]]] = {
@@ -131,12 +132,14 @@ class _TarMember:
     def __init__(
         self, archive: tarfile.TarFile, info: tarfile.TarInfo, path: str, stream: TarStream
     ) -> None:
-        self.path = path
-        self.size, self.packed_size = info.size, 0
+        self.path, self.size = path, info.size
         self.stored = stream.stored
         self._archive, self._info, self._stream = archive, info, stream
 
-    def chunks(self) -> Chunks:
+    def cache_key(self, job: Measuring) -> None:
+        return None
+
+    def chunks(self) -> Iterator[bytes]:
         file = self._archive.extractfile(self._info)
         while file and (chunk := file.read(_CHUNK_BYTES)):
             yield chunk
@@ -161,6 +164,7 @@ def read_tar(
         _take_members(stream, collector, shows)
         while stream.read(_CHUNK_BYTES):  # the codec checks its own checksum at the very end
             pass
+    collector.wait()
     return stream.input.crc
 
 
@@ -177,7 +181,7 @@ def _take_members(
                 check_member(info.name, count, total)
                 if shows(info) and info.isreg():
                     path = collector.unique(clean(info.name.removeprefix("./")))
-                    collector.take(_TarMember(archive, info, path, stream))
+                    collector.take_next(_TarMember(archive, info, path, stream))
     except (tarfile.TarError, ValueError, RecursionError) as error:
         raise UnreadableError(f"it is not a whole tar archive ({error})") from error
 

@@ -8,9 +8,10 @@ from msgspec import structs
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.formats import HEAD_BYTES, identify, read_layout
+from sizetrack.measure.formats.elf import with_symbols
 from sizetrack.measure.layout import Layout, Region, combine, tile
-from sizetrack.measure.names import unit_name
-from sizetrack.measure.report import HEADERS, UNKNOWN
+from sizetrack.model.names import unit_name
+from sizetrack.model.report import HEADERS, UNKNOWN
 from sizetrack.text import clean
 
 _MAGIC_BYTES, _HEADER_BYTES = 8, 60
@@ -66,7 +67,7 @@ def _read_object(name: str, blob: Blob) -> Layout:
     if format_name not in ("elf", "macho") or head.startswith(b"\xca\xfe"):
         return Layout([Region("[objects]", 0, blob.size, "data")])  # COFF or bitcode
     try:
-        layout = read_layout(format_name, blob)
+        layout = with_symbols(blob, read_layout(format_name, blob))
     except MalformedError as error:
         return Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"{name} is damaged ({error})"])
     regions = [

@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from sizetrack.errors import MalformedError
+from sizetrack.measure import elf_tables as tables
 from sizetrack.measure.blob import Blob, c_string
-from sizetrack.measure.formats import elf_tables as tables
+from sizetrack.measure.elf_tables import Elf
 from sizetrack.measure.formats.elf_symbols import read_symbols
-from sizetrack.measure.formats.elf_tables import Elf
 from sizetrack.measure.gpu.images import is_device_elf
 from sizetrack.measure.gpu.sections import holds_gpu_code
 from sizetrack.measure.layout import Content, Layout, Region, tile
-from sizetrack.measure.report import HEADERS, PADDING, UNKNOWN, BinaryFacts
+from sizetrack.model.report import HEADERS, PADDING, UNKNOWN, BinaryFacts
 from sizetrack.text import clean
 
 _CONTENT: dict[str, Content] = {
@@ -27,6 +27,7 @@ _MAX_DYNAMIC_ENTRIES = 4096
 
 
 def read(blob: Blob) -> Layout:
+    """Its symbols take long, so `with_symbols` adds them as a step of its own."""
     elf = Elf(blob)
     warnings: list[str] = []
     try:
@@ -44,14 +45,18 @@ def read(blob: Blob) -> Layout:
         layout = replace(layout, facts=_facts(elf, sections))
     except MalformedError as error:
         warnings.append(f"its linking facts cannot be read ({error})")
-    if sections:
-        fatbins = [index for index, region in sections.items() if region.content == "fatbin"]
-        try:
-            symbols, units = read_symbols(elf, fatbins)
-            layout = replace(layout, symbols=symbols, units=units)
-        except MalformedError as error:
-            warnings.append(f"its symbols cannot be read ({error})")
-    return layout
+    fatbins = [index for index, region in sections.items() if region.content == "fatbin"]
+    return replace(layout, fatbin_sections=fatbins if sections else None)
+
+
+def with_symbols(blob: Blob, layout: Layout) -> Layout:
+    if layout.fatbin_sections is None:
+        return layout
+    try:
+        symbols, units = read_symbols(Elf(blob), layout.fatbin_sections)
+    except MalformedError as error:
+        return replace(layout, warnings=[*layout.warnings, f"its symbols cannot be read ({error})"])
+    return replace(layout, symbols=symbols, units=units)
 
 
 def _headers(elf: Elf, has_sections: bool) -> list[Region]:

@@ -2,12 +2,12 @@
 
 import numpy as np
 
+from sizetrack.measure import elf_tables as tables
 from sizetrack.measure.blob import c_string
 from sizetrack.measure.curve import Ints
-from sizetrack.measure.formats import elf_tables as tables
-from sizetrack.measure.formats.elf_tables import Elf, Table
+from sizetrack.measure.elf_tables import Elf, Table
 from sizetrack.measure.layout import SymbolTable
-from sizetrack.measure.names import unit_name
+from sizetrack.model.names import unit_name
 from sizetrack.text import clean
 
 

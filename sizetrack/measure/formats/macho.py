@@ -13,7 +13,7 @@ from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.formats import HEAD_BYTES, identify, read_layout
 from sizetrack.measure.gpu.sections import holds_gpu_code
 from sizetrack.measure.layout import Content, Layout, Region, SymbolTable, combine, tile
-from sizetrack.measure.report import HEADERS, UNKNOWN, BinaryFacts
+from sizetrack.model.report import HEADERS, UNKNOWN, BinaryFacts
 from sizetrack.text import clean
 
 _UNIVERSAL = {b"\xca\xfe\xba\xbe": mach_o.fat_arch, b"\xca\xfe\xba\xbf": mach_o.fat_arch64}

@@ -6,7 +6,7 @@ from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.gpu.sections import holds_gpu_code
 from sizetrack.measure.layout import Content, Layout, Region
-from sizetrack.measure.report import HEADERS, BinaryFacts
+from sizetrack.model.report import HEADERS, BinaryFacts
 from sizetrack.text import clean
 
 _HEADER_BYTES = 2**16

@@ -12,9 +12,9 @@ from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
 
-from sizetrack.measure.names import ANONYMOUS
-from sizetrack.measure.report import OWN, UNKNOWN
-from sizetrack.measure.signatures import Signatures
+from sizetrack.model.names import ANONYMOUS
+from sizetrack.model.report import OWN, UNKNOWN
+from sizetrack.model.signatures import Signatures
 
 # Header libraries and compiler helpers turn up in anybody's units.
 _NEUTRAL = re.compile(r"(thrust|cub|cutlass|cute|cuda|std|rocprim|hipcub)::|__cuda_|__internal|\$")

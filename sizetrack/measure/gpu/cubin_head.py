@@ -11,9 +11,9 @@ from struct import Struct
 import zstandard
 
 from sizetrack.errors import MalformedError
-from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE
-from sizetrack.measure.formats.elf_tables import STT_FUNC
+from sizetrack.measure.elf_tables import STT_FUNC
 from sizetrack.measure.gpu.images import EM_CUDA, Kernels, named
+from sizetrack.model.bounds import MAX_KERNELS_IN_IMAGE
 
 _HEADER = Struct("<8xB9xH40xH2x")  # ABI version, e_machine, e_shnum
 _SYMBOL = Struct("<IBxHQQ")  # name, info, section, value, size

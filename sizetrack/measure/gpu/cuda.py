@@ -4,8 +4,8 @@ from struct import Struct
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import MAX_IMAGE_BYTES
 from sizetrack.measure.gpu.images import Container, Image
+from sizetrack.model.bounds import MAX_IMAGE_BYTES
 from sizetrack.text import clean
 
 MAGIC = b"\x50\xed\x55\xba\x01\x00"

@@ -7,10 +7,10 @@ from typing import Any
 
 import msgspec
 
-from sizetrack.archs import UNKNOWN_TARGET
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
-from sizetrack.measure.bounds import MAX_SYMBOL_LENGTH
+from sizetrack.model.archs import UNKNOWN_TARGET
+from sizetrack.model.bounds import MAX_SYMBOL_LENGTH
 
 EM_CUDA, EM_INTELGT, EM_AMDGPU = 190, 205, 224
 

@@ -1,19 +1,19 @@
 """The GPU code of one binary: by arch and component, by unit and by kernel."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
-from sizetrack.measure import names
-from sizetrack.measure.bundled import Bundle
 from sizetrack.measure.curve import Curve
 from sizetrack.measure.gpu.attribution import Clues, attribute
 from sizetrack.measure.gpu.images import Container
 from sizetrack.measure.gpu.kernel_table import OpenedImage, tabulate
-from sizetrack.measure.gpu.opening import Numbered, Opener
-from sizetrack.measure.layout import Layout, Region
-from sizetrack.measure.report import (
+from sizetrack.measure.gpu.opening import Numbered, Opened
+from sizetrack.measure.layout import Region
+from sizetrack.model import names
+from sizetrack.model.bundled import Bundle
+from sizetrack.model.report import (
     OWN,
     RELOCATABLE_SECTION,
     UNKNOWN,
@@ -24,43 +24,43 @@ from sizetrack.measure.report import (
     StoredImage,
     Unit,
 )
-from sizetrack.measure.signatures import Signatures
+from sizetrack.model.signatures import Signatures
 from sizetrack.text import natural_key
 
 
 @dataclass(frozen=True)
 class Inventory:
-    cells: list[Cell] = field(default_factory=list)
-    units: list[Unit] = field(default_factory=list)
-    kernels: list[Kernel] = field(default_factory=list)
-    fatbins: list[Fatbin] = field(default_factory=list)
-    toolkits: list[str] = field(default_factory=list)
-    codecs: list[str] = field(default_factory=list)
-    warnings: list[str] = field(default_factory=list)
-    images: list[OpenedImage] = field(default_factory=list)
+    cells: list[Cell]
+    units: list[Unit]
+    kernels: list[Kernel]
+    fatbins: list[Fatbin]
+    toolkits: list[str]
+    codecs: list[str]
+    warnings: list[str]
 
 
-def take_inventory(
-    opener: Opener,
+def place_images(
+    opened: Opened,
     containers: list[Container],
     regions: list[Region],
-    layout: Layout,
+    units: dict[int, str],
     curve: Curve,
     bundle: Bundle,
     signatures: Signatures,
-) -> Inventory:
+) -> list[OpenedImage]:
+    """Give each image its component, its unit and its download bytes."""
     images = [image for container in containers for image in container.images]
     if not images:
-        return Inventory()
-    opened = opener.open_all(images)
-    kernel_names, families = opener.names, opener.families
-    remaining = iter(opened)
+        return []
+    remaining = iter(opened.images)
     contents = [[next(remaining) for _ in container.images] for container in containers]
 
     starts = [region.offset for region in regions]
     sections = np.searchsorted(starts, [c.offset for c in containers], side="right").tolist()
-    clues = [_clues(*args, families) for args in zip(containers, contents, sections, strict=True)]
-    components = [OWN] * len(clues) if bundle.known else attribute(clues, signatures)
+    components = [OWN] * len(containers)
+    if not bundle.known:
+        places = zip(containers, contents, sections, strict=True)
+        components = attribute([_clues(*each, opened.families) for each in places], signatures)
 
     downloads = iter(curve.between([i.offset for i in images], [i.size for i in images]).tolist())
     rows = []
@@ -68,7 +68,7 @@ def take_inventory(
         component = bundle.owner if components[index] == OWN else components[index]
         if not bundle.library and all(each.error for each in content):
             component = UNKNOWN
-        unit = _unit_of(container, content, layout, kernel_names)
+        unit = units.get(container.offset) or _unit_of(container, content, opened.names)
         how = RELOCATABLE_SECTION in regions[sections[index] - 1].name, container.loose
         for image, each in zip(container.images, content, strict=True):
             found = each.kernels, each.sizes, each.debug
@@ -77,16 +77,19 @@ def take_inventory(
                     image, index, component, unit, next(downloads), *found, *how, bool(each.error)
                 )
             )
-    kernels, held = tabulate(rows, kernel_names, families)
-    errors = [each.error for each in opened if each.error]
+    return rows
+
+
+def take_inventory(opened: Opened, rows: list[OpenedImage]) -> Inventory:
+    kernels, held = tabulate(rows, opened.names, opened.families)
+    errors = [each.error for each in opened.images if each.error]
     return Inventory(
-        images=rows,
         cells=_cells(rows),
         units=_units(rows),
         kernels=kernels,
         fatbins=_fatbins(rows, held),
-        toolkits=sorted({each.toolkit for each in opened} - {""}, key=natural_key),
-        codecs=sorted({image.codec for image in images}),
+        toolkits=sorted({each.toolkit for each in opened.images} - {""}, key=natural_key),
+        codecs=sorted({row.image.codec for row in rows}),
         warnings=[f"the kernels of {len(errors):,} GPU images cannot be listed ({errors[0]})"]
         if errors
         else [],
@@ -94,7 +97,7 @@ def take_inventory(
 
 
 def _clues(
-    container: Container, content: list[Numbered], section: int, families: dict[int, str]
+    container: Container, content: list[Numbered], section: int, families: list[str]
 ) -> Clues:
     sizes: Counter[str] = Counter()
     if content:
@@ -105,10 +108,8 @@ def _clues(
     return Clues(section, (frozenset(image.arch for image in container.images), toolkit), sizes)
 
 
-def _unit_of(
-    container: Container, content: list[Numbered], layout: Layout, kernel_names: dict[int, str]
-) -> str:
-    if unit := layout.units.get(container.offset) or names.unit_name(container.source):
+def _unit_of(container: Container, content: list[Numbered], kernel_names: list[str]) -> str:
+    if unit := names.unit_name(container.source):
         return unit
     for each in content[:1]:
         for kernel in each.kernels.tolist():

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sizetrack.measure.curve import Ints
 from sizetrack.measure.gpu.images import Image
-from sizetrack.measure.report import Kernel
+from sizetrack.model.report import Kernel
 
 
 class OpenedImage(Struct, frozen=True):
@@ -27,7 +27,7 @@ class OpenedImage(Struct, frozen=True):
 
 
 def tabulate(
-    opened: list[OpenedImage], names: dict[int, str], families: dict[int, str]
+    opened: list[OpenedImage], names: list[str], families: list[str]
 ) -> tuple[list[Kernel], dict[int, list[int]]]:
     """The kernels, and by container the indexes of those that it holds.
 
@@ -82,12 +82,12 @@ def tabulate(
     return kernels, dict(zip(holders[starts].tolist(), lists, strict=True))
 
 
-def _in_order(names: dict[int, str], families: dict[int, str]) -> tuple[list[str], list[str], Ints]:
+def _in_order(names: list[str], families: list[str]) -> tuple[list[str], list[str], Ints]:
     """The distinct names, their families, and for each number its name's place among them."""
-    numbers = sorted(names, key=names.__getitem__)
+    numbers = sorted(range(len(names)), key=names.__getitem__)
     ordered = np.array([names[number] for number in numbers], object)
     is_new = np.append(True, ordered[1:] != ordered[:-1])
-    places = np.zeros(max(numbers) + 1, np.int64)
+    places = np.zeros(len(names), np.int64)
     places[numbers] = np.cumsum(is_new) - 1
     return ordered[is_new].tolist(), [families[n] for n in compress(numbers, is_new)], places
 

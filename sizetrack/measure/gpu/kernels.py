@@ -9,14 +9,14 @@ import cramjam
 import numpy as np
 import zstandard
 
-from sizetrack.archs import SPIRV
 from sizetrack.errors import MalformedError
+from sizetrack.measure import elf_tables as tables
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
-from sizetrack.measure.formats import elf_tables as tables
 from sizetrack.measure.gpu import spirv
 from sizetrack.measure.gpu.cubin_head import read_head
 from sizetrack.measure.gpu.images import EM_AMDGPU, Contents, Image, Kernels, named
+from sizetrack.model.archs import SPIRV
+from sizetrack.model.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
 
 Data = bytes | memoryview
 

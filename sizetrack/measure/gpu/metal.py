@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from struct import Struct
 
-from sizetrack.archs import AIR
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE
 from sizetrack.measure.gpu.images import Container, Contents, whole
+from sizetrack.model.archs import AIR
+from sizetrack.model.bounds import MAX_KERNELS_IN_IMAGE
 
 MAGIC = b"MTLB\x01"
 

@@ -3,10 +3,10 @@
 import re
 from struct import Struct
 
-from sizetrack.archs import SPIRV, UNKNOWN_TARGET
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.gpu.images import Container, Image, whole
+from sizetrack.model.archs import SPIRV, UNKNOWN_TARGET
 
 MAGIC = b"\x10\xff\x10\xad"
 

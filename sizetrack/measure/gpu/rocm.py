@@ -2,12 +2,12 @@
 
 from struct import Struct
 
-from sizetrack.archs import SPIRV
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import TOO_EXPANSIVE, Allowance
 from sizetrack.measure.gpu.images import Container, Image, amd_arch
 from sizetrack.measure.gpu.streams import Expanding, as_stored
+from sizetrack.model.archs import SPIRV
+from sizetrack.model.bounds import TOO_EXPANSIVE, Allowance
 
 MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
 COMPRESSED_MAGIC = b"CCOB"

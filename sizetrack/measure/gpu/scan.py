@@ -3,15 +3,14 @@
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 
-from sizetrack.archs import UNKNOWN_TARGET
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import Allowance
 from sizetrack.measure.gpu import cuda, metal, offloading, rocm, spirv, sycl
 from sizetrack.measure.gpu.images import Container, read_device_elf, whole
-from sizetrack.measure.gpu.opening import Opener
 from sizetrack.measure.gpu.sections import holds_any_image
 from sizetrack.measure.layout import Region
+from sizetrack.model.archs import UNKNOWN_TARGET
+from sizetrack.model.bounds import Allowance
 
 _ELF_MAGIC, _KPACK_MAGIC = b"\x7fELF\x02\x01", b"KPAK\x01\x00\x00\x00"
 _READERS: dict[bytes, Callable[[Blob, int, int], Container]] = {
@@ -40,35 +39,33 @@ _MAX_FAILURES = 1000
 
 @dataclass
 class Found:
+    allowance: Allowance  # what is left of it
     containers: list[Container] = field(default_factory=list)
     unreadable: list[tuple[int, int]] = field(default_factory=list)  # offset and size
     warnings: list[str] = field(default_factory=list)
 
 
-def scan(opener: Opener, regions: list[Region], format_name: str) -> Found:
-    found = Found()
+def scan(blob: Blob, regions: list[Region], format_name: str, allowance: Allowance) -> Found:
+    found = Found(allowance)
     in_data = (*_IN_DATA, metal.MAGIC) if format_name == "macho" else _IN_DATA
     if regions and all(region.content == "image" for region in regions):
-        _read_bare_image(opener.blob, found)
+        _read_bare_image(blob, found)
     for region in regions:
         if region.content == "fatbin":
-            _walk_section(opener, region, found)
+            _walk_section(blob, region, found)
         elif region.content == "data" and region.size >= _MIN_DATA_BYTES:
-            _search_data(opener, region, found, in_data)
+            _search_data(blob, region, found, in_data)
     return found
 
 
-def _read_at(opener: Opener, offset: int, end: int) -> Container:
-    if (known := opener.fatbins.get(offset)) and known.end <= end:
-        return known
-    blob = opener.blob
+def _read_at(blob: Blob, offset: int, end: int, allowance: Allowance) -> Container:
     head = blob.peek(offset, len(rocm.MAGIC))
     for magic, read in _READERS.items():
         if head.startswith(magic):
             return read(blob, offset, end)
     for magic, expand in _EXPANDERS.items():
         if head.startswith(magic):
-            return expand(blob, offset, end, opener.allowance)
+            return expand(blob, offset, end, allowance)
     raise MalformedError("no fatbin starts there")
 
 
@@ -82,15 +79,14 @@ def _read_bare_image(blob: Blob, found: Found) -> None:
         found.containers.append(replace(whole(arch, 0, blob.size), loose=True))
 
 
-def _walk_section(opener: Opener, region: Region, found: Found) -> None:
+def _walk_section(blob: Blob, region: Region, found: Found) -> None:
     """Containers lie back to back, with zeros between. After damage, go on from the next magic."""
-    blob = opener.blob
     position = _skip_zeros(blob, region.offset, region.end)
     failures, takes_any = 0, holds_any_image(region.name)
     hits = blob.search(_IN_OFFLOADING if takes_any else _IN_SECTIONS, position, region.end)
     while position < region.end:
         try:
-            container = _read_at(opener, position, region.end)
+            container = _read_at(blob, position, region.end, found.allowance)
         except MalformedError as error:
             failures += 1
             later = (hit for hit in hits if hit > position)
@@ -106,9 +102,7 @@ def _walk_section(opener: Opener, region: Region, found: Found) -> None:
             position = resume
         else:
             found.containers.append(replace(container, loose=False) if takes_any else container)
-            position = container.end
-            if position not in opener.fatbins:  # which spares a read
-                position = _skip_zeros(blob, position, region.end)
+            position = _skip_zeros(blob, container.end, region.end)
 
 
 def _skip_zeros(blob: Blob, position: int, end: int) -> int:
@@ -122,12 +116,12 @@ def _skip_zeros(blob: Blob, position: int, end: int) -> int:
     return end
 
 
-def _search_data(opener: Opener, region: Region, found: Found, magics: tuple[bytes, ...]) -> None:
+def _search_data(blob: Blob, region: Region, found: Found, magics: tuple[bytes, ...]) -> None:
     """In data, a magic that starts no valid container is just data."""
-    hits, failures = opener.blob.search(magics, region.offset, region.end), 0
+    hits, failures = blob.search(magics, region.offset, region.end), 0
     while (offset := next(hits, None)) is not None:
         try:
-            container = _read_at(opener, offset, region.end)
+            container = _read_at(blob, offset, region.end, found.allowance)
         except MalformedError:
             failures += 1
             if failures == _MAX_FAILURES:
@@ -136,4 +130,4 @@ def _search_data(opener: Opener, region: Region, found: Found, magics: tuple[byt
             continue
         if container.images:
             found.containers.append(container)
-            hits = opener.blob.search(magics, container.end, region.end)
+            hits = blob.search(magics, container.end, region.end)

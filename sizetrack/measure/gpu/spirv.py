@@ -6,7 +6,7 @@ from struct import Struct
 import numpy as np
 
 from sizetrack.measure.blob import Blob, c_string
-from sizetrack.measure.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
+from sizetrack.model.bounds import MAX_KERNELS_IN_IMAGE, MAX_SYMBOL_LENGTH
 
 MAGIC = b"\x03\x02\x23\x07\x00"
 

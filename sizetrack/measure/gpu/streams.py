@@ -7,9 +7,9 @@ from msgspec.structs import replace
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import MAX_OPENED_IMAGE_BYTES
 from sizetrack.measure.gpu.images import Image
 from sizetrack.measure.gpu.kernels import read_image
+from sizetrack.model.bounds import MAX_OPENED_IMAGE_BYTES
 
 _STEP = 1024  # of input at a time, so that one step cannot expand to much
 _READ_BYTES = 2**16

@@ -4,13 +4,13 @@ import re
 
 import zstandard
 
-from sizetrack.archs import SPIRV, UNKNOWN_TARGET
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.bounds import MAX_OPENED_IMAGE_BYTES, TOO_EXPANSIVE, Allowance
 from sizetrack.measure.gpu import spirv
 from sizetrack.measure.gpu.images import Container, Image, is_device_elf, read_device_elf, whole
 from sizetrack.measure.gpu.streams import Expanding, as_stored
+from sizetrack.model.archs import SPIRV, UNKNOWN_TARGET
+from sizetrack.model.bounds import MAX_OPENED_IMAGE_BYTES, TOO_EXPANSIVE, Allowance
 
 FAT_MAGIC, COMPRESSED_MAGIC = b"!<arch>\n", b"\x28\xb5\x2f\xfd"
 

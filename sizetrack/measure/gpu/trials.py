@@ -6,11 +6,11 @@ Images are drawn in proportion to their stored size, so the mean of their ratios
 import zlib
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
 from functools import partial
-from itertools import accumulate
+from itertools import accumulate, repeat
 from typing import Any
 
 import lz4.block
@@ -18,21 +18,20 @@ import zstandard
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.gpu.images import Container
+from sizetrack.measure.gpu.images import Container, Image
 from sizetrack.measure.gpu.kernel_table import OpenedImage
 from sizetrack.measure.gpu.kernels import expand, without_debug
-from sizetrack.measure.report import Trial
+from sizetrack.model.report import Trial
 
 # For a whole build; a binary gets its share of each.
 _DRAWS, _EXACT_BYTES = 80, 12 * 2**20
-_FEWEST_DRAWS = 3
 # Level 19 does 2 MB a second, so of a large image it gets only slices.
 _SLICES, _SLICE_BYTES, _STAND_IN_LEVEL = 2, 3 * 2**16, 3
 _MOST_BYTES = 2**26  # of one image
 # What an entry's header and padding take in the archive.
 _HEADER_DOWNLOAD = 24
 _MEAN_PADDING = 4  # payloads are padded to 8 bytes
-_PILOT_SHARE, _NO_GAIN = 0.15, 0.97
+_PILOT_DRAWS, _NO_GAIN = 4, 0.97
 
 Ratios = dict[Any, tuple[float, float]]  # by change: installed and download, after to before
 
@@ -42,11 +41,18 @@ class Sampling:
     blob: Blob
     share: float  # this binary's, of the build
     pool: Executor
+    containers: Sequence[Container]
 
 
-def try_images(
-    sampling: Sampling, images: Sequence[OpenedImage], containers: Sequence[Container]
-) -> list[Trial]:
+@dataclass(frozen=True)
+class _Draw:
+    blob: Blob
+    image: Image
+    container: Container
+    exact: bool  # all of it is compressed, and not only slices
+
+
+def try_images(sampling: Sampling, images: Sequence[OpenedImage]) -> list[Trial]:
     """`images` are those that the project's flags control."""
     by_codec = defaultdict(list)
     for each in images:
@@ -57,51 +63,44 @@ def try_images(
     for codec, alike in by_codec.items():
         sampling = replace(sampling, share=whole * sum(each.image.size for each in alike))
         cuda = [each for each in alike if not each.image.arch.startswith("gfx")]
-        if cuda:
-            trials += _try_compression(sampling, codec, cuda)
+        if cuda and not (codec == "zstd" and _is_packed_for_size(sampling, cuda)):
+            trials += _scale_up(sampling, codec, cuda, _compressed)
         elif codec == "none":
-            trials += _scale_up(
-                sampling, codec, alike, partial(_bundled, sampling.blob, containers)
-            )
+            trials += _scale_up(sampling, codec, alike, _bundled)
         with_debug = [each for each in alike if each.debug and each.image.contents is None]
         if with_debug:
-            trials += _scale_up(sampling, codec, with_debug, partial(_stripped, sampling.blob))
+            trials += _scale_up(sampling, codec, with_debug, _stripped)
     return trials
 
 
-def _try_compression(sampling: Sampling, codec: str, images: Sequence[OpenedImage]) -> list[Trial]:
-    """A zstd image does not show its level. A few draws tell if it is the one for size already."""
-    change = partial(_compressed, sampling.blob)
-    if codec == "zstd":
-        few = _scale_up(
-            replace(sampling, share=sampling.share * _PILOT_SHARE), codec, images, change
-        )
-        stored = sum(each.image.size for each in images)
-        if all(trial.bytes > stored * _NO_GAIN for trial in few):
-            return few
-    return _scale_up(sampling, codec, images, change)
+def _is_packed_for_size(sampling: Sampling, images: Sequence[OpenedImage]) -> bool:
+    """A zstd image does not show its level. It had the slow one if the quick one does worse."""
+    draws = _draws(sampling, images, _draw(images, _PILOT_DRAWS), exact=True)
+    return all(sampling.pool.map(_beats_quick_zstd, draws))
+
+
+def _beats_quick_zstd(draw: _Draw) -> bool:
+    try:
+        return draw.image.length < len(_CODECS["zstd"](_expanded(draw))) * _NO_GAIN
+    except MalformedError:
+        return False
 
 
 def _scale_up(
     sampling: Sampling,
     codec: str,
     images: Sequence[OpenedImage],
-    change: Callable[[OpenedImage, bool], Ratios],
+    change: Callable[[_Draw], Ratios],
 ) -> list[Trial]:
     """`change` gives download bytes against stored ones, except that `no_debug` gives a factor."""
     exact = sum(each.image.expanded for each in images) <= _EXACT_BYTES * sampling.share
     if exact:
         weights = {index: each.image.size for index, each in enumerate(images)}
     else:
-        weights = _draw(images, max(round(_DRAWS * sampling.share), _FEWEST_DRAWS))
+        weights = _draw(images, max(round(_DRAWS * sampling.share), 1))
 
-    def attempt(index: int) -> Ratios:
-        try:
-            return change(images[index], exact)
-        except MalformedError:
-            return {}
-
-    results = list(zip(weights.values(), sampling.pool.map(attempt, weights), strict=True))
+    outcomes = sampling.pool.map(_attempt, repeat(change), _draws(sampling, images, weights, exact))
+    results = list(zip(weights.values(), outcomes, strict=True))
     stored = sum(each.image.size for each in images)
     trials = []
     for name in {name: None for _, ratios in results for name in ratios}:
@@ -112,6 +111,20 @@ def _scale_up(
         base = sum(each.download for each in images) if name == "no_debug" else stored
         trials.append(Trial(name, codec, round(stored * size), round(base * download)))
     return trials
+
+
+def _draws(
+    sampling: Sampling, images: Sequence[OpenedImage], indexes: Iterable[int], exact: bool
+) -> list[_Draw]:
+    drawn = (images[index] for index in indexes)
+    return [_Draw(sampling.blob, e.image, sampling.containers[e.container], exact) for e in drawn]
+
+
+def _attempt(change: Callable[[_Draw], Ratios], draw: _Draw) -> Ratios:
+    try:
+        return change(draw)
+    except MalformedError:
+        return {}
 
 
 def _draw(images: Sequence[OpenedImage], count: int) -> dict[int, int]:
@@ -126,10 +139,11 @@ def _draw(images: Sequence[OpenedImage], count: int) -> dict[int, int]:
     return Counter(order[bisect_right(ends, step)] for step in steps)
 
 
-def _compressed(blob: Blob, opened: OpenedImage, exact: bool) -> Ratios:
+def _compressed(draw: _Draw) -> Ratios:
     """nvcc 13 uses zstd at level 5, or at 19 for size. Earlier ones use LZ4's level 2."""
-    image = opened.image
-    data = _expanded(blob, opened)
+    image = draw.image
+    if not (data := _expanded(draw)[:_MOST_BYTES]):
+        raise MalformedError("an image is empty")
     scale = image.expanded / len(data)
     header = image.size - (image.length + 7) // 8 * 8
 
@@ -137,7 +151,7 @@ def _compressed(blob: Blob, opened: OpenedImage, exact: bool) -> Ratios:
         stored, packed = size * scale + header + _MEAN_PADDING, download * scale + _HEADER_DOWNLOAD
         return stored / image.size, packed / image.size
 
-    sample = data if exact else _slices_of(data)
+    sample = data if draw.exact else _slices_of(data)
     smallest = _zstd_size(data, sample, 19)
     found = {"zstd_size": ratios(smallest, smallest)}
     if image.codec == "none":
@@ -168,28 +182,24 @@ def _zstd_size(data: bytes, sample: bytes, level: int) -> float:
     return len(stand_in(data)) * len(_zstd(sample, level)) / len(stand_in(sample))
 
 
-def _bundled(blob: Blob, containers: Sequence[Container], opened: OpenedImage, _: bool) -> Ratios:
+def _bundled(draw: _Draw) -> Ratios:
     """clang compresses a whole bundle as one, with zstd at level 3 and long matches."""
-    bundle = containers[opened.container]
-    data = blob.peek(bundle.offset, min(bundle.size, _MOST_BYTES))
+    bundle = draw.container
+    data = draw.blob.peek(bundle.offset, min(bundle.size, _MOST_BYTES))
     settings = zstandard.ZstdCompressionParameters.from_level(3, window_log=27, enable_ldm=True)
     packed = len(zstandard.ZstdCompressor(compression_params=settings).compress(data))
     ratio = packed * (bundle.size / len(data)) / sum(image.size for image in bundle.images)
     return {"bundle": (ratio, ratio)}
 
 
-def _stripped(blob: Blob, opened: OpenedImage, _: bool) -> Ratios:
-    image = opened.image
-    whole = expand(blob.read(image.payload, image.length), image)
+def _stripped(draw: _Draw) -> Ratios:
+    image, whole = draw.image, _expanded(draw)
     before, after = (_CODECS[image.codec](data) for data in (whole, without_debug(whole, image)))
     return {"no_debug": (len(after) / len(before), _deflated(after) / _deflated(before))}
 
 
-def _expanded(blob: Blob, opened: OpenedImage) -> bytes:
-    image = opened.image
-    if data := expand(blob.read(image.payload, image.length), image)[:_MOST_BYTES]:
-        return data
-    raise MalformedError("an image is empty")
+def _expanded(draw: _Draw) -> bytes:
+    return expand(draw.blob.read(draw.image.payload, draw.image.length), draw.image)
 
 
 def _zstd(data: bytes, level: int) -> bytes:

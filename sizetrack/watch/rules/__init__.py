@@ -4,7 +4,7 @@ from importlib import import_module
 from pkgutil import iter_modules
 from typing import Any
 
-from sizetrack.limits import LIMITS
+from sizetrack.model.limits import LIMITS
 from sizetrack.watch.events import Event, Settings
 from sizetrack.watch.kinds import EventKind, RuleKind
 from sizetrack.watch.points import Gauge

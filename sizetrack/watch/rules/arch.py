@@ -1,6 +1,6 @@
 """Archs that the project's own code lost or gained, whatever their bytes."""
 
-from sizetrack.archs import Arch, in_order
+from sizetrack.model.archs import Arch, in_order
 from sizetrack.text import join_words
 from sizetrack.watch.events import Event, Settings
 from sizetrack.watch.kinds import EventKind, Look, RuleKind

@@ -1,6 +1,6 @@
 """A size that passes a limit, or comes close to it."""
 
-from sizetrack.limits import Limit
+from sizetrack.model.limits import Limit
 from sizetrack.sizes import format_size
 from sizetrack.watch.events import Event, Settings
 from sizetrack.watch.kinds import EventKind, Look, RuleKind, the_size

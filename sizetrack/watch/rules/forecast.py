@@ -5,7 +5,7 @@ from datetime import date
 from itertools import pairwise
 from math import inf
 
-from sizetrack.limits import Limit
+from sizetrack.model.limits import Limit
 from sizetrack.text import count_of
 from sizetrack.watch.events import Event, Settings
 from sizetrack.watch.kinds import EventKind, Look, RuleKind

@@ -1,0 +1,102 @@
+"""The advice on one build, as one document."""
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from sizetrack.advice.options import Anatomy, Remedy
+from sizetrack.advice.plan import Plan, make_plan
+from sizetrack.advice.remedies import REMEDIES
+from sizetrack.advice.remedies.host import will_not_help
+from sizetrack.advice.what_if import WhatIf, what_if
+from sizetrack.errors import SizetrackError
+from sizetrack.model.archs import parse_archs
+from sizetrack.model.digests import with_like_digests
+from sizetrack.model.gpus.coverage import Support
+from sizetrack.model.gpus.modules import lists_fatbins
+from sizetrack.model.limits import Headroom, Limit, all_headroom, parse_limit, quantities
+from sizetrack.model.quantities import Measure
+from sizetrack.model.report import Report
+from sizetrack.sizes import require_unit
+
+OVERLAP = "Savings overlap, so do not add them up."
+
+_WORTH_DOING = 0.001
+
+
+class Advice(Struct, frozen=True):
+    filename: str
+    download_bytes: int
+    installed_bytes: int
+    advice: list[Remedy]
+    will_not_help: list[Remedy]
+    headroom: list[Headroom]
+    what_if: WhatIf | None
+    notes: list[str]
+    coverage: list[Support] = []  # newest GPU first
+    plan: Plan | None = None
+
+
+def advise(
+    report: Report,
+    drop_archs: Iterable[str] = (),
+    *,
+    size: Measure | None = None,
+    target: str | Limit | None = None,
+    binary: str = "",
+    keep_archs: Iterable[str] = (),
+) -> Advice:
+    """Remedies ranked by the bytes saved in one size; by default, in whichever saves more.
+
+    `target` asks for a plan. It is a download size, unless it is a named limit, or `size` or
+    `binary` says otherwise. The plan spares the GPUs of `keep_archs`.
+    """
+    dropped = set(parse_archs(drop_archs, report.gpu_archs))
+    kept = parse_archs(keep_archs, report.gpu_archs)
+    limit = read_target(target, size, binary) if isinstance(target, str) else target
+    if limit is None and (binary or kept):
+        raise SizetrackError("A binary and archs to keep are for a plan: give a target too.")
+    build = Anatomy(*with_like_digests(report))
+    options = [option for find in REMEDIES for option in find(build)]
+    floor = report.installed_bytes * _WORTH_DOING
+    remedies = [option.remedy for option in options if _worth(option.remedy, size) > floor]
+    remedies.sort(key=lambda remedy: (-_worth(remedy, size), remedy.kind, remedy.subject))
+    return Advice(
+        filename=report.filename,
+        download_bytes=report.download_bytes,
+        installed_bytes=report.installed_bytes,
+        advice=remedies,
+        will_not_help=list(will_not_help(build)),
+        headroom=all_headroom(quantities(report)),
+        what_if=what_if(build, dropped) if dropped else None,
+        notes=_notes(report, remedies),
+        coverage=build.coverage.table,
+        plan=make_plan(build, options, limit, binary, kept) if limit else None,
+    )
+
+
+def read_target(text: str, size: Measure | None, binary: str) -> Limit:
+    return parse_limit(require_unit(text), "binary" if binary and size != "download" else size)
+
+
+def _worth(remedy: Remedy, size: Measure | None) -> int:
+    saved = {"installed": remedy.installed_saving, "download": remedy.download_saving}
+    return saved[size] if size else max(saved.values())
+
+
+def _notes(report: Report, remedies: list[Remedy]) -> list[str]:
+    notes = []
+    if len(remedies) > 1:
+        notes.append(OVERLAP)
+    if not report.has_trials:
+        notes.append(
+            "This report holds no trials, so what compression would save is not known. "
+            "Measure the file again; on a server, `sizetrack remeasure PROJECT --all` does."
+        )
+    if report.solid:
+        notes.append("Download savings inside a solid archive are coarse.")
+    if not report.has_detail:
+        notes.append("This build's detail is no longer kept, so some remedies cannot be listed.")
+    if report.gpu_archs and not all(map(lists_fatbins, report.binaries)):
+        notes.append("This report lists no fatbins, so GPUs are judged for whole binaries.")
+    return notes

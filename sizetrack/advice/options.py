@@ -1,0 +1,109 @@
+"""What every remedy is made from, and what it must say."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import cached_property
+
+from msgspec import Struct
+
+from sizetrack.advice.portions import Effect, Portion, portions_of, removing, saving_of
+from sizetrack.model.gpus.coverage import Coverage
+from sizetrack.model.gpus.modules import IsGone
+from sizetrack.model.ownership import Ownership
+from sizetrack.model.report import File, Report
+
+
+class Harm(IntEnum):
+    """A plan takes steps in this order."""
+
+    NONE = 0
+    TO_DEVELOPERS = 1  # debugging or linking gets harder
+    WORK = 2  # users lose nothing, but it takes more than a flag
+    NEWER_DRIVER = 3
+    DEPENDENCY = 4
+    LOST_GPUS = 5
+    UNPLANNED = 6  # whether it can be done at all cannot be told from the files
+
+
+class Share(Struct, frozen=True):
+    """The part of a saving that one means controls."""
+
+    means: str  # arch_list, nvprune or bundled
+    download_saving: int
+    installed_saving: int
+
+
+class Remedy(Struct, frozen=True):
+    kind: str
+    subject: str
+    download_saving: int
+    installed_saving: int
+    text: str
+    how: str = ""
+    catch: str = ""
+    estimate: bool = False  # the saving is modelled, not read from or tried on the build's bytes
+    shares: list[Share] = []
+
+
+@dataclass(frozen=True, eq=False)
+class Option:
+    """A remedy, with what a plan needs to know of it."""
+
+    kind: str
+    subject: str
+    effect: Effect
+    harm: Harm
+    text: str
+    how: str
+    catch: str
+    estimate: bool = False
+    shares: list[Share] = field(default_factory=list)
+    is_gone: IsGone | None = None  # the images that GPUs lose by it
+    age: int = 0  # of lost GPUs, the lowest goes first
+    replaces: str = ""  # the kind that it makes pointless
+
+    @cached_property
+    def remedy(self) -> Remedy:
+        saving = saving_of(self.effect)
+        words = self.text, self.how, self.catch
+        return Remedy(
+            self.kind,
+            self.subject,
+            saving.download,
+            saving.installed,
+            *words,
+            self.estimate,
+            self.shares,
+        )
+
+
+class Anatomy:
+    """A report, taken apart for advice."""
+
+    def __init__(self, report: Report) -> None:
+        self.report = report
+        self.ownership = Ownership(report)
+        self.coverage = Coverage.of(report)
+        self.portions = list(portions_of(report))
+        self._by_path = defaultdict(list)
+        for portion in self.portions:
+            self._by_path[portion.file.path].append(portion)
+
+    @cached_property
+    def images(self) -> list[Portion]:
+        """Those in binaries that the project links."""
+        gpu = (portion for portion in self.portions if portion.role == "gpu")
+        return [each for each in gpu if each.binary and not self.ownership.is_bundled(each.binary)]
+
+    @cached_property
+    def own_images(self) -> list[Portion]:
+        """Those that the project's compiler flags control."""
+        return [e for e in self.images if self.ownership.is_own(e.component) and not e.loose]
+
+    def portions_in(self, file: File) -> list[Portion]:
+        return self._by_path[file.path]
+
+    def leaving_out(self, files: Iterable[File]) -> Effect:
+        return removing(portion for file in files for portion in self.portions_in(file))

@@ -1,0 +1,25 @@
+"""Ways to shrink a build. Each function in `REMEDIES` finds one kind."""
+
+from collections.abc import Callable, Iterator
+
+from sizetrack.advice.options import Anatomy, Option
+from sizetrack.advice.remedies import archs, compression, files, host, kernels, libraries
+
+REMEDIES: list[Callable[[Anatomy], Iterator[Option]]] = [
+    archs.drop_archs,
+    archs.prune_libraries,
+    compression.compress_fatbins,
+    compression.compress_for_size,
+    compression.compress_bundles,
+    compression.drop_gpu_debug_info,
+    compression.deflate_archive,
+    kernels.instantiate_once,
+    kernels.drop_relocatable_code,
+    libraries.unlink_libraries,
+    libraries.ship_fewer_siblings,
+    host.strip,
+    host.remove_padding,
+    files.remove_duplicates,
+    files.remove_twins,
+    files.leave_out_by_type,
+]

@@ -1,0 +1,112 @@
+"""Bytes of a binary that are not code: debug information, symbols and empty space."""
+
+from collections.abc import Iterator
+
+from sizetrack.advice.options import Anatomy, Harm, Option, Remedy
+from sizetrack.advice.portions import Portion, removing, saving_of
+from sizetrack.model.report import Binary
+from sizetrack.sizes import format_size
+from sizetrack.text import count_of
+
+_STRIP_COMMANDS = {
+    "elf": "Run strip --strip-unneeded before patchelf, link with -s, "
+    "or use cmake --install --strip or auditwheel repair --strip.",
+    "macho": "Run strip -x before signing, or link with -Wl,-x,-S.",
+    "ar": "Run strip --strip-debug.",
+}
+_LITTLE_HELP = 0.05
+# Segments start on page boundaries, so this much stays. Far more than that is worth a remedy.
+_USUAL_PADDING, _MUCH_PADDING = 6 * 2**10, 2**16
+_EMPTY_SHARE = 0.2  # space that deflates to more than this holds appended data
+
+
+def strip(build: Anatomy) -> Iterator[Option]:
+    """A vendor's GPU libraries may be passed on only as they are."""
+    binaries = [
+        binary
+        for binary in build.report.binaries
+        if _strippable(build, binary)
+        and not (binary.gpu_archs and build.ownership.is_bundled(binary))
+    ]
+    if binaries:
+        yield Option(
+            "strip",
+            "",
+            removing(portion for binary in binaries for portion in _strippable(build, binary)),
+            Harm.TO_DEVELOPERS,
+            f"Strip debug information and symbol tables from {_named(binaries)}.",
+            _STRIP_COMMANDS.get(binaries[0].format, "Run strip, or link with -s."),
+            "Backtraces lose their names, unless the symbols are kept in a separate file.",
+        )
+
+
+def remove_padding(build: Anatomy) -> Iterator[Option]:
+    padded = [portion for portion in build.portions if _is_wasted_space(portion)]
+    for is_bundled in (False, True):
+        found = {
+            p: p.binary for p in padded if p.binary and bool(p.binary.facts.bundled) == is_bundled
+        }
+        if not found:
+            continue
+        how = "Run patchelf at most once for each file: every run leaves dead space. "
+        if is_bundled:
+            how += "Repair the wheel once, from libraries that were not patched before."
+        else:
+            how += "Set the rpath when linking, and link with -Wl,-z,max-page-size=4096."
+        what = _named(list(found.values())) + (" (bundled)" if is_bundled else "")
+        yield Option(
+            "remove_padding",
+            "bundled" if is_bundled else "",
+            {portion: (_USUAL_PADDING / portion.sizes.installed,) * 2 for portion in found},
+            Harm.UNPLANNED if is_bundled else Harm.WORK,
+            f"Remove the empty space between the sections of {what}.",
+            how,
+            "auditwheel's own run of patchelf leaves some of it again."
+            if is_bundled
+            else "On aarch64, pages can be 64 KiB: keep that page size there.",
+            estimate=True,
+        )
+
+
+def will_not_help(build: Anatomy) -> Iterator[Remedy]:
+    """Of the largest binary that the project links."""
+    linked = [b for b in build.report.binaries if b.format != "ar" and b.bytes]
+    own = [binary for binary in linked if not build.ownership.is_bundled(binary)]
+    if (binary := max(own, key=lambda binary: binary.bytes, default=None)) is None:
+        return
+    gpu = sum(cell.bytes for cell in binary.cells if cell.role == "gpu") / binary.bytes
+    saving = saving_of(removing(_strippable(build, binary)))
+    if saving.installed < binary.bytes * _LITTLE_HELP:
+        saves = "nothing: it is stripped already"
+        if saving.installed:
+            saves = f"only {saving.installed / binary.bytes:.1%} ({format_size(saving.installed)})"
+            saves += f": {gpu:.0%} of it is GPU code" if gpu > 0.5 else ""
+        text = f"Stripping {binary.name} saves {saves}."
+        yield Remedy("strip", binary.path, saving.download, saving.installed, text)
+    if gpu > 0.5:
+        code = sum(size.bytes for name, size in binary.sections.items() if name.endswith("text"))
+        text = (
+            f"-Os and -Oz shrink host machine code only, which is {code / binary.bytes:.1%} "
+            f"({format_size(code)}) of {binary.name}."
+        )
+        yield Remedy("optimise_host_code", binary.path, 0, 0, text)
+
+
+def _strippable(build: Anatomy, binary: Binary) -> list[Portion]:
+    """A static library needs its symbols to be linked."""
+    roles = ("debug",) if binary.format == "ar" else ("debug", "symtab")
+    return [portion for portion in build.portions_in(binary) if portion.role in roles]
+
+
+def _is_wasted_space(portion: Portion) -> bool:
+    size = portion.sizes
+    packed = size.download
+    if portion.file.stored:  # at most what the whole file would deflate to, if that was tried
+        packed = portion.file.deflated_bytes or packed
+    is_empty = packed < size.installed * _EMPTY_SHARE
+    is_elf = portion.binary is not None and portion.binary.format == "elf"
+    return portion.role == "padding" and is_elf and size.installed >= _MUCH_PADDING and is_empty
+
+
+def _named(binaries: list[Binary]) -> str:
+    return binaries[0].name if len(binaries) == 1 else count_of(len(binaries), "binary", "binaries")

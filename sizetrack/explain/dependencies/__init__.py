@@ -1,1 +1,0 @@
-"""Two footprints -> causes: packages that came, went or changed, and bytes that only moved."""

@@ -1,1 +1,0 @@
-"""A package's whole history, from the directories of its files: no server and no database."""

@@ -1,1 +1,0 @@
-"""What a language's compiler leaves in a binary that says whose code it is."""

@@ -1,0 +1,1 @@
+"""The documents, and the facts that need nothing but them. It imports no other part."""

@@ -1,0 +1,98 @@
+"""Member paths without the parts that change from build to build."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import lru_cache
+
+from sizetrack.model.report import File, Size, sum_sizes
+
+TOP_LEVEL = "(top level)"
+
+_FOLDER_RULES = [
+    (re.compile(r"^[^/]+-[^/]+\.(dist-info|data|egg-info)(?=/|$)"), r"*.\1"),
+    (re.compile(r"^[^/]+\.libs(?=/|$)"), "*.libs"),
+    (re.compile(r"(^|/)python3\.[0-9]+t?(?=/|$)"), r"\1python3.*"),
+    (re.compile(r"/[^/]+-[^/]+\.(dist-info|egg-info)(?=/|$)"), r"/*.\1"),
+]
+_ABI_TAG = re.compile(r"\.(cpython-[^.]+|cp3[0-9]+t?-[^.]+|pypy[0-9]+-[^.]+|abi3t?)(?=\.)")
+_CPYTHON = re.compile(r"\.(?:cpython-|cp)(3[0-9]+t?)[a-z]*-")
+_NAME_RULES = [
+    # auditwheel's and delvewheel's hashes, which stack when a wheel is repaired twice
+    (re.compile(r"(-(?:[0-9a-f]{8}|[0-9a-f]{32}))+(?=\.)"), ""),
+    (_ABI_TAG, ""),
+    (re.compile(r"(\.[0-9]+)*\.(so|dylib)(\.[0-9]+[a-z]?)*$"), r".\2"),
+    (re.compile(r"(?<=64)(_[0-9]+)+(?=\.dll$)"), ""),
+]
+_SITE_PACKAGES = re.compile(r"^(?:lib/python3\.\*|Lib)/site-packages/")
+
+
+@lru_cache(maxsize=2**16)
+def stable_path(path: str) -> str:
+    """The key under which a file is looked for in another build. Keys can collide."""
+    folder, slash, name = path.rpartition("/")
+    return _stable_folder(folder) + slash + stable_name(name)
+
+
+def stable_name(name: str) -> str:
+    for pattern, replacement in _NAME_RULES:
+        name = pattern.sub(replacement, name)
+    return name
+
+
+def python_of(path: str) -> str:
+    """The CPython that an extension's name says it is for, as `cp38`; empty if none."""
+    match = _CPYTHON.search(path.rpartition("/")[2])
+    return f"cp{match[1]}" if match else ""
+
+
+def short_name(path: str) -> str:
+    """For sentences: `cupy/cub.cpython-38-x86_64-linux-gnu.so` is `cub.so`."""
+    return path if path.endswith("/") else _ABI_TAG.sub("", path.rpartition("/")[2])
+
+
+def short_names(paths: Iterable[str]) -> dict[str, str]:
+    """Each path's short name, with as many folders as tell it from the others."""
+    rivals = defaultdict(list)
+    for path in dict.fromkeys(paths):
+        rivals[short_name(path)].append(path)
+    return {path: name for same in rivals.values() for path, name in tell_apart(same, {}).items()}
+
+
+def tell_apart(paths: list[str], same_as: dict[str, str]) -> dict[str, str]:
+    """The shortest ending of each path that no other thing has; at the worst, all of it."""
+    found: dict[str, str] = {}
+    for depth in range(max(path.count("/") for path in paths) + 1):
+        for name_of in (short_name, lambda path: path.rpartition("/")[2]):
+            endings = {p: "/".join([*p.split("/")[-depth - 1 : -1], name_of(p)]) for p in paths}
+            things = defaultdict(set)
+            for path, ending in endings.items():
+                things[ending].add(same_as.get(path, path))
+            for path, ending in endings.items():
+                if len(things[ending]) == 1:
+                    found.setdefault(path, ending)
+            if len(found) == len(paths):
+                return found
+    return {path: found.get(path, path) for path in paths}
+
+
+def folder_of(path: str) -> str:
+    """The folder that a file is counted under: two levels deep."""
+    return _counted_folder(path.rpartition("/")[0])
+
+
+@lru_cache(maxsize=4096)
+def _counted_folder(folder: str) -> str:
+    folder = _SITE_PACKAGES.sub("", _stable_folder(folder))
+    return "/".join(folder.split("/")[:2]) + "/" if folder else TOP_LEVEL
+
+
+def roll_up(files: Iterable[File]) -> dict[str, Size]:
+    return sum_sizes((folder_of(file.path), file) for file in files)
+
+
+@lru_cache(maxsize=4096)
+def _stable_folder(folder: str) -> str:
+    for pattern, replacement in _FOLDER_RULES:
+        folder = pattern.sub(replacement, folder)
+    return folder

@@ -1,0 +1,1 @@
+"""All that talks to an index: listings, downloads, outlines and footprints."""

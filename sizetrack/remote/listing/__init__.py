@@ -1,0 +1,1 @@
+"""The files that an index, a page of links, a conda channel or a folder lists."""

@@ -1,0 +1,81 @@
+"""The places that packages are looked up in by name, and the files that they offer."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Literal
+
+from packaging.utils import canonicalize_name
+
+from sizetrack.errors import FetchError
+from sizetrack.remote.listing.entries import IndexEntry, Listing
+from sizetrack.remote.listing.folder import list_folder
+from sizetrack.remote.listing.pages import list_links, project_page, read_page
+from sizetrack.remote.net.addresses import is_url, redact
+from sizetrack.remote.net.client import Client
+from sizetrack.remote.net.pip_config import pip_index, pip_setting
+
+PlaceKind = Literal["index", "links", "folder"]
+
+
+@dataclass(frozen=True)
+class Offer:
+    """A listed file, and the way to it."""
+
+    entry: IndexEntry
+    client: Client | None  # None for a file on this machine
+
+
+class Place:
+    """It may be asked from several threads."""
+
+    def __init__(self, kind: PlaceKind, location: str, allow_private: bool = False) -> None:
+        self.kind, self.location = kind, location
+        self.label = redact(location)
+        self._client = None if kind == "folder" else Client(location, allow_private=allow_private)
+        self._offers: dict[str, list[Offer]] = {}
+
+    def offers(self, package: str) -> list[Offer]:
+        """Empty if it has no such package."""
+        package = canonicalize_name(package)
+        if package not in self._offers:
+            if self.kind == "index":
+                entries = self._page_of(package)
+            else:
+                entries = (
+                    each for each in self._everything if package_in(each.filename) == package
+                )
+            self._offers[package] = [Offer(entry, self._client) for entry in entries]
+        return self._offers[package]
+
+    def _page_of(self, package: str) -> Iterable[IndexEntry]:
+        assert self._client
+        try:
+            return read_page(self._client, project_page(self.location, package)).entries(None)
+        except FetchError as error:
+            if error.status in (403, 404):  # PyTorch's index says 403 for what is missing
+                return ()
+            raise
+
+    @cached_property
+    def _everything(self) -> list[IndexEntry]:
+        listing: Listing
+        if self._client:
+            listing = list_links(self._client, self.location, set())
+        else:
+            listing = list_folder(Path(self.location))
+        if listing.errors:
+            raise FetchError(listing.errors[0])
+        return [entry for page in listing.pages for entry in page.entries(None)]
+
+
+def pip_places(allow_private: bool = False) -> list[Place]:
+    """pip's index and its extra indexes, which pip searches as one."""
+    extras = filter(is_url, pip_setting("extra-index-url").split())
+    return [Place("index", url, allow_private) for url in dict.fromkeys([pip_index(), *extras])]
+
+
+def package_in(filename: str) -> str:
+    return canonicalize_name(re.split(r"-(?=[0-9])", filename)[0])

@@ -1,0 +1,134 @@
+"""A report as tables."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from fnmatch import fnmatchcase
+
+from sizetrack.errors import SizetrackError
+from sizetrack.model.gpus.coverage import Coverage, Support, by_generation
+from sizetrack.model.names import demangle
+from sizetrack.model.report import (
+    FOLDER,
+    Binary,
+    Detail,
+    Report,
+    Size,
+    sum_archs,
+    sum_components,
+    sum_sizes,
+)
+from sizetrack.render.blocks import Block, Column, Grid, Heading, Paragraph
+from sizetrack.sizes import format_size
+from sizetrack.text import count_of, join_words
+
+_MOST_ROWS = 12
+_INSTALLED, _DOWNLOAD = Column("Installed", "size"), Column("Download", "size")
+
+
+def report_blocks(report: Report, pattern: str | None) -> Iterator[Block]:
+    """The whole build and its largest binary, or else the binaries that match, in detail."""
+    chosen = report.binaries[:1]
+    if pattern:
+        chosen = [
+            b for b in report.binaries if any(fnmatchcase(n, pattern) for n in (b.path, b.name))
+        ]
+        if not chosen:
+            raise SizetrackError(f"{report.filename} has no binary named {pattern}.")
+    packed = f"{format_size(report.download_bytes)} to download"
+    yield Heading(report.filename)
+    yield Paragraph(
+        f"{'An uncompressed folder' if report.archive == FOLDER else packed}, "
+        f"{format_size(report.installed_bytes)} installed, "
+        f"{count_of(len(report.binaries), 'binary', 'binaries')}"
+    )
+    facts = report.facts
+    yield from _facts({"CUDA": facts.cuda, "HIP": facts.hip, "Commit": facts.commit})
+    yield from (Paragraph(f"Warning: {warning}", "warning") for warning in report.warnings)
+    if not pattern:
+        files = {**sum_sizes((b.path, b) for b in report.binaries), **report.folders}
+        yield _sizes(
+            "Binary or folder", files | {"[archive headers]": Size(0, report.overhead_bytes)}
+        )
+        yield from _cells(report.binaries)
+        yield coverage_of(Coverage.of(report).table)
+    for binary in chosen:
+        yield from _binary(binary)
+        if pattern:
+            yield from _cells([binary])
+            yield from _detail(binary.detail or Detail())
+    if chosen and not pattern:
+        hint = "For any binary's source files, kernels and symbols, add --binary NAME."
+        yield Paragraph(hint, "quiet")
+
+
+def coverage_of(table: list[Support]) -> Grid:
+    columns = Column("GPUs"), Column("Runs"), Column("The project's own code", "prose")
+    return Grid(columns, [[name, each.runs, each.text] for name, each in by_generation(table)])
+
+
+def _facts(facts: Mapping[str, str]) -> list[Paragraph]:
+    return [Paragraph(f"{name}: {value}", "quiet") for name, value in facts.items() if value]
+
+
+def _sizes(title: str, sizes: Mapping[str, Size]) -> Grid:
+    rows = sorted(sizes.items(), key=lambda item: -item[1].bytes)
+    if len(rows) > _MOST_ROWS:
+        rest = rows[_MOST_ROWS - 1 :]
+        rows[_MOST_ROWS - 1 :] = sum_sizes((f"{len(rest)} more", size) for _, size in rest).items()
+    total = max(sum(size.bytes for _, size in rows), 1)
+    return Grid(
+        [Column(title, "prose"), _INSTALLED, Column("Share", "share"), _DOWNLOAD],
+        [[name, size.bytes, size.bytes / total, size.download_bytes] for name, size in rows],
+    )
+
+
+def _cells(binaries: list[Binary]) -> Iterator[Grid]:
+    cells = [cell for binary in binaries for cell in binary.cells]
+    if any(cell.role == "gpu" for cell in cells):
+        of_images = Column("Expanded", "size"), Column("Images", "count")
+        yield Grid(
+            [Column("Arch"), _INSTALLED, _DOWNLOAD, *of_images],
+            [
+                [name, s.bytes, s.download_bytes, s.expanded_bytes or None, s.images or None]
+                for name, s in sum_archs(cells).items()
+            ],
+        )
+    yield Grid(
+        [Column("Component"), _INSTALLED, _DOWNLOAD, Column("GPU code", "size")],
+        [
+            [name, s.bytes, s.download_bytes, s.gpu_bytes]
+            for name, s in sum_components(cells).items()
+        ],
+    )
+
+
+def _binary(binary: Binary) -> Iterator[Block]:
+    facts = binary.facts
+    yield Heading(f"{binary.path} ({'stripped' if facts.stripped else 'not stripped'})")
+    yield from _facts(
+        {
+            "Mapped span": format_size(facts.mapped_span) if facts.mapped_span else "",
+            "CUDA toolkits": join_words(facts.cuda_versions),
+            "Fatbin codecs": join_words(facts.fatbin_codecs),
+            "Needs": join_words(facts.needed, most=12),
+        }
+    )
+    yield _sizes("Slice", binary.slices)
+    yield _sizes("Section", binary.sections)
+
+
+def _detail(detail: Detail) -> Iterator[Grid]:
+    families: Counter[tuple[str, str]] = Counter()
+    for kernel in detail.kernels:
+        families[kernel.family, kernel.component] += kernel.bytes
+    for title, rows in (
+        ("Largest source files", [(u.bytes, u.name, u.component) for u in detail.units]),
+        ("Largest kernel families", [(size, *key) for key, size in families.items()]),
+        ("Largest namespaces", [(n.bytes, n.name, n.component) for n in detail.namespaces]),
+        ("Largest symbols", [(s.bytes, s.name, s.component) for s in detail.symbols]),
+    ):
+        largest = sorted(rows, reverse=True)[:_MOST_ROWS]
+        yield Grid(
+            [Column(title, "name"), Column("Component"), _INSTALLED],
+            [[demangle(name), component, size] for size, name, component in largest],
+        )
