@@ -53,9 +53,8 @@ def measure_file(
         file = None if is_folder else SharedFile(path)
     except OSError as error:
         raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
-    job = Measuring(
-        load_signatures(signatures), 0, trials, reuse and cache.limit() > 0, not is_folder
-    )
+    load_signatures(signatures)  # a mistake in them is refused before any work
+    job = Measuring(signatures, 0, trials, reuse and cache.limit() > 0, not is_folder)
     try:
         if file is None:
             return _measure_folder(Path(path), name, job, progress)

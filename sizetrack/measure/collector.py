@@ -86,6 +86,7 @@ class Collector:
             for _ in range(self._cores):
                 self._follow(self._in_one_task, Taken)
             import_module("sizetrack.measure.binary")
+            import_module("packaging.metadata")
 
     def take_next(self, member: Member) -> None:
         """From a stream, which must be read here and in order."""

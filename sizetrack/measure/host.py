@@ -1,23 +1,26 @@
 """Host code and data by symbol: components, namespaces and the largest symbols."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from concurrent.futures import Executor
 from dataclasses import dataclass
 from itertools import chain, repeat
 
+from msgspec import structs
+
 from sizetrack.measure.symbols import PREFIX_BYTES, SymbolGroups
 from sizetrack.model import names
 from sizetrack.model.bundled import Bundle
-from sizetrack.model.grouping import batches
-from sizetrack.model.report import HOST, OTHER_NAMESPACES, Cell, Namespace, Symbol
+from sizetrack.model.report import HOST, OTHER_NAMESPACES, Cell, Namespace, Size, Symbol, sum_sizes
 from sizetrack.model.signatures import Signatures
 from sizetrack.text import clean
 
 _MOST_NAMESPACES = 400
-_NAME_BYTES_IN_A_TASK = 2**19
+_GROUPS_IN_A_TASK = 6000
 # Less than this is a project's own helper that happens to be named like the library.
 _MIN_LIBRARY_BYTES = 4096
 
+Origin = tuple[str, str]  # of a group of symbols: its library, if any, and its namespace
+_IN_RUST: Origin = ("", "")  # which is counted by crate
 NamespaceSizes = Counter[tuple[str, str, str]]  # by name, component and language
 
 
@@ -32,28 +35,27 @@ def attribute_symbols(
     groups: SymbolGroups, bundle: Bundle, called: set[str], signatures: Signatures, pool: Executor
 ) -> HostCode:
     """Libraries that are `called` are not linked in, whatever is named like them."""
-    others = [index for index in range(len(groups.sizes)) if index not in groups.in_rust]
-    runs = batches((groups.examples[index] for index in others), len, _NAME_BYTES_IN_A_TASK)
-    classes = chain.from_iterable(
-        pool.map(_classify, runs, repeat(None if bundle.known else signatures))
+    runs = [
+        groups.examples[start : start + _GROUPS_IN_A_TASK]
+        for start in range(0, len(groups.examples), _GROUPS_IN_A_TASK)
+    ]
+    origins = list(
+        chain.from_iterable(pool.map(_origins, runs, repeat(None if bundle.known else signatures)))
     )
-    classified = dict(zip(others, classes, strict=True))
+    for index in groups.in_rust:
+        origins[index] = _IN_RUST
+    installed, download = _sum_by(origins, groups.sizes), _sum_by(origins, groups.download_sizes)
+    linked_in = _libraries_in(installed) - called
+    owners = {each: each[0] if each[0] in linked_in else bundle.owner for each in installed}
 
-    owners = [bundle.owner] * len(groups.sizes)
-    libraries = {index: library for index, (library, _) in classified.items() if library}
-    for index in _linked_in(libraries, groups.sizes, called):
-        owners[index] = libraries[index]
-    installed: dict[str, int] = defaultdict(int)
-    download: dict[str, int] = defaultdict(int)
-    for owner, size, packed in zip(owners, groups.sizes, groups.download_sizes, strict=True):
-        installed[owner] += size
-        download[owner] += packed
+    sizes = sum_sizes((owners[each], Size(installed[each], download[each])) for each in installed)
     namespaces = Counter({(clean(c), bundle.owner, "rust"): n for c, n in groups.crates.items()})
-    for index, (_, namespace) in classified.items():
-        namespaces[namespace, owners[index], ""] += groups.sizes[index]
+    for origin, size in installed.items():
+        if origin != _IN_RUST:
+            namespaces[origin[1], owners[origin], ""] += size
     return HostCode(
-        [Cell("host", HOST, name, installed[name], download[name]) for name in sorted(installed)],
-        [Symbol(name, owners[group], size) for name, group, size in groups.largest],
+        [Cell("host", HOST, name, *structs.astuple(sizes[name])) for name in sorted(sizes)],
+        [Symbol(name, owners[origins[group]], size) for name, group, size in groups.largest],
         namespaces,
     )
 
@@ -77,11 +79,13 @@ def list_namespaces(
     return namespaces, unlisted[0][1] if unlisted else 0
 
 
-def _classify(examples: list[bytes], signatures: Signatures | None) -> list[tuple[str, str]]:
-    """The library, if any, and the namespace of each group."""
+def _origins(examples: list[bytes], signatures: Signatures | None) -> list[Origin]:
+    """Equal origins are one object, so that few are sent back."""
     prefixes = [clean(name[:PREFIX_BYTES]) for name in examples]
     libraries = signatures.of_symbols(prefixes) if signatures else [""] * len(prefixes)
-    return list(zip(libraries, map(_namespace, prefixes, examples), strict=True))
+    origins = zip(libraries, map(_namespace, prefixes, examples), strict=True)
+    seen: dict[Origin, Origin] = {}
+    return [seen.setdefault(origin, origin) for origin in origins]
 
 
 def _namespace(prefix: str, example: bytes) -> str:
@@ -90,10 +94,16 @@ def _namespace(prefix: str, example: bytes) -> str:
     return names.namespace(clean(example)) if is_cut_short else found
 
 
-def _linked_in(libraries: dict[int, str], sizes: list[int], called: set[str]) -> list[int]:
-    """The groups whose library is really there."""
+def _sum_by(origins: list[Origin], sizes: list[int]) -> dict[Origin, int]:
+    sums = dict.fromkeys(origins, 0)
+    for origin, size in zip(origins, sizes, strict=True):
+        sums[origin] += size
+    return sums
+
+
+def _libraries_in(sizes: dict[Origin, int]) -> set[str]:
+    """Those that are really there."""
     found: Counter[str] = Counter()
-    for index, library in libraries.items():
-        found[library] += sizes[index]
-    linked = {name for name, size in found.items() if size >= _MIN_LIBRARY_BYTES} - called
-    return [index for index, library in libraries.items() if library in linked]
+    for (library, _), size in sizes.items():
+        found[library] += size
+    return {name for name, size in found.items() if name and size >= _MIN_LIBRARY_BYTES}

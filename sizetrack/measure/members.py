@@ -20,7 +20,7 @@ from sizetrack.measure.pool import InPlace
 from sizetrack.model.bounds import Allowance
 from sizetrack.model.grouping import batches
 from sizetrack.model.report import Binary, File
-from sizetrack.model.signatures import Signatures
+from sizetrack.model.signatures import Signatures, load_signatures
 
 # A larger binary lies in a scratch file while it is measured, and is shared out among tasks.
 IN_MEMORY_BYTES = 24 * 2**20
@@ -47,13 +47,17 @@ class Member(Protocol):
 class Measuring:
     """What all the tasks of one build know."""
 
-    signatures: Signatures
+    additions: str  # to the table of signatures
     archive_bytes: int
     trials: bool
     reuse: bool
     is_archive: bool  # a folder cannot be packed better
     scratch: str = ""
     advance: Callable[[int], object] = int  # is told of bytes that have been read
+
+    @property
+    def signatures(self) -> Signatures:
+        return load_signatures(self.additions)
 
     def trial_share(self, download_bytes: int) -> float:
         """A member's part of the trials: a power of two, so that it recurs in the next build."""
@@ -95,7 +99,9 @@ def take(member: Member, job: Measuring, pool: Executor) -> Taken:
     key = member.cache_key(job) if job.reuse else None
     if key and (known := cache.load(key, Binary)):
         return Taken([known])
-    taken = measure(pool.submit(unpack, member, job).result(), job, pool)
+    is_large = member.size > IN_MEMORY_BYTES
+    unpacked = pool.submit(unpack, member, job).result() if is_large else unpack(member, job)
+    taken = measure(unpacked, job, pool)
     if key and taken.binaries and not taken.warnings:
         cache.store(key, taken.binaries[0])
     return taken

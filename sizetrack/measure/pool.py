@@ -23,6 +23,7 @@ _ENVIRONMENT = {
     # glibc would give each freed buffer back to the kernel, which must then clear the next one.
     "MALLOC_MMAP_THRESHOLD_": str(2**25),
     "MALLOC_TRIM_THRESHOLD_": str(2**26),
+    "GLIBC_TUNABLES": "glibc.malloc.hugetlb=1",  # large tables cost a page fault for each 2 MiB
 }
 
 

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -75,7 +76,7 @@ def _rust_crates(
     """The groups that are Rust, and their bytes by crate."""
     crates: Counter[str] = Counter()
     runtime = tuple(prefix.encode() for prefix in rust.RUNTIME_PREFIXES)
-    if not any(name.startswith(runtime) for name in names):
+    if not any(map(bytes.startswith, names, repeat(runtime))):
         return set(), crates
     groups, unsettled = set(), np.zeros(len(names), bool)
     for index, offset in enumerate(symbols.examples.tolist()):
@@ -132,13 +133,12 @@ def _group_by_prefix(strings: bytes, offsets: Ints) -> tuple[Ints, Ints]:
 
 def _heads(strings: bytes, offsets: Ints, width: int) -> NDArray[np.uint8]:
     """A row for each name: its first bytes, and then zeros."""
-    text = np.frombuffer(strings, np.uint8)
-    if len(text) < width:
-        text = np.pad(text, (0, width))
+    text = np.frombuffer(strings.ljust(width, b"\0"), np.uint8)
     last = len(text) - width
     heads = np.lib.stride_tricks.sliding_window_view(text, width)[np.minimum(offsets, last)]
     for row in np.flatnonzero(offsets > last).tolist():
         heads[row] = np.frombuffer(strings[offsets[row] :].ljust(width, b"\0"), np.uint8)
-    short = np.flatnonzero(~heads.all(axis=1))
-    heads[short] *= np.logical_and.accumulate(heads[short], axis=1)
+    ends = heads.argmin(axis=1)
+    short = np.flatnonzero(heads[np.arange(len(heads)), ends] == 0)
+    heads[short] *= np.tri(width, k=-1, dtype=np.uint8)[ends[short]]
     return heads

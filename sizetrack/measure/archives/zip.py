@@ -6,6 +6,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from typing import IO
 
+from msgspec import Struct, convert
+
 from sizetrack.errors import UnreadableError
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.collector import Collector
@@ -20,11 +22,22 @@ _LOCAL_HEADER = struct.Struct("<4s22xHH")
 _WORTH_KEEPING, _HUGE = 2**20, 2**26  # packed bytes
 
 
+class _Entry(Struct, frozen=True):
+    """What is needed of a `ZipInfo`, which is slow to send to another process."""
+
+    filename: str
+    flag_bits: int
+    compress_type: int
+    header_offset: int
+    compress_size: int
+    CRC: int
+
+
 class ZipMember:
     def __init__(self, blob: Blob, info: zipfile.ZipInfo, path: str) -> None:
         self.path, self.size = path, info.file_size
         self.stored = info.compress_type == zipfile.ZIP_STORED
-        self._blob, self._info = blob, info
+        self._blob, self._info = blob, convert(info, _Entry, from_attributes=True)
         self._marks: Marks = ([0], [0])
 
     def cache_key(self, job: Measuring) -> tuple[object, ...] | None:
@@ -63,7 +76,7 @@ class ZipMember:
         return [*installed, self.size], [*download, self._info.compress_size]
 
 
-def member_data(blob: Blob, info: zipfile.ZipInfo) -> Blob:
+def member_data(blob: Blob, info: zipfile.ZipInfo | _Entry) -> Blob:
     """A member's bytes as they lie in the archive."""
     name = clean(info.filename)
     if info.flag_bits & 1:

@@ -31,7 +31,7 @@ _MOST_BYTES = 2**26  # of one image
 # What an entry's header and padding take in the archive.
 _HEADER_DOWNLOAD = 24
 _MEAN_PADDING = 4  # payloads are padded to 8 bytes
-_PILOT_DRAWS, _NO_GAIN = 4, 0.97
+_PILOT_DRAWS, _PILOT_BYTES, _NO_GAIN = 4, 2**21, 0.97
 
 Ratios = dict[Any, tuple[float, float]]  # by change: installed and download, after to before
 
@@ -75,6 +75,7 @@ def try_images(sampling: Sampling, images: Sequence[OpenedImage]) -> list[Trial]
 
 def _is_packed_for_size(sampling: Sampling, images: Sequence[OpenedImage]) -> bool:
     """A zstd image does not show its level. It had the slow one if the quick one does worse."""
+    images = [each for each in images if each.image.expanded <= _PILOT_BYTES] or images
     draws = _draws(sampling, images, _draw(images, _PILOT_DRAWS), exact=True)
     return all(sampling.pool.map(_beats_quick_zstd, draws))
 
