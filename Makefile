@@ -6,13 +6,16 @@ PYTEST := $(BIN)/pytest -n 4 --dist loadgroup
 export SIZETRACK_HOME ?= $(CURDIR)/.sizetrack
 unexport PYTHONDONTWRITEBYTECODE # the tests start many processes, and each would compile afresh
 
-.PHONY: run test test-postgres test-wheels lint
+.PHONY: run test test-quick test-postgres test-wheels lint
 
 run: .venv/installed
 	$(BIN)/sizetrack serve --demo --port $(PORT)
 
 test: .venv/dev-installed
 	$(PYTEST)
+
+test-quick: .venv/dev-installed
+	$(BIN)/pytest -n 2 -m 'not (slow or real_wheels)'
 
 test-postgres: .venv/dev-installed
 	TEST_ON_POSTGRES=1 $(PYTEST) tests/ingest tests/frontend --deselect tests/ingest/test_120_nights.py

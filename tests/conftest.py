@@ -84,6 +84,18 @@ def _isolated(monkeypatch, remembering, tmp_path_factory):
     cache.clear()
 
 
+# Folders and files that `make test-quick` leaves out.
+SLOW = {
+    *("browser", "system", "defaults", "test_pool", "test_access", "test_laws"),
+    *("test_compiled", "test_rebuilt", "test_real_compilers", "test_shortcuts", "test_suspects"),
+    *("test_120_nights", "test_histories", "test_random_histories", "test_feeds", "test_outlines"),
+}
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The longest tests start first, so that no process is left with them at the end."""
     items.sort(key=lambda item: item.path.stem not in ("test_faults", "test_120_nights"))
+    for item in items:
+        if {item.path.parent.name, item.path.stem} & SLOW:
+            item.add_marker("slow")

@@ -6,12 +6,16 @@ from playwright.sync_api import expect
 
 pytestmark = pytest.mark.xdist_group("browser")
 
-RULES = {"runOnly": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], "resultTypes": ["violations"]}
+RULES = {
+    "light": {"type": "tag", "values": ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"]},
+    "dark": {"type": "rule", "values": ["color-contrast", "link-in-text-block"]},  # all that differ
+}
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
+@pytest.mark.parametrize("scheme", RULES)
 def test_no_page_breaks_a_rule(open_page, long_build, scheme):
     page, broken = open_page(color_scheme=scheme), []
+    options = {"runOnly": RULES[scheme], "resultTypes": ["violations"]}
     for path in (
         *("/", "/incidents/", "/incidents/1/", "/activity/", "/settings/", "/sign-in/"),
         *(f"/projects/long/{view}" for view in ("", "?as=table", "variants/", "settings/")),
@@ -21,6 +25,6 @@ def test_no_page_breaks_a_rule(open_page, long_build, scheme):
         page.goto(path)
         expect(page.locator("[aria-busy=true]")).to_have_count(0)
         page.locator("details:not([name])").evaluate_all("all => all.forEach(d => d.open = true)")
-        for rule in Axe().run(page, options=RULES).response["violations"]:
+        for rule in Axe().run(page, options=options).response["violations"]:
             broken.append((path, rule["id"], rule["nodes"][0]["html"][:150]))
     assert broken == []

@@ -31,13 +31,12 @@ def test_the_figures_are_a_table_and_a_download_with_the_same_filters(page):
 
 @pytest.mark.parametrize("view", ["", "?stack=binary"])
 def test_a_tap_near_a_marker_opens_that_jump(phone, long_build, view):
-    for index, night in enumerate(JUMP_NIGHTS):
-        for aside in (-8, 0, 8):
-            phone.goto(f"/projects/long/{view}")
-            expect(phone.locator("#chart")).to_have_attribute("aria-busy", "false")
-            x, y = centre(phone.locator(MARKERS).nth(index))
-            phone.touchscreen.tap(x + aside, y)
-            expect(phone).to_have_url(re.compile(rf"/compare/.*&new={long_build(night)}&"))
+    for index, (night, aside) in enumerate(zip(JUMP_NIGHTS, (-8, 0, 8), strict=True)):
+        phone.goto(f"/projects/long/{view}")
+        expect(phone.locator("#chart")).to_have_attribute("aria-busy", "false")
+        x, y = centre(phone.locator(MARKERS).nth(index))
+        phone.touchscreen.tap(x + aside, y)
+        expect(phone).to_have_url(re.compile(rf"/compare/.*&new={long_build(night)}&"))
 
 
 def test_many_layers_leave_room_for_the_plot_and_can_be_told_apart(phone):

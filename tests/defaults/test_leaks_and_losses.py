@@ -85,15 +85,18 @@ def test_an_export_holds_secrets_only_if_asked_and_an_import_says_what_to_set(si
     site.run("track", "p", "--links", "http://ada:hunter2@127.0.0.1:1/t/hunter2/?k=hunter2")
     site.run("notify", "p", "--slack", "http://127.0.0.1:1/hunter2")
     site.run("user", "ada", stdin="a long password\n")
+    site.run("token", "ci")
 
     def moved(name, *options):
         site.run("export", tmp_path / name, *options)
         text = gzip.decompress((tmp_path / name).read_bytes())
         done = site.run("import", tmp_path / name, SIZETRACK_HOME=str(tmp_path / f"{name}-home"))
-        return b"hunter2" in text, b"pbkdf2" in text, re.findall("`sizetrack (\\w+)", done.stdout)
+        held = [secret in text for secret in (b"hunter2", b"pbkdf2", b"ingest.token")]
+        return held, re.findall("`sizetrack (\\w+)", done.stdout)
 
-    assert moved("plain.gz") == (False, False, ["user", "notify", "source"])
-    assert moved("full.gz", "--with-secrets") == (True, True, [])
+    assert moved("plain.gz") == ([False, False, True], ["user", "notify", "source"])
+    assert moved("shared.gz", "--no-secrets")[0] == [False] * 3
+    assert moved("full.gz", "--with-secrets") == ([True] * 3, [])
 
 
 def test_only_what_sizetrack_made_is_deleted_from_the_scratch_folder(desk, settings):

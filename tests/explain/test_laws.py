@@ -75,7 +75,7 @@ builds = st.builds(
 ).map(measure)
 
 
-@settings(max_examples=200)
+@settings(max_examples=2 * settings.default.max_examples)
 @given(builds, builds, st.booleans())
 def test_causes_sum_mirror_fit_their_bytes_and_name_truly(old, new, thin):
     assert broken_laws(thinned(old) if thin else old, new) == []

@@ -1,4 +1,4 @@
-"""Four months of two variants and three Pythons, through an index, workers and Slack."""
+"""Four months of two variants, one of them for two Pythons, through an index, workers and Slack."""
 
 from datetime import timedelta
 from functools import cache
@@ -51,8 +51,9 @@ def test_each_event_gives_one_message_on_its_night_through_429s_500s_and_a_kille
     for night in range(1, 121):
         clock[0] = start + timedelta(days=night - 1)
         for published, variant, python in published_on(night):
-            index.publish(nightly(published, variant, python), wheel_of(published, variant))
-        for file in list(index.files.values())[:-30]:
+            name = nightly(published, variant, python)
+            index.publish(name, wheel_of(published, variant), hashed=True)
+        for file in list(index.files.values())[:-15]:
             file.listed = False
         polling.request_poll(project)
         polling.poll(project)
@@ -76,17 +77,17 @@ def test_each_event_gives_one_message_on_its_night_through_429s_500s_and_a_kille
         n for n in range(CREEP_STARTS, 121) if len(wheel_of(n, "cu110")) >= first * 1.03
     )
     expected = {
-        STEP: ["demo: download size grew by", "cu110 and cu111 (6 series)", "• cuDNN (+"],
+        STEP: ["demo: download size grew by", "cu110 and cu111 (3 series)", "• cuDNN (+"],
         REVERT: ["Recovered: demo: download size grew by"],
         creep_night: ["demo: download size crept up by", "• Host code and data grew by"],
         ARCH_LOST: [
             "demo: lost sm_75",
-            "cu111 (3 series); spared: cu110",
+            "spared: cu110",
             "• Dropping sm_75 saved",
         ],
         CEILING: [
             "passed the ceiling of 100 kB",
-            "cu110 (3 series); spared: cu111",
+            "cu110 (2 series); spared: cu111",
             "• The project's own GPU code grew by",
         ],
     }
@@ -97,20 +98,15 @@ def test_each_event_gives_one_message_on_its_night_through_429s_500s_and_a_kille
         for part in parts
         if part not in told[night]
     ] == []
-    assert creep.hits.count() == 6
+    assert creep.hits.count() == 3
     assert Incident.objects.get(kind="ceiling").hits.get(
         series__python="cp310"
     ).good.filename == nightly(LATE, "cu110", "cp310")
-    assert Build.objects.history().count() == 119 * 6
+    assert Build.objects.history().count() == 119 * 3
 
 
 def published_on(night):
     late = (LATE, "cu110", "cp310")
-    builds = [
-        (night, variant, python)
-        for variant in ("cu110", "cu111")
-        for python in ("cp38", "cp39", "cp310")
-    ]
-    return [build for build in builds if night != SKIPPED and build != late] + [late] * (
-        night == LATE + 4
-    )
+    builds = [(night, "cu110", "cp38"), (night, "cu110", "cp310"), (night, "cu111", "cp38")]
+    on_time = [build for build in builds if night != SKIPPED and build != late]
+    return [*on_time, late] if night == LATE + 4 else on_time

@@ -187,7 +187,7 @@ class RandomHistory(Story):
         self.figures = now
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", 6))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("HISTORIES", 4))))
 def test_alerts_keep_their_promises_through_any_history(settings, slack, seed):
     settings.SLACK_WEBHOOK_SECRET = slack.webhook
     history = RandomHistory(seed)

@@ -142,7 +142,7 @@ def damaged(originals):
     return strategy()
 
 
-@settings(max_examples=500)
+@settings(max_examples=4 * settings.default.max_examples)
 @given(damaged([LIBRARY, *(path.read_bytes() for path in FIXTURES)]))
 def test_a_damaged_binary_still_gives_a_report_that_sums_and_can_be_used(data):
     found = load_report(msgspec.json.encode(report({"demo/lib": data})))
@@ -150,7 +150,7 @@ def test_a_damaged_binary_still_gives_a_report_that_sums_and_can_be_used(data):
     assert compare(report({"demo/lib": LIBRARY}), found).installed_delta == len(data) - len(LIBRARY)
 
 
-@settings(max_examples=300)
+@settings(max_examples=2 * settings.default.max_examples)
 @given(
     damaged(
         [

@@ -55,7 +55,7 @@ def workers(monkeypatch):
         "collector._PROGRESS_SECONDS": 0.001,
         "members.IN_MEMORY_BYTES": 100_000,
         "gpu.opening._RUN_BYTES": 200_000,
-        "host._NAME_BYTES_IN_A_TASK": 1,
+        "host._GROUPS_IN_A_TASK": 1,
     }.items():
         monkeypatch.setattr(f"sizetrack.measure.{name}", value)
     return started

@@ -1,8 +1,10 @@
 """A release manager who changes no setting: the commands and the API, in this process."""
 
+import io
 import json
 import random
 import shlex
+import zipfile
 from functools import cache, cached_property
 
 from django.core.management import call_command
@@ -24,8 +26,12 @@ def noise(name, size):
 
 def wheel_of(archs=("sm_70", "sm_80"), zeros=0, **megabytes):
     """`core=5` is 5 MB of random bytes in core.bin. The zeros cost next to no download."""
-    files = {f"demo/{name}.bin": noise(name, size * MB) for name, size in megabytes.items()}
-    return demo_wheel(archs=archs, extra=files | {"demo/zeros.bin": bytes(round(zeros * MB))})
+    data = io.BytesIO(demo_wheel(archs=archs, extra={"demo/zeros.bin": bytes(round(zeros * MB))}))
+    with zipfile.ZipFile(data, "a") as archive:
+        for name, size in megabytes.items():  # at level 0, since no level would shrink them
+            info = zipfile.ZipInfo(f"demo/{name}.bin")
+            archive.writestr(info, noise(name, size * MB), zipfile.ZIP_DEFLATED, 0)
+    return data.getvalue()
 
 
 def named(version, python="cp311", platform="linux_x86_64", package="demo"):

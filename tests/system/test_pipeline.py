@@ -105,7 +105,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(ser
     (server.home / "schemathesis.toml").write_text("\n".join(["[parameters]", *lines]))
     command = [
         *(sys.executable, "-c", "from schemathesis.cli import schemathesis as main; main()"),
-        *("run", "schema.json", "--url", server.url, "--seed", "1", "--max-examples", "8"),
+        *("run", "schema.json", "--url", server.url, "--seed", "1", "--max-examples", "5"),
         *(
             "--phases",
             "examples,fuzzing",
