@@ -1,4 +1,4 @@
-"""CUDA fatbins. NVIDIA does not document them; docs/counting.md has the layout."""
+"""CUDA fatbins. NVIDIA does not document them; docs/formats.md has the layout."""
 
 from struct import Struct
 
