@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from itertools import accumulate, repeat
 from typing import Any
 
@@ -25,8 +25,10 @@ from sizetrack.model.report import Trial
 
 # For a whole build; a binary gets its share of each.
 _DRAWS, _EXACT_BYTES = 80, 12 * 2**20
-# Level 19 does 2 MB a second, so of a large image it gets only slices.
-_SLICES, _SLICE_BYTES, _STAND_IN_LEVEL = 2, 3 * 2**16, 3
+# Level 19 does 2 MB a second. So it gets only slices, of one draw in a few, and a quick level
+# stands in for it on the rest.
+_SLICES, _SLICE_BYTES, _ONE_IN = 2, 3 * 2**16, 4
+_STAND_IN, _STAND_IN_LEVEL = "stand-in", 3
 _MOST_BYTES = 2**26  # of one image
 # What an entry's header and padding take in the archive.
 _HEADER_DOWNLOAD = 24
@@ -50,6 +52,7 @@ class _Draw:
     image: Image
     container: Container
     exact: bool  # all of it is compressed, and not only slices
+    slow: bool  # it gets level 19 too
 
 
 def try_images(sampling: Sampling, images: Sequence[OpenedImage]) -> list[Trial]:
@@ -104,21 +107,37 @@ def _scale_up(
     results = list(zip(weights.values(), outcomes, strict=True))
     stored = sum(each.image.size for each in images)
     trials = []
-    for name in {name: None for _, ratios in results for name in ratios}:
-        rows = [(weight, *ratios[name]) for weight, ratios in results if name in ratios]
-        whole = sum(weight for weight, _, _ in rows)
-        size = sum(weight * ratio for weight, ratio, _ in rows) / whole
-        download = sum(weight * ratio for weight, _, ratio in rows) / whole
+    for name in {name: None for _, ratios in results for name in ratios if name != _STAND_IN}:
+        tried = [(weight, ratios) for weight, ratios in results if name in ratios]
+        size, download = _mean(tried, name)
+        if name == "zstd_size" and not exact:
+            untried_factor = _mean(results, _STAND_IN)[0] / _mean(tried, _STAND_IN)[0]
+            size, download = size * untried_factor, download * untried_factor
         base = sum(each.download for each in images) if name == "no_debug" else stored
         trials.append(Trial(name, codec, round(stored * size), round(base * download)))
     return trials
 
 
+def _mean(results: list[tuple[int, Ratios]], name: str) -> tuple[float, float]:
+    rows = [(weight, *ratios[name]) for weight, ratios in results if name in ratios]
+    whole = sum(weight for weight, _, _ in rows)
+    return (
+        sum(weight * size for weight, size, _ in rows) / whole,
+        sum(weight * download for weight, _, download in rows) / whole,
+    )
+
+
 def _draws(
     sampling: Sampling, images: Sequence[OpenedImage], indexes: Iterable[int], exact: bool
 ) -> list[_Draw]:
-    drawn = (images[index] for index in indexes)
-    return [_Draw(sampling.blob, e.image, sampling.containers[e.container], exact) for e in drawn]
+    drawn = [images[index] for index in indexes]
+    step = 1 if exact else min(max(len(drawn) // _ONE_IN, 1), _ONE_IN)
+    return [
+        _Draw(
+            sampling.blob, e.image, sampling.containers[e.container], exact, at % step == step // 2
+        )
+        for at, e in enumerate(drawn)
+    ]
 
 
 def _attempt(change: Callable[[_Draw], Ratios], draw: _Draw) -> Ratios:
@@ -153,12 +172,23 @@ def _compressed(draw: _Draw) -> Ratios:
         return stored / image.size, packed / image.size
 
     sample = data if draw.exact else _slices_of(data)
-    smallest = _zstd_size(data, sample, 19)
-    found = {"zstd_size": ratios(smallest, smallest)}
+    stand_in = cache(lambda level: len(_stand_in_for(level)(data)))
+
+    def zstd_size(level: int) -> float:
+        """The stand-in gets the whole image, and the sample says how the two compare."""
+        size = len(_zstd(sample, level))
+        return (
+            size if sample is data else size * stand_in(level) / len(_stand_in_for(level)(sample))
+        )
+
+    found = {} if draw.exact else {_STAND_IN: ratios(stand_in(19), 0)}
+    if draw.slow:
+        smallest = zstd_size(19)
+        found["zstd_size"] = ratios(smallest, smallest)
     if image.codec == "none":
         quick, whole = _lz4(sample), len(data) / len(sample)
         found["lz4"] = ratios(len(quick) * whole, _deflated(quick) * whole)
-        fast = _zstd_size(data, sample, 5)
+        fast = zstd_size(5)
         found["zstd"] = ratios(fast, fast)
     return found
 
@@ -171,16 +201,13 @@ def _slices_of(data: bytes) -> bytes:
     return b"".join(data[start : start + _SLICE_BYTES] for start in starts)
 
 
-def _zstd_size(data: bytes, sample: bytes, level: int) -> float:
-    """A quick level with this one's window gets the whole, and the sample says how they compare."""
-    if sample is data:
-        return len(_zstd(data, level))
+def _stand_in_for(level: int) -> Callable[[bytes], bytes]:
+    """A quick level, with this one's window."""
     window = zstandard.ZstdCompressionParameters.from_level(level).window_log
     settings = zstandard.ZstdCompressionParameters.from_level(
         _STAND_IN_LEVEL, window_log=window, enable_ldm=True
     )
-    stand_in = zstandard.ZstdCompressor(compression_params=settings).compress
-    return len(stand_in(data)) * len(_zstd(sample, level)) / len(stand_in(sample))
+    return zstandard.ZstdCompressor(compression_params=settings).compress
 
 
 def _bundled(draw: _Draw) -> Ratios:
