@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from sizetrack.model.comparison import Comparison
     from sizetrack.model.report import Report
     from sizetrack.model.saved import load_report
+    from sizetrack.slimming.run import slim
 
 __all__ = [
     "Comparison",
@@ -20,6 +21,7 @@ __all__ = [
     "compare",
     "load_report",
     "measure_file",
+    "slim",
 ]
 
 # Loaded on first use: start-up is most of a small wheel's time.
@@ -31,6 +33,7 @@ _HOMES = {
     "compare": "explain.compare",
     "load_report": "model.saved",
     "measure_file": "measure.build",
+    "slim": "slimming.run",
 }
 
 

@@ -109,7 +109,7 @@ class AdviceQuery(Query):
         "A size or named limit to plan for. Default: a ceiling that the build is over.", 40
     )
     binary = _text("The target is for the binary with this name or glob.")
-    keep_arch = _many("Archs whose GPUs the plan must spare.")
+    keep_arch = _many("The archs of `what_if`'s rebuild. A plan spares their GPUs.")
 
 
 class ItemsQuery(Query):

@@ -20,8 +20,10 @@ from ingest.judging.plans import tightest_ceiling
 from ingest.models import Build
 from ingest.storage import retention
 from sizetrack.model.archs import in_order
-from sizetrack.model.gpus.coverage import Coverage, by_generation
+from sizetrack.model.gpus.coverage import Coverage
+from sizetrack.model.gpus.support import by_generation, support_table
 from sizetrack.model.limits import LIMITS
+from sizetrack.model.ownership import Ownership
 from sizetrack.model.paths import short_names
 from sizetrack.model.report import Binary, Report, sum_archs, sum_components, sum_sizes
 from sizetrack.render.blocks import Column, Link
@@ -59,7 +61,7 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
         "tabs": _TABS,
         "previous": baseline_of(found),
         "next": None if found.candidate else found.neighbour(later=True),
-        "coverage": [] if tab else by_generation(Coverage.of(report).table),
+        "coverage": [] if tab else by_generation(support_table(Coverage.of(report))),
         "policy": "" if found.has_detail else retention.policy(),
     }
     return show(request, name, context, tables)
@@ -132,9 +134,10 @@ def _matrix(binaries: list[Binary], colours: dict[str, str]) -> Table:
 def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
     query = AdviceQuery.read(request)
     advice, (ceiling, _) = advice_on(build, query), tightest_ceiling(build)
-    archs = sum_archs(
-        cell for binary in report.binaries for cell in binary.cells if cell.role == "gpu"
-    )
+    cells = [cell for binary in report.binaries for cell in binary.cells if cell.role == "gpu"]
+    ownership, archs = Ownership(report), sum_archs(cells)
+    own = sum_sizes((cell.arch, cell) for cell in cells if ownership.is_own(cell.component))
+    ours = {arch: own[arch].download_bytes if arch in own else 0 for arch in archs}
     fields = (
         "kind",
         "subject",
@@ -145,6 +148,7 @@ def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
         "how",
         "catch",
     )
+    dropped = advice.what_if if query["drop_arch"] else None
     rank = RankingQuery.read(request)["rank"] or query["size"] or "download"
     remedies = sorted(advice.advice, key=lambda remedy: -getattr(remedy, f"{rank}_saving"))
     rows = [[getattr(remedy, field) for field in fields] for remedy in remedies]
@@ -152,9 +156,10 @@ def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
         "advice": advice,
         "rank": rank,
         "remedies": remedies,
-        "archs": archs,
+        "archs": [(a, size, archs[a].download_bytes - size) for a, size in ours.items()],
         "colours": colours_in(report),
-        "outcome": advice.what_if or advice,
+        "dropped": dropped,
+        "outcome": dropped or advice,
         "query": query,
         "ceiling": ceiling,
         "limits": LIMITS.values(),

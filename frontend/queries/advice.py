@@ -20,11 +20,11 @@ def advice_on(build: Build, query: Mapping[str, Any]) -> Advice:
         target = read_target(query["target"], query["size"], binary) if query["target"] else None
         if target is None:
             ceiling, is_over = tightest_ceiling(build)
-            if ceiling and (is_over or query["keep_arch"] or binary):
+            if ceiling and (is_over or binary):
                 target, binary = ceiling.limit, binary or ceiling.gauge.binary
         field = "keep_arch"
         parse_archs(query["keep_arch"])
-        field = "drop_arch" if query["drop_arch"] or not target else "target"
+        field = "drop_arch" if query["drop_arch"] else "target" if target or binary else "keep_arch"
         return advise(
             report,
             query["drop_arch"],

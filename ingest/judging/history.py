@@ -9,6 +9,7 @@ from ingest.judging.forerunners import bare_outlines, reviewed_against
 from ingest.models import Build, Rule, Series
 from ingest.models.builds import BuildQuerySet
 from ingest.storage.blobs import binary_sizes
+from sizetrack.model.gpus.gaps import read_gaps
 from sizetrack.model.quantities import QUANTITY_NAMES
 from sizetrack.naming.order import first_position_of, is_dated
 from sizetrack.watch.branches import Release, find_overtaken, find_overtaken_nightlies
@@ -33,7 +34,7 @@ def rules_for(series: Series, rules: Iterable[Rule]) -> list[Settings]:
 
 def load_points(builds: BuildQuerySet, gauges: Iterable[Gauge]) -> list[Point]:
     sizes = [f"{quantity}_bytes" for quantity in QUANTITY_NAMES]
-    rows = list(builds.values_list(*MARK_FIELDS, "own_archs", "archs", "analyser", *sizes))
+    rows = list(builds.values_list(*MARK_FIELDS, "own_archs", "archs", "analyser", "gaps", *sizes))
     binaries = _binaries([row[1] for row in rows], gauges)
     split = cache(lambda archs: frozenset(archs.split()))
     return [
@@ -44,8 +45,9 @@ def load_points(builds: BuildQuerySet, gauges: Iterable[Gauge]) -> list[Point]:
             split(archs),
             analyser,
             binaries.get(pk, {}),
+            gaps=read_gaps(gaps),
         )
-        for position, pk, day, overtaken_by, own_archs, archs, analyser, *values in rows
+        for position, pk, day, overtaken_by, own_archs, archs, analyser, gaps, *values in rows
     ]
 
 
@@ -60,6 +62,7 @@ def points_of(builds: Sequence[Build], gauges: Iterable[Gauge]) -> list[Point]:
             frozenset(build.archs.split()),
             build.analyser,
             binaries.get(build.pk, {}),
+            gaps=read_gaps(build.gaps),
         )
         for build in builds
     ]

@@ -133,6 +133,7 @@ class Build(QueuedRow):
     footprint_bytes = models.BigIntegerField(null=True)  # to download, with its dependencies
     archs = models.TextField(blank=True)  # separated by spaces
     own_archs = models.TextField(blank=True)
+    gaps = models.TextField(blank=True, default="")  # see `sizetrack.model.gpus.gaps`
     has_detail = models.BooleanField(default=False)
 
     objects = BuildQuerySet.as_manager()

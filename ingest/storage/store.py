@@ -12,6 +12,7 @@ from ingest.storage.footprints import request_footprints
 from ingest.storage.placing import refresh_series
 from sizetrack.model.archs import in_order
 from sizetrack.model.gpus.coverage import archs_to_watch
+from sizetrack.model.gpus.gaps import Gaps, write_gaps
 from sizetrack.model.limits import quantities
 from sizetrack.model.report import Report
 from sizetrack.text import clean, count_of, join_words
@@ -37,6 +38,7 @@ def save_report(build: Build, report: Report, parts: blobs.Parts) -> None:
     build.binary_bytes, build.span_bytes = sizes["binary"], sizes["span"]
     build.archs = " ".join(in_order(report.gpu_archs))
     build.own_archs = " ".join(in_order(archs_to_watch(report)))
+    build.gaps = write_gaps(Gaps.of(report))
     build.has_detail = report.has_detail
     build.save()
     blobs.save(build, parts)

@@ -9,8 +9,10 @@ from functools import cached_property
 from msgspec import Struct
 
 from sizetrack.advice.portions import Effect, Portion, portions_of, removing, saving_of
+from sizetrack.model.archs import Arch
 from sizetrack.model.gpus.coverage import Coverage
 from sizetrack.model.gpus.modules import IsGone
+from sizetrack.model.gpus.toolkits import OLDEST, Version
 from sizetrack.model.ownership import Ownership
 from sizetrack.model.report import File, Report
 
@@ -20,11 +22,13 @@ class Harm(IntEnum):
 
     NONE = 0
     TO_DEVELOPERS = 1  # debugging or linking gets harder
-    WORK = 2  # users lose nothing, but it takes more than a flag
-    NEWER_DRIVER = 3
-    DEPENDENCY = 4
-    LOST_GPUS = 5
-    UNPLANNED = 6  # whether it can be done at all cannot be told from the files
+    UNWANTED_GPUS = 2  # those that a plan was not asked to keep
+    WORK = 3  # users lose nothing, but it takes more than a flag
+    NEWER_DRIVER = 4
+    DEPENDENCY = 5
+    REWRITE = 6
+    LOST_GPUS = 7
+    UNPLANNED = 8  # whether it can be done at all cannot be told from the files
 
 
 class Share(Struct, frozen=True):
@@ -45,6 +49,7 @@ class Remedy(Struct, frozen=True):
     catch: str = ""
     estimate: bool = False  # the saving is modelled, not read from or tried on the build's bytes
     shares: list[Share] = []
+    flags: dict[str, str] = {}  # the whole new arch list, by the compiler or variable that takes it
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,6 +68,10 @@ class Option:
     is_gone: IsGone | None = None  # the images that GPUs lose by it
     age: int = 0  # of lost GPUs, the lowest goes first
     replaces: str = ""  # the kind that it makes pointless
+    drops: frozenset[str] = frozenset()  # the archs that it takes out of the project's code
+    adds: frozenset[str] = frozenset()  # those that it puts in their place
+    flags: dict[str, str] = field(default_factory=dict)
+    toolkit: Version = OLDEST  # the first that can do it
 
     @cached_property
     def remedy(self) -> Remedy:
@@ -76,6 +85,7 @@ class Option:
             *words,
             self.estimate,
             self.shares,
+            self.flags,
         )
 
 
@@ -101,6 +111,10 @@ class Anatomy:
     def own_images(self) -> list[Portion]:
         """Those that the project's compiler flags control."""
         return [e for e in self.images if self.ownership.is_own(e.component) and not e.loose]
+
+    @cached_property
+    def own_archs(self) -> set[Arch]:
+        return {Arch.of(portion.arch) for portion in self.own_images}
 
     def portions_in(self, file: File) -> list[Portion]:
         return self._by_path[file.path]

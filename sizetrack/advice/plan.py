@@ -1,19 +1,22 @@
 """The least harmful steps that bring a size under a target."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
-from sizetrack.advice.options import Anatomy, Harm, Option
+from sizetrack.advice.arch_lists import Flags, how_to_build, list_without, spell
+from sizetrack.advice.options import Anatomy, Harm, Option, Share
 from sizetrack.advice.outcome import Shrunk
 from sizetrack.advice.portions import together
+from sizetrack.advice.remedies.archs import how_to_drop, leaves_gpu_code
 from sizetrack.errors import SizetrackError
 from sizetrack.model.archs import Arch, in_order, list_archs
-from sizetrack.model.gpus.coverage import is_served, name_gpu
-from sizetrack.model.gpus.losses import Loss, describe_losses, losses
+from sizetrack.model.gpus.coverage import amd_age, is_served, name_gpu
+from sizetrack.model.gpus.losses import Loss, Rebuilt
 from sizetrack.model.gpus.modules import IsGone, Loadable, Module
+from sizetrack.model.gpus.toolkits import OLDEST, spell_version, too_old_for
 from sizetrack.model.limits import Limit
 from sizetrack.model.paths import stable_path
 from sizetrack.model.quantities import QUANTITY_NAMES, Quantity
@@ -36,6 +39,8 @@ class PlanStep(Struct, frozen=True):
     how: str
     catch: str
     estimate: bool
+    shares: list[Share] = []  # of an arch, as it is before any step
+    flags: Flags = {}  # the whole arch list after this step, if it changes that
 
 
 class Plan(Struct, frozen=True):
@@ -51,6 +56,7 @@ class Plan(Struct, frozen=True):
     losses: list[Loss]
     text: str
     catch: str
+    flags: Flags = {}  # the whole arch list after all steps, if they change it
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,10 @@ def make_plan(
     target = Goal(build, limit, _matching(build, binary) if binary else ())
     kept = _to_keep(build, keep)
     usable = [o for o in options if o.harm != Harm.UNPLANNED and not _removes_target(target, o)]
+    if keep:
+        usable = [_as_unwanted(option) for option in usable]
     chosen = _choose(target, usable, kept)
+    rebuilt = Rebuilt.without(build.coverage, _gone_by(chosen))
     steps = [_step(target, chosen[:count]) for count in range(1, len(chosen) + 1)]
     size, after = target.size_after(chosen), target.after(chosen).quantities
     return Plan(
@@ -99,37 +108,69 @@ def make_plan(
         installed_bytes=after["installed"],
         steps=steps,
         kept=in_order(kept),
-        losses=losses(build.coverage, _gone_by(chosen)),
+        losses=rebuilt.losses,
         text=_summary(target, chosen, kept),
-        catch=describe_losses(build.coverage, _gone_by(chosen)) if build.coverage.own else "",
+        catch=f"{rebuilt.text} {_toolkit_needed(chosen)}".strip() if build.coverage.own else "",
+        flags=next((step.flags for step in reversed(steps) if step.flags), {}),
     )
 
 
+def _as_unwanted(option: Option) -> Option:
+    is_drop = option.drops and option.harm == Harm.LOST_GPUS
+    return replace(option, harm=Harm.UNWANTED_GPUS) if is_drop else option
+
+
 def _choose(target: Goal, options: list[Option], kept: set[str]) -> list[Option]:
+    """A step that needs a newer toolkit waits until the archs that rule that out have gone."""
     excess, chosen = target.excess_after([]), list[Option]()
     floor = target.size_after([]) * _WORTH_A_STEP
-    ranked = sorted(options, key=lambda o: (o.harm, _age(o), target.excess_after([o]), o.subject))
-    for option in ranked:
-        if excess <= 0:
+    waiting = sorted(options, key=lambda o: (o.harm, _age(o), target.excess_after([o]), o.subject))
+    while excess > 0:
+        option = next((o for o in waiting if _can_be_built(target.build, [*chosen, o])), None)
+        if option is None:
             break
-        if _hurts(target.build, [*chosen, option], kept):
-            continue
+        waiting.remove(option)
         left = target.excess_after([*chosen, option])
-        if excess - left > floor or left <= 0:
+        is_worth_it = excess - left > floor or left <= 0 or _clears_the_way(option, waiting)
+        if is_worth_it and not _hurts(target.build, [*chosen, option], kept):
             chosen, excess = [*chosen, option], left
-    # A later step can make an earlier one needless. Older GPUs are not spared in place of newer.
-    for option in reversed(chosen[:-1]):
+    # A later step can make an earlier one needless. The most harmful go first.
+    for option in sorted(chosen, key=lambda o: (o.harm, _age(o)), reverse=True):
         rest = [other for other in chosen if other is not option]
-        without = target.excess_after(rest)
-        is_pointless = without - target.excess_after(chosen) <= 0
-        is_avoidable = Harm.NONE < option.harm < Harm.LOST_GPUS and without <= 0
-        if is_pointless or is_avoidable:
+        if target.excess_after(rest) <= max(excess, 0) and _can_be_built(target.build, rest):
             chosen = rest
     return chosen
 
 
 def _age(option: Option) -> int:
-    return option.age if option.harm == Harm.LOST_GPUS else 0
+    return option.age if option.harm in (Harm.UNWANTED_GPUS, Harm.LOST_GPUS) else 0
+
+
+def _clears_the_way(option: Option, waiting: Sequence[Option]) -> bool:
+    return any(too_old_for(other.toolkit, map(Arch.of, option.drops)) for other in waiting)
+
+
+def _can_be_built(build: Anatomy, options: Sequence[Option]) -> bool:
+    """By one toolkit, and for some GPU."""
+    dropped = [name for option in options for name in option.drops]
+    toolkit = max((option.toolkit for option in options), default=OLDEST)
+    if too_old_for(toolkit, (arch for arch in build.own_archs if arch.name not in dropped)):
+        return False
+    replaced = [name for option in options if option.adds for name in option.drops]
+    if any(dropped.count(name) > 1 for name in replaced):
+        return False
+    return not dropped or bool(replaced) or leaves_gpu_code(build, dropped)
+
+
+def _list_after(build: Anatomy, options: Sequence[Option]) -> frozenset[Arch]:
+    dropped = {name for option in options for name in option.drops}
+    added = {Arch.of(name) for option in options for name in option.adds}
+    return list_without(build.coverage, dropped) | added
+
+
+def _toolkit_needed(options: Sequence[Option]) -> str:
+    toolkit = max((option.toolkit for option in options), default=OLDEST)
+    return f"The plan needs nvcc {spell_version(toolkit)} or later." if toolkit > OLDEST else ""
 
 
 def _hurts(build: Anatomy, options: Sequence[Option], kept: set[str]) -> bool:
@@ -139,10 +180,10 @@ def _hurts(build: Anatomy, options: Sequence[Option], kept: set[str]) -> bool:
     is_gone = _gone_by(options)
     if any(c.arch.name in kept and is_gone(m, c) for m in build.coverage.own for c in m.offers):
         return True
-    gpus = {name_gpu(arch.number or arch.name)[0] for arch in map(Arch.of, kept) if not arch.is_ptx}
+    gpus = {name_gpu(arch.gpu)[0] for arch in map(Arch.of, kept) if not arch.is_ptx}
     return any(
         loss.arch in gpus and not (loss.libraries and loss.outcome == "fallback")
-        for loss in losses(build.coverage, is_gone)
+        for loss in Rebuilt.without(build.coverage, is_gone).losses
     )
 
 
@@ -165,17 +206,16 @@ def _to_keep(build: Anatomy, archs: Sequence[str]) -> set[str]:
     modules = coverage.own or coverage.modules
     for arch in map(Arch.of, archs):
         if arch.name not in build.report.gpu_archs and (
-            arch.is_ptx or not is_served(modules, arch.number or arch.name)
+            arch.is_ptx or not is_served(modules, arch.gpu)
         ):
             has = list_archs(coverage.archs) or "no GPU code of its own"
             raise SizetrackError(f"{arch.name} cannot be kept: the build has {has}.")
     if archs or not modules:
         return set(archs)
     main = max(modules, key=lambda module: module.code)
-    real = [offer.arch for offer in main.offers if not offer.is_stub]
-    return {
-        max(real, key=lambda arch: (not arch.is_ptx, arch.number, len(arch.name), arch.name)).name
-    }
+    real = main.real_archs or main.archs
+    newest = max(real, key=lambda a: (not a.is_ptx, a.number, amd_age(a.name)), default=None)
+    return {newest.name} if newest else set()
 
 
 def _matching(build: Anatomy, pattern: str) -> list[Binary]:
@@ -196,22 +236,41 @@ def _matching(build: Anatomy, pattern: str) -> list[Binary]:
 def _step(target: Goal, options: Sequence[Option]) -> PlanStep:
     option = options[-1]
     saving = target.after(options).saving - target.after(options[:-1]).saving
-    catch = option.catch
-    if option.is_gone and option.kind in ("drop_arch", "drop_ptx"):
-        catch = describe_losses(
-            target.build.coverage.without(_gone_by(options[:-1])), option.is_gone
+    build, how, catch, flags = target.build, option.how, option.catch, {}
+    if option.drops:
+        left = _list_after(build, options)
+        how = (
+            how_to_build(build.coverage, left)
+            if option.adds
+            else how_to_drop(build, option.drops, left)
         )
+        flags = spell(left) if option.flags else {}
+    if option.drops and option.is_gone:
+        catch = Rebuilt.without(build.coverage.without(_gone_by(options[:-1])), option.is_gone).text
     return PlanStep(
         kind=option.kind,
         subject=option.subject,
         download_saving=saving.download,
         installed_saving=saving.installed,
         bytes=target.size_after(options),
-        text=option.text.partition(". ")[0].rstrip(".") + ".",
-        how=option.how,
+        text=_step_text(option),
+        how=how,
         catch=catch,
         estimate=option.estimate,
+        shares=option.shares,
+        flags=flags,
     )
+
+
+def _step_text(option: Option) -> str:
+    """Without figures, which are those of the remedy by itself."""
+    text = option.text.partition(". ")[0].rstrip(".")
+    if [share.means for share in option.shares] == ["nvprune"]:
+        return f"{text} from linked-in libraries."
+    if len(option.shares) > 1:
+        part = option.shares[-1].installed_saving / option.remedy.installed_saving
+        return f"{text}; {part:.0%} of it is in linked-in libraries, and takes nvprune."
+    return f"{text}."
 
 
 def _summary(target: Goal, chosen: list[Option], kept: set[str]) -> str:

@@ -20,6 +20,7 @@ FILE_COMMANDS = {
     "history": "chart every release of a package, and explain its jumps",
     "footprint": "list every package that an install would bring, with its sizes",
     "advise": "rank what would shrink a build, or plan to get it under a limit",
+    "slim": "take the code for other GPUs out of a wheel, library or environment",
     "check": "fail if a build is too large, lacks an arch or grew too much",
     "push": "measure a build here and send its report to a server",
     "ready": "say whether a version may ship",

@@ -55,7 +55,7 @@ def _changes(ruling: Ruling) -> Iterator[Check]:
     for trouble, blocks in ruling.troubles:
         event, kind = trouble.event, kind_of(trouble.event)
         if kind.is_harm:
-            flags = " ".join(f"--allow-loss {arch}" for arch in event.subject.split())
+            flags = " ".join(f"--allow-loss {arch}" for arch in kind.lost(event, ()))
             way_out = f"If that is meant, add {flags}." if blocks else "That is allowed."
             yield Check("archs_lost", not blocks, f"It {kind.title(event)}. {way_out}")
         elif blocks and not kind.is_state:

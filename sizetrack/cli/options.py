@@ -50,6 +50,10 @@ def add_html(formats: Any) -> None:
 
 def add_inputs(command: argparse.ArgumentParser) -> None:
     command.add_argument("--signatures", metavar="TOML", help="more libraries to recognise")
+    add_index(command)
+
+
+def add_index(command: argparse.ArgumentParser) -> None:
     command.add_argument("--index", metavar="URL", default="", help="instead of pip's index")
     command.add_argument("--python", default="", help="pick wheels for this one, as 3.12")
     command.add_argument("--platform", metavar="TAG", default="", help="as win_amd64")

@@ -49,17 +49,8 @@ class ReportReader:
             return self.at(entry.url)
         if report := self.known(offer):
             return report
-        from sizetrack.remote.net.download import check_hash, download
-
-        def progress(done: int, total: int | None) -> None:
-            bar.update(f"Downloading {entry.filename}", done / total if total else 0)
-
         with ProgressBar() as bar, _scratch_path() as copy:
-            try:
-                download(offer.client, entry.url, copy, entry.size, progress)
-                check_hash(copy, entry.filename, entry.hashes)
-            except FetchError as error:
-                raise UnreadableError(str(error)) from error
+            fetch(offer, copy, bar)
             return self._read(copy, entry.filename, bar)
 
     def _read(self, path: Path, filename: str, bar: ProgressBar) -> Report:
@@ -103,6 +94,21 @@ class ReportReader:
 
     def _key(self, filename: str, sha256: str, trials: bool) -> tuple[object, ...]:
         return "report", sha256, filename, self.signatures, trials
+
+
+def fetch(offer: "Offer", path: Path, bar: ProgressBar) -> None:
+    from sizetrack.remote.net.download import check_hash, download
+
+    def progress(done: int, total: int | None) -> None:
+        bar.update(f"Downloading {entry.filename}", done / total if total else 0)
+
+    assert offer.client
+    entry = offer.entry
+    try:
+        download(offer.client, entry.url, path, entry.size, progress)
+        check_hash(path, entry.filename, entry.hashes)
+    except FetchError as error:
+        raise UnreadableError(str(error)) from error
 
 
 def _saved(data: bytes, filename: str) -> Report:

@@ -1,10 +1,15 @@
-"""Analyser 1 took the GPU code of Intel and Apple for host bytes. That must not read as a cause."""
+"""What an earlier analyser could not see must not read as a cause.
+
+The first took the GPU code of Intel and Apple for host bytes. The second did not know AMD's modes,
+kpack archives, Tile IR or concatenated images.
+"""
 
 from msgspec import structs
 
-from sizetrack.model.archs import Arch
-from sizetrack.model.paths import folder_of
+from sizetrack.model.archs import UNKNOWN_TARGET, Arch, is_misread
+from sizetrack.model.paths import folder_of, stable_path
 from sizetrack.model.report import (
+    ANALYSER,
     HOST,
     Binary,
     Cell,
@@ -17,10 +22,33 @@ from sizetrack.model.report import (
 
 
 def counted_alike(old: Report, new: Report) -> tuple[Report, Report]:
-    firsts = [report.analyser.partition("+")[0] == "1" for report in (old, new)]
-    if firsts[0] == firsts[1]:
+    versions = [report.analyser.partition("+")[0] for report in (old, new)]
+    if versions[0] == versions[1]:
         return old, new
-    return (old, _as_first(new)) if firsts[0] else (_as_first(old), new)
+    if "1" in versions:
+        old, new = (old, _as_first(new)) if versions[0] == "1" else (_as_first(old), new)
+    if ANALYSER not in versions:
+        return old, new
+    earlier = old if versions[1] == ANALYSER else new
+    unread = {stable_path(b.path) for b in earlier.binaries if any(map(is_misread, b.gpu_archs))}
+    return _as_second(old, unread), _as_second(new, unread)
+
+
+def _as_second(report: Report, unread: set[str]) -> Report:
+    """In the binaries that were not wholly read, no arch is told from another."""
+
+    def renamed(binary: Binary) -> Binary:
+        is_unread = stable_path(binary.path) in unread
+        names = {a: UNKNOWN_TARGET if is_unread else Arch.of(a).processor for a in binary.gpu_archs}
+        if all(old == new for old, new in names.items()) and not is_unread:
+            return binary
+        cells = [structs.replace(c, arch=names.get(c.arch, c.arch)) for c in binary.cells]
+        detail = binary.detail and structs.replace(
+            binary.detail, fatbins=None, kernels=[], units=[]
+        )
+        return structs.replace(binary, cells=cells, detail=detail, archs=sum_archs(cells))
+
+    return structs.replace(report, binaries=[*map(renamed, report.binaries)])
 
 
 def _as_first(report: Report) -> Report:

@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 _COMMIT = re.compile(r"[0-9a-f]{7,40}")
 _MOST_OF_A_KIND = 3
-_CODEC_NAMES = {"lz4": "LZ4", PLAIN: "no compression"}
+_CODEC_NAMES = {"lz4": "LZ4", PLAIN: "no compression", "concat": "nvcc --concat"}
 
 
 def list_changes(context: Context) -> list[Change]:

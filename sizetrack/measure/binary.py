@@ -8,20 +8,19 @@ from dataclasses import dataclass
 from isal import isal_zlib
 from msgspec import structs
 
-from sizetrack.errors import MalformedError
 from sizetrack.measure import go
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.curve import Curve
-from sizetrack.measure.formats import read_layout
 from sizetrack.measure.formats.elf import with_symbols
 from sizetrack.measure.gpu.images import Container
 from sizetrack.measure.gpu.inventory import place_images, take_inventory
 from sizetrack.measure.gpu.kernel_table import OpenedImage
 from sizetrack.measure.gpu.opening import open_images
-from sizetrack.measure.gpu.scan import Found, scan
+from sizetrack.measure.gpu.scan import Found
 from sizetrack.measure.gpu.trials import Sampling, try_images
 from sizetrack.measure.host import attribute_symbols, list_namespaces
-from sizetrack.measure.layout import Content, Layout, Region, tile
+from sizetrack.measure.layout import Content, Layout, Region
+from sizetrack.measure.survey import take_survey
 from sizetrack.measure.symbols import SymbolGroups, group_symbols
 from sizetrack.measure.traces import find_traces
 from sizetrack.model.archs import Arch
@@ -52,13 +51,6 @@ Span = tuple[int, int]  # start and end
 
 
 @dataclass(frozen=True)
-class _Survey:
-    layout: Layout
-    regions: list[Region]  # that tile it
-    found: Found
-
-
-@dataclass(frozen=True)
 class _Host:
     groups: SymbolGroups
     units: dict[int, str]
@@ -81,7 +73,7 @@ def measure_binary(
     The long steps are tasks of the pool, and are merged here. `trial_share` is how much of a
     build's compression trials this binary may have.
     """
-    survey = pool.submit(_survey, blob, format_name, allowance).result()
+    survey = pool.submit(take_survey, blob, format_name, allowance).result()
     layout, regions, found = survey.layout, survey.regions, survey.found
     bundle = bundle_of(file.path, layout.facts.soname, signatures)
     spans = _spans_by_role(regions, found.containers)
@@ -133,15 +125,6 @@ def measure_binary(
         ),
     )
     return binary, [f"{file.path}: {warning}." for warning in warnings[:_MOST_WARNINGS]]
-
-
-def _survey(blob: Blob, format_name: str, allowance: Allowance) -> _Survey:
-    try:
-        layout = read_layout(format_name, blob)
-    except MalformedError as error:
-        layout = Layout([Region(UNKNOWN, 0, blob.size)], warnings=[f"it is damaged ({error})"])
-    regions = tile(layout.regions, blob.size)
-    return _Survey(layout, regions, scan(blob, regions, format_name, allowance))
 
 
 def _read_host(

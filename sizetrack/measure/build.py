@@ -14,7 +14,7 @@ from sizetrack.measure.archives.tar import is_conda, read_conda, read_tar, tar_k
 from sizetrack.measure.archives.zip import checked_members, read_directory, read_zip
 from sizetrack.measure.blob import Blob, BlobReader, SharedFile
 from sizetrack.measure.build_facts import read_build_facts
-from sizetrack.measure.collector import Collector, Progress
+from sizetrack.measure.collector import FIRST_PROCESSES, Collector, Progress
 from sizetrack.measure.digests import Digest, sha256_of
 from sizetrack.measure.formats import HEAD_BYTES, identify
 from sizetrack.measure.members import Measuring, Unpacked
@@ -69,7 +69,9 @@ def measure_file(
 
 def _measure_archive(blob: Blob, name: str, job: Measuring, progress: Progress) -> Report:
     with Collector(replace(job, archive_bytes=blob.size), progress) as collector:
-        collector.expect(blob.size)  # its processes start while a directory is read
+        collector.expect(
+            blob.size, FIRST_PROCESSES
+        )  # its processes start while a directory is read
         archive = _read(blob, name, collector)
         sha256 = collector.pool.submit(sha256_of, blob)
         collector.wait()
@@ -117,11 +119,13 @@ def _read(blob: Blob, name: str, collector: Collector) -> str:
     head = blob.peek(0, HEAD_BYTES)
     if head.startswith(b"PK"):
         infos = checked_members(read_directory(cast(IO[bytes], BlobReader(blob))))
-        if is_conda(infos):
-            read_conda(blob, infos, collector)
-            return "conda"
-        read_zip(blob, infos, collector)
-        return "zip"
+        if not is_conda(infos):
+            read_zip(blob, infos, collector)
+            return "zip"
+        collector.expect(blob.size)
+        read_conda(blob, infos, collector)
+        return "conda"
+    collector.expect(blob.size)
     if format_name := identify(head):
         check_member(name, 1, blob.size)
         digest = Digest()

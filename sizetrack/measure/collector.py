@@ -23,6 +23,7 @@ Progress = Callable[[float], None]  # called with the share of the work that is 
 
 _BYTES_FOR_A_PROCESS = 2**25  # installed; less is done before one has started
 _MOST_PROCESSES = 16
+FIRST_PROCESSES = 2  # the largest members do not wait for the others to start
 _BATCH_BYTES = 2**23
 _PROGRESS_SECONDS = 0.1
 
@@ -48,10 +49,10 @@ class Collector:
         self._followers.shutdown(cancel_futures=True)
         self._scratch.cleanup()
 
-    def expect(self, installed_bytes: int) -> None:
+    def expect(self, installed_bytes: int, most: int = _MOST_PROCESSES) -> None:
         """Start as many processes as that is worth. Call it before any member is taken."""
         self._expected_bytes = max(installed_bytes, self._expected_bytes)
-        wanted = min(installed_bytes // _BYTES_FOR_A_PROCESS, self._cores)
+        wanted = min(installed_bytes // _BYTES_FOR_A_PROCESS, self._cores, most)
         if wanted and sys.executable and not hasattr(sys, "frozen"):
             if not isinstance(self.pool, Pool):
                 self.pool = Pool(self._cores, self.job.scratch, self._advance)
@@ -76,15 +77,17 @@ class Collector:
     def take_all(self, found: Iterable[Member]) -> None:
         """The largest starts first: one deflate stream cannot be split, so it sets the pace."""
         ordered = sorted(found, key=lambda member: -member.size)
-        self.expect(sum(member.size for member in ordered))
+        total = sum(member.size for member in ordered)
+        self.expect(total, FIRST_PROCESSES)
         large = [member for member in ordered if member.size > members.IN_MEMORY_BYTES]
         for member in large:
             self._follow(members.take, member, self.job, self.pool)
+        self.expect(total)
         for batch in batches(ordered[len(large) :], lambda member: member.size, _BATCH_BYTES):
             self._follow(self._in_one_task, members.take_batch, batch, self.job)
         if large:  # while they are inflated, each process loads what measuring them needs
             for _ in range(self._cores):
-                self._follow(self._in_one_task, Taken)
+                self._follow(self._in_one_task, members.warm_up, self.job)
             import_module("sizetrack.measure.binary")
             import_module("packaging.metadata")
 

@@ -87,6 +87,11 @@ class Taken:
         self.warnings += other.warnings
 
 
+def warm_up(job: Measuring) -> Taken:
+    job.signatures.of_symbols([])
+    return Taken()
+
+
 def take_batch(members: list[Member], job: Measuring) -> Taken:
     taken = Taken()
     for member in members:

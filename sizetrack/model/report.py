@@ -13,7 +13,7 @@ from sizetrack.text import natural_key
 
 FORMAT = 1
 # Raise this when the same file would be split differently, so that it never looks like a jump.
-ANALYSER = "2"
+ANALYSER = "3"
 
 OWN = "[own]"
 HOST = "[host]"
@@ -23,7 +23,9 @@ HEADERS = "[headers]"
 PADDING = "[padding]"
 UNNAMED_UNIT = "[unnamed]"
 OTHER_NAMESPACES = "[other]"
+CUDA_SECTION = ".nv_fatbin"
 RELOCATABLE_SECTION = "__nv_rel"  # how `__nv_relfatbin` starts; PE cuts the name short
+CONCAT = "concat"  # the codec of images that `nvcc --concat` compressed together
 BARE = "none"  # the `archive` of a report on a bare binary
 FOLDER, IMAGE = "folder", "image"  # likewise, on a folder and on a container image
 # A binary with less of the GPU code than this holds a profiler's or a runtime's helpers, whose
@@ -75,6 +77,7 @@ class StoredImage(Struct, frozen=True, gc=False, omit_defaults=True):
     expanded_bytes: Count
     kernel_bytes: Count = 0
     debug_bytes: Count = 0
+    is_empty: bool = False  # each of its kernels returns or traps at once
 
 
 class Fatbin(Struct, frozen=True, omit_defaults=True):
@@ -86,6 +89,7 @@ class Fatbin(Struct, frozen=True, omit_defaults=True):
     kernels: list[Count] = []  # indexes into the binary's kernels
     relocatable: bool = False  # input for a later device link, left by `-rdc`
     loose: bool = False  # a bare image, which the program picks and loads by itself
+    section: Name = CUDA_SECTION
 
 
 class Unit(Struct, frozen=True):
@@ -142,7 +146,7 @@ class Trial(Struct, frozen=True):
     images only that have debug information.
     """
 
-    change: Label  # lz4, zstd, zstd_size, bundle or no_debug
+    change: Label  # lz4, zstd, zstd_size, concat, bundle or no_debug
     codec: Label  # of the images now
     bytes: Count
     download_bytes: Count
@@ -244,7 +248,7 @@ class Report(Struct, frozen=True):
     def own_archs(self) -> set[str]:
         """The archs of the project's own GPU code; if it has none, of all GPU code.
 
-        This is presence only. `explain.coverage` says which GPUs can run the build.
+        This is presence only. `gpus.coverage` says which GPUs can run the build.
         """
         own = [
             [c for c in b.cells if c.role == "gpu" and c.component == OWN] for b in self.binaries

@@ -19,11 +19,16 @@ def advice_blocks(advice: Advice) -> list[Block]:
         Paragraph(f"{download} to download, {installed} installed."),
     ]
     if what_if := advice.what_if:
-        blocks += [Paragraph(what_if.text, "strong"), Paragraph(what_if.catch)]
-        blocks.append(_headroom(what_if.headroom))
+        how, *lines = what_if.how.split("\n")
+        blocks.append(Paragraph(what_if.text, "strong"))
+        blocks += [Bullets([Bullet(how, details=lines)] if how else []), Paragraph(what_if.catch)]
     if advice.plan:
         blocks += plan_blocks(advice.plan)
-    if what_if or advice.plan:
+    if slim := advice.slim:
+        blocks += [Paragraph(slim.text, "strong"), Bullets([Bullet(slim.command)])]
+    if what_if:
+        blocks.append(_headroom(what_if.headroom))
+    if what_if or advice.plan or slim:
         return blocks + [Paragraph(note, "quiet") for note in advice.notes if note != OVERLAP]
     nothing = Paragraph("Nothing was found that would shrink it.")
     blocks.append(_remedies(advice.advice) if advice.advice else nothing)
@@ -55,7 +60,8 @@ def _remedies(remedies: Sequence[Remedy | PlanStep]) -> Bullets:
     def item(remedy: Remedy | PlanStep) -> Bullet:
         left = f"; {format_size(remedy.bytes)} is left" if isinstance(remedy, PlanStep) else ""
         saves = f"Saves: {describe_saving(remedy)}{left}"
-        details = saves, f"How:   {remedy.how}", f"Catch: {remedy.catch}"
+        how, *lines = remedy.how.split("\n")
+        details = saves, f"How:   {how}", *(f"       {e}" for e in lines), f"Catch: {remedy.catch}"
         return Bullet(remedy.text, "strong", details=details)
 
     return Bullets([*map(item, remedies)], is_numbered=True)

@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from sizetrack.errors import SizetrackError
-from sizetrack.model.gpus.coverage import Coverage, Support, by_generation
+from sizetrack.model.gpus.coverage import Coverage
+from sizetrack.model.gpus.support import Support, by_generation, support_table
 from sizetrack.model.names import demangle
 from sizetrack.model.report import (
     FOLDER,
@@ -50,7 +51,7 @@ def report_blocks(report: Report, pattern: str | None) -> Iterator[Block]:
             "Binary or folder", files | {"[archive headers]": Size(0, report.overhead_bytes)}
         )
         yield from _cells(report.binaries)
-        yield coverage_of(Coverage.of(report).table)
+        yield coverage_of(support_table(Coverage.of(report)))
     for binary in chosen:
         yield from _binary(binary)
         if pattern:

@@ -1,6 +1,6 @@
 """What a kind of rule must say of itself, and of the kinds of event that it finds."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import date
 
@@ -76,6 +76,10 @@ class EventKind:
     def holds(self, event: Event, point: Point) -> bool:
         value = event.gauge.read(point)
         return value is None or value > event.level
+
+    def lost(self, event: Event, allowed: Collection[str]) -> list[str]:
+        """Of a harm, the archs that it costs beyond those whose loss is allowed."""
+        return []
 
     def undone(self, events: list[Event], look: Look) -> list[Event]:
         """Those of one rule's standing events that this build recovers."""

@@ -6,6 +6,7 @@ from datetime import date
 from fnmatch import fnmatchcase
 
 from sizetrack.model.gpus.coverage import archs_to_watch
+from sizetrack.model.gpus.gaps import Gaps
 from sizetrack.model.limits import quantities
 from sizetrack.model.paths import stable_path
 from sizetrack.model.quantities import QUANTITY_NAMES, Quantity
@@ -45,12 +46,15 @@ class Point:
     analyser: str = ""
     binaries: Mapping[str, int] = field(default_factory=dict)  # installed bytes by path
     after_gap: bool = False  # builds before it were left unmeasured, so it has no predecessor
+    gaps: Gaps | None = None  # None where its source files are not known
 
     @classmethod
     def of(cls, report: Report, mark: Mark) -> "Point":
         own, every = archs_to_watch(report), frozenset(report.gpu_archs)
         binaries = {binary.path: binary.bytes for binary in report.binaries}
-        return cls(mark, quantities(report), own, every, report.analyser, binaries)
+        return cls(
+            mark, quantities(report), own, every, report.analyser, binaries, gaps=Gaps.of(report)
+        )
 
 
 @dataclass(frozen=True, slots=True)

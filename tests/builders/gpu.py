@@ -6,6 +6,7 @@ import zlib
 from dataclasses import dataclass
 
 import lz4.block
+import msgspec
 import zstandard
 
 from tests.builders.elf import FILE, OBJECT, Symbol, elf
@@ -120,3 +121,35 @@ def library(*units, host=None, debug=0, needed=(), stripped=False, rodata=b""):
         symbols=() if stripped else symbols,
         needed=needed,
     )
+
+
+def concatenated(*images):
+    """As `nvcc --concat` packs plain images. A member's header has its offset in the stream."""
+    table, stream = b"", b""
+    for each in images:
+        table += each[:4] + struct.pack("<I", len(stream)) + each[8:64]
+        stream += each[64:]
+    packed, header = zstandard.compress(stream), 72 + len(table)
+    payload = packed + bytes(-len(packed) % 8)
+    fields = 256, header, len(payload), len(packed), 0x8000, len(stream), len(images), len(table)
+    return struct.pack("<H2xIQI20xQ8xQII", *fields) + table + payload
+
+
+def of_kind(kind, entry):
+    return struct.pack("<H", kind) + entry[2:]
+
+
+def kpack(objects, scheme):
+    """`objects` maps archs to code objects."""
+    table = {"toc": {"libdemo.so#0": {}}, "compression_scheme": scheme, "blobs": []}
+    body = struct.pack("<I", len(objects)) if scheme != "none" else b""
+    for ordinal, (arch, data) in enumerate(objects.items()):
+        table["toc"]["libdemo.so#0"][arch] = {"ordinal": ordinal, "original_size": len(data)}
+        if scheme == "none":
+            table["blobs"].append({"offset": 64 + len(body), "size": len(data)})
+            body += data
+        else:
+            table["zstd_offset"] = 64
+            body += struct.pack("<I", len(frame := zstandard.compress(data))) + frame
+    head = struct.pack("<4sIQ48x", b"KPAK", 1, 64 + len(body))
+    return head + body + msgspec.msgpack.encode(table)

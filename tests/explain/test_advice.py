@@ -47,7 +47,7 @@ def test_pruning_keeps_an_arch_that_a_supported_gpu_depends_on():
         (("sm_70", "sm_75"), ["sm_70"], {"sm_70": "unsupported"}),
         (("sm_60", "sm_70", "compute_60"), ["sm_70"], {"sm_70": "jit", "sm_75": "jit"}),
         (("sm_100a", "sm_103a"), ["sm_103a"], {"sm_103": "unsupported"}),
-        (("sm_100f", "sm_103"), ["sm_103"], {"sm_103": "fallback"}),
+        (("sm_100f", "sm_103"), ["sm_103"], {"sm_107": "fallback", "sm_103": "fallback"}),
         (
             ("sm_103", "compute_103"),
             ["compute_103"],
@@ -220,5 +220,5 @@ def test_rocm_code_is_offered_compressed_bundles():
 def test_ptx_is_spare_only_if_no_gpu_would_compile_it():
     archs = ("compute_35", "compute_60", "sm_60", "sm_70", "sm_75", "sm_80", "compute_80")
     build = report({"demo/ops.so": library(Unit("ops", {"k": 200_000}, archs))})
-    spare = [each.subject for each in advise(build).advice if each.kind == "drop_ptx"]
-    assert sorted(spare) == ["", "compute_60"]
+    catches = {e.subject: e.catch for e in advise(build).advice if e.kind == "drop_ptx"}
+    assert [subject for subject, catch in catches.items() if "No GPU" in catch] == ["compute_60"]

@@ -5,6 +5,7 @@ import pytest
 from sizetrack import advise
 from sizetrack.model.archs import Arch, parse_archs
 from sizetrack.model.gpus.coverage import Coverage
+from sizetrack.model.gpus.support import RULE, by_generation, require, support_on, support_table
 from tests.builders.archives import measure, report, thinned
 from tests.builders.elf import elf
 from tests.builders.gpu import Unit, fatbin, image, library, mangled
@@ -19,42 +20,85 @@ def coverage(*units, **files):
     return Coverage.of(report({"demo/libdemo.so": library(*units)} | files))
 
 
-def test_half_of_the_files_stopped_at_sm_80_is_a_hole_with_its_share_and_files():
-    found = coverage(unit("first", "sm_80 sm_90"), unit("second", "sm_80"))
-    hopper = found.on(90)
-    assert (hopper.runs, hopper.missing_share, hopper.missing) == ("partly", 0.5, ["second"])
-    assert (hopper.generation, found.archs) == ("Hopper", {"sm_80"})
-    assert found.require("sm_90") == (
-        False,
-        "Only part of its code runs on sm_90 (H100, H200). "
-        "50% of the code has no image for it, in 1 source file of 2 (second).",
+def others(count, archs):
+    return [unit(f"other{number}", archs) for number in range(count)]
+
+
+def test_a_file_for_all_gpus_that_stops_early_fails_however_small():
+    found = coverage(*others(7, "sm_80 sm_90"), unit("small", "sm_80", 300))
+    hopper = support_on(found, 90)
+    assert (hopper.runs, hopper.missing, hopper.generation) == ("partly", ["small"], "Hopper")
+    assert found.archs == {"sm_80"}
+    assert require(found, "sm_90") == (
+        "failed",
+        "Only part of its code is built for sm_90 (H100, H200). There is native code in 7 source "
+        "files of 8. There is no code for it in 1 source file of 8 (small), so a launch there "
+        f"fails. {RULE}",
     )
 
 
 @pytest.mark.parametrize(
-    ("general", "other", "gpu", "runs"),
+    ("general", "other", "gpu", "runs", "outcome", "missing"),
     [
-        ("sm_70 sm_80 sm_90", "sm_80 sm_90", 70, "native"),  # written for newer GPUs
-        ("sm_80 sm_90 sm_100", "sm_90a", 100, "native"),  # for one GPU
-        ("sm_70 sm_80 sm_90", "sm_80", 90, "partly"),
-        ("sm_70 sm_80 sm_90", "sm_70 sm_90", 80, "partly"),
-        ("sm_80 sm_90", "sm_80 compute_80", 90, "ptx"),
-        ("sm_80 sm_90", "sm_80 sm_90", 89, "native"),
-        ("sm_80 sm_90", "sm_80 sm_90", 100, "none"),
-        ("sm_80 sm_87", "sm_80", 87, "partly"),
+        ("sm_70 sm_80 sm_90", "sm_80 sm_90", 70, "native", "passed", ["odd"]),
+        ("sm_80 sm_90 sm_100", "sm_90a", 100, "native", "passed", ["odd"]),
+        ("sm_70 sm_80 sm_90", "sm_70 sm_90", 80, "partly", "failed", ["odd"]),
+        ("sm_80 sm_90", "sm_80 compute_80", 90, "ptx", "failed", []),
+        ("sm_80 compute_80", "sm_80 compute_80", 90, "ptx", "failed", []),
+        ("sm_80 sm_90", "sm_80 sm_90", 100, "none", "failed", ["odd", "other0", "other1"]),
+        ("sm_80 sm_87", "sm_80", 87, "partly", "failed", ["odd"]),
     ],
 )
-def test_code_for_other_gpus_only_is_no_hole(general, other, gpu, runs):
-    assert coverage(unit("general", general), unit("other", other)).on(gpu).runs == runs
-
-
-def test_kernels_that_later_generations_have_their_own_code_for_are_no_hole():
-    units = (
-        unit("common", "sm_70 sm_80 sm_90"),
-        unit("gemm2", "sm_75 sm_80"),
-        unit("gemm3", "sm_90a"),
+def test_files_with_no_code_for_a_gpu_are_always_named(general, other, gpu, runs, outcome, missing):
+    found = coverage(*others(2, general), unit("odd", other))
+    support = support_on(found, gpu)
+    assert (support.runs, require(found, f"sm_{gpu}")[0], support.missing) == (
+        runs,
+        outcome,
+        missing,
     )
-    assert coverage(*units).require("sm_90")[0]
+    assert ("(odd)" in support.text) == (missing == ["odd"] or other != general)
+
+
+def test_half_of_the_files_for_other_gpus_cannot_be_judged_without_a_baseline():
+    found = coverage(unit("first", "sm_90 sm_100"), unit("second", "sm_100"))
+    outcome, text = require(found, "sm_90")
+    assert (outcome, support_on(found, 90).runs, "(second)" in text) == ("unjudged", "partly", True)
+    assert require(found, "sm_90", known={"sm_90"})[0] == "passed"
+
+
+def test_ptx_is_said_to_need_a_new_driver():
+    text = support_on(coverage(unit("ops", "sm_80 compute_80")), 90).text
+    assert "a driver as new as the toolkit" in text
+
+
+def test_a_library_that_chooses_among_one_arch_fatbins_supports_each():
+    archs = ["sm_75", "sm_80", "sm_90", "sm_100"]
+    found = coverage(*(unit(f"{arch}_{n}", arch) for arch in archs for n in range(5)))
+    assert [require(found, arch)[0] for arch in (*archs, "sm_120")] == ["passed"] * 4 + ["failed"]
+    assert "the program must choose" in support_on(found, 90).text
+
+
+def test_rubin_has_its_own_row_and_does_not_split_blackwells():
+    rows = by_generation(support_table(coverage(unit("ops", "sm_100 sm_107 sm_120"))))
+    assert [name for name, _ in rows[:2]] == ["Rubin", "Blackwell (DGX Spark, RTX 50, B300, B200)"]
+
+
+@pytest.mark.parametrize(
+    ("arch", "gpus"),
+    [
+        ("gfx11-generic", ["gfx1100", "gfx1151"]),
+        ("gfx9-4-generic", ["gfx942", "gfx950"]),
+        ("gfx10-3-generic", ["gfx1030"]),
+        ("gfx12-generic", ["gfx1201"]),
+        ("gfx90a", ["gfx90a", "gfx90a:xnack+"]),
+        ("gfx90a:xnack-", ["gfx90a"]),
+        ("gfx90a:sramecc+:xnack+", ["gfx90a:xnack+"]),
+    ],
+)
+def test_amds_generic_targets_and_modes_follow_llvms_guide(arch, gpus):
+    candidates = "gfx90a gfx90a:xnack+ gfx942 gfx950 gfx1030 gfx1100 gfx1151 gfx1201"
+    assert [gpu for gpu in candidates.split() if Arch.of(arch).runs_on(gpu)] == gpus
 
 
 def test_stubs_and_bundled_code_never_satisfy_an_arch():
@@ -64,10 +108,10 @@ def test_stubs_and_bundled_code_never_satisfy_an_arch():
     )
     files = {"demo/libcupti.so.12": library(unit("probe", "sm_75 sm_90"))}
     found = Coverage.of(report({"demo/libdemo.so": stubbed} | files))
-    assert [found.require(arch) for arch in ("sm_90", "sm_75")] == [
-        (False, "It has only stubs for sm_90, and real code for sm_80."),
+    assert [require(found, arch) for arch in ("sm_90", "sm_75")] == [
+        ("failed", "It has only stubs for sm_90 (the file of demo::k), and real code for sm_80."),
         (
-            False,
+            "failed",
             "Only linked-in or bundled libraries have sm_75; the project's own code has sm_80.",
         ),
     ]
@@ -82,12 +126,10 @@ def test_a_vendors_own_wheel_holds_its_own_code():
 
 def test_of_siblings_the_best_counts_but_another_library_can_be_a_hole():
     old, new = (library(unit("ops", archs)) for archs in ("sm_80", "sm_80 sm_90"))
-    assert (
-        Coverage.of(report({"libx_cuda118.so": old, "libx_cuda128.so": new})).on(90).runs
-        == "native"
-    )
+    siblings = Coverage.of(report({"libx_cuda118.so": old, "libx_cuda128.so": new}))
     other = library(unit("solver", "sm_80"))
-    assert Coverage.of(report({"liblinalg.so": other, "libx.so": new})).on(90).runs == "partly"
+    strangers = Coverage.of(report({"liblinalg.so": other, "libx.so": new}))
+    assert [support_on(each, 90).runs for each in (siblings, strangers)] == ["native", "partly"]
 
 
 def test_a_report_without_fatbins_is_judged_by_binary_and_says_so():
@@ -105,7 +147,7 @@ def test_lost_gpus_come_newest_first_and_are_never_cut():
     found = report({"a.so": library(unit("ops", f"{archs} sm_120"))})
     what_if = advise(found, [archs]).what_if
     numbers = [Arch.of(loss.arch).number for loss in what_if.losses]
-    assert numbers == [103, 100, 90, 89, 86, 80, 75, 70, 61, 60, 52, 50, 37, 35]
+    assert numbers == [107, 103, 100, 90, 89, 86, 80, 75, 70, 61, 60, 52, 50, 37, 35]
     assert [loss.arch for loss in what_if.losses if f"{loss.arch} (" not in what_if.catch] == []
 
 
@@ -137,6 +179,7 @@ def test_compatibility_follows_nvidias_rules_with_tegra_apart(arch, gpus):
 
 def test_archs_are_read_as_cmake_and_pytorch_write_them():
     assert parse_archs(["80-real;90a-real;90-virtual"]) == ["sm_80", "sm_90a", "compute_90"]
+    assert parse_archs(["Rubin;Ampere+Tegra+PTX"]) == ["sm_107", "sm_87", "compute_87"]
     assert parse_archs(["Ampere blackwell"]) == ["sm_80", "sm_100", "sm_120"]
     assert parse_archs(["Ampere+PTX"], ["sm_86", "sm_80", "sm_90"]) == [
         "sm_80",

@@ -9,6 +9,7 @@ from msgspec import structs
 
 from sizetrack import advise, compare
 from sizetrack.model.gpus.coverage import Coverage
+from sizetrack.model.gpus.support import require
 from sizetrack.model.saved import check_sums
 from tests.builders.archives import measure, report
 from tests.builders.elf import elf
@@ -61,7 +62,7 @@ def test_offload_binaries_are_read_by_target():
         ("x86_64-unknown-linux-gnu", "", b"host", 1),
     ]
     binary = binary_of(elf({".llvm.offloading": b"".join(offload_binary(*t) for t in targets)}))
-    assert images(binary) == {"sm_90a": 1, "lto_80": 1, "gfx90a": 1, "unknown_gpu": 1}
+    assert images(binary) == {"sm_90a": 1, "lto_80": 1, "gfx90a:xnack+": 1, "unknown_gpu": 1}
     assert {k.name: k.archs["sm_90a"] for k in binary.detail.kernels} == KERNELS
 
 
@@ -96,7 +97,7 @@ def test_an_intel_arch_is_a_cause_is_watched_and_is_never_planned_away():
     cause = compare(old, new).causes[0]
     assert (cause.kind, cause.subject) == ("arch_added", "xe_bmg")
     assert Coverage.of(new).archs == {"spirv", "xe_12.60.7", "xe_bmg"}
-    assert Coverage.of(new).require("xe_bmg")[0]
+    assert require(Coverage.of(new), "xe_bmg")[0] == "passed"
     advice = advise(new, target="1kB")
     drops = {each.subject: each for each in advice.advice if each.kind == "drop_arch"}
     assert drops.keys() == {"xe_12.60.7", "xe_bmg"}

@@ -1,5 +1,6 @@
 """Small libraries from the real nvcc and g++. Each object is compiled once."""
 
+import os
 import shutil
 import subprocess
 import tempfile
@@ -9,7 +10,15 @@ from pathlib import Path
 import pytest
 
 needs_nvcc = pytest.mark.skipif(not shutil.which("nvcc"), reason="nvcc is not installed")
-needs_gcc = pytest.mark.skipif(not shutil.which("g++"), reason="g++ is not installed")
+
+
+def needs_program(name):
+    """CI installs it, so there its absence fails."""
+    is_missing = not (shutil.which(name) or os.environ.get("CI"))
+    return pytest.mark.skipif(is_missing, reason=f"{name} is not installed")
+
+
+needs_gcc = needs_program("g++")
 
 KERNELS = """
 #ifndef KERNELS

@@ -3,8 +3,9 @@
 import pytest
 
 from benchmarks.common import real_wheel
-from sizetrack import advise, measure_file
+from sizetrack import advise, measure_file, slim
 from sizetrack.model.gpus.coverage import Coverage
+from sizetrack.model.gpus.support import require
 from tests.system.test_real_jumps import large
 
 pytestmark = pytest.mark.real_wheels
@@ -53,11 +54,32 @@ def test_the_remedy_that_matters_is_there_and_those_that_cannot_be_followed_are_
     ("wheel", "passing", "failing"),
     [
         case(("torch", "2.14.1", "3.11"), "75 80 86 90 100 120", "70"),
-        case(("vllm", "0.11.0", "3.12"), "70 75 80 89 90 100 120", "87"),
+        case(
+            ("nvidia-curand", "10.4.5.76", "3.12", ["manylinux_2_27_x86_64"]), "75 80 90 120", "70"
+        ),
         case(("triton", "3.3.0", "3.11", ["manylinux_2_28_x86_64"]), "", "90"),
     ],
 )
 def test_a_build_passes_for_the_archs_on_its_own_list(wheel, passing, failing):
     coverage = Coverage.of(measure_file(real_wheel(*wheel)))
-    passed = [n for n in f"{passing} {failing}".split() if coverage.require(f"sm_{n}")[0]]
+    passed = [
+        n for n in f"{passing} {failing}".split() if require(coverage, f"sm_{n}")[0] == "passed"
+    ]
     assert passed == passing.split()
+
+
+def test_no_flag_of_cupys_changes_its_bundled_nccl():
+    report = measure_file(real_wheel("cupy-cuda110", "8.2.0"), trials=False)
+    what_if = advise(report, ["sm_60;sm_80;compute_35;compute_80"]).what_if
+    assert (round(what_if.download_bytes / 10**6), what_if.beyond[0].means) == (131, "bundled")
+    assert "CUPY_NVCC_GENERATE_CODE=" in what_if.how
+
+
+def test_cupy_is_slimmed_to_the_size_that_advice_said(tmp_path):
+    wheel = real_wheel("cupy-cuda110", "8.2.0")
+    advised = advise(measure_file(wheel, trials=False), keep_archs=["7.0"]).slim
+    (row,) = slim(wheel, "7.0", output=tmp_path).files
+    result = measure_file(row.path, trials=False)
+    assert (result.warnings, result.gpu_archs) == ([], {"sm_70"})
+    assert result.installed_bytes == pytest.approx(advised.installed_bytes, rel=0.01)
+    assert result.download_bytes == pytest.approx(advised.download_bytes, rel=0.03)

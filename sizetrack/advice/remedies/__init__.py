@@ -3,12 +3,15 @@
 from collections.abc import Callable, Iterator
 
 from sizetrack.advice.options import Anatomy, Option
-from sizetrack.advice.remedies import archs, compression, files, host, kernels, libraries
+from sizetrack.advice.remedies import amd, archs, compression, files, host, kernels, libraries
 
 REMEDIES: list[Callable[[Anatomy], Iterator[Option]]] = [
     archs.drop_archs,
     archs.prune_libraries,
+    amd.merge_modes,
+    amd.use_generic_targets,
     compression.compress_fatbins,
+    compression.concatenate,
     compression.compress_for_size,
     compression.compress_bundles,
     compression.drop_gpu_debug_info,

@@ -3,9 +3,19 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
+from sizetrack.advice.arch_lists import is_cupy
 from sizetrack.advice.options import Anatomy, Harm, Option
 from sizetrack.advice.portions import Effect, Portion
 from sizetrack.model.archs import Arch
+from sizetrack.model.gpus.toolkits import (
+    COMPRESS_MODE_TOOLKIT,
+    CONCAT_TOOLKIT,
+    OLDEST,
+    ZSTD_TOOLKIT,
+    Version,
+    newest_of,
+    spell_version,
+)
 from sizetrack.model.quantities import Sizes
 from sizetrack.model.report import Binary
 from sizetrack.sizes import format_size
@@ -14,7 +24,9 @@ _WORTH_RECOMPRESSING = 0.05
 _MUCH_STORED = 0.1  # of the download
 
 
-def nvcc_flag(flag: str) -> str:
+def nvcc_flag(build: Anatomy, flag: str) -> str:
+    if is_cupy(build.report):
+        return f'Set NVCC="nvcc {flag}", or NVCC_APPEND_FLAGS, for CuPy\'s build.'
     return (
         f"Pass {flag} to nvcc: in CMAKE_CUDA_FLAGS, in TORCH_NVCC_FLAGS for PyTorch, "
         "or in NVCC_APPEND_FLAGS for any build."
@@ -33,7 +45,7 @@ def compress_fatbins(build: Anatomy) -> Iterator[Option]:
         effect,
         Harm.NONE,
         f"Compress the {size} of the project's GPU code that is stored plain.",
-        nvcc_flag("-Xfatbin -compress-all"),
+        nvcc_flag(build, "-Xfatbin -compress-all"),
         "The download gains little, and can grow: the archive already compresses these bytes.",
     )
 
@@ -50,12 +62,29 @@ def compress_for_size(build: Anatomy) -> Iterator[Option]:
         effect,
         Harm.NEWER_DRIVER if is_new else Harm.NONE,
         "Compress the project's GPU code with zstd, at the level for size.",
-        nvcc_flag("--compress-mode=size -Xfatbin -compress-all"),
-        "It needs nvcc 12.8 or later, and users need a driver for CUDA 12.4 or later."
+        nvcc_flag(build, "--compress-mode=size -Xfatbin -compress-all"),
+        _needs(COMPRESS_MODE_TOOLKIT, "users need a driver for CUDA 12.4 or later")
         if is_new
         else "Compiling takes longer. The build needs a driver that reads zstd already.",
         replaces="compress_fatbins",
+        toolkit=COMPRESS_MODE_TOOLKIT,
     )
+
+
+def concatenate(build: Anatomy) -> Iterator[Option]:
+    effect = _tried(_cuda_images(build), lambda _: "concat")
+    if any(left < 1 - _WORTH_RECOMPRESSING for left, _ in effect.values()):
+        yield Option(
+            "concatenate",
+            "",
+            effect,
+            Harm.UNPLANNED,
+            "Compress the images of each source file together, since they have much in common.",
+            nvcc_flag(build, "--concat"),
+            _needs(CONCAT_TOOLKIT, "a driver as new: one for CUDA 13.0 finds no image"),
+            estimate=True,
+            toolkit=CONCAT_TOOLKIT,
+        )
 
 
 def compress_bundles(build: Anatomy) -> Iterator[Option]:
@@ -109,6 +138,10 @@ def deflate_archive(build: Anatomy) -> Iterator[Option]:
     )
 
 
+def _needs(toolkit: Version, driver: str) -> str:
+    return f"It needs nvcc {spell_version(toolkit)} or later, and {driver}."
+
+
 def _tried(images: Iterable[Portion], change: Callable[[Portion], str]) -> Effect:
     """A trial is of one binary and codec. Images that have none stay as they are."""
     groups = defaultdict(list)
@@ -136,8 +169,7 @@ def _cuda_images(build: Anatomy) -> list[Portion]:
 def _uses_cuda_13(portion: Portion) -> bool:
     """From then on nvcc's default codec is zstd."""
     versions = portion.binary.facts.cuda_versions if portion.binary else ()
-    majors = [version.partition(".")[0] for version in versions]
-    return any(major.isdigit() and int(major) >= 13 for major in majors)
+    return (newest_of(versions) or OLDEST) >= ZSTD_TOOLKIT
 
 
 def _has_zstd(portion: Portion) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from sizetrack.advice.options import Anatomy, Harm, Option
 from sizetrack.advice.portions import Portion, removing
 from sizetrack.model.archs import FUTURE_GPU
-from sizetrack.model.gpus.losses import describe_losses, loses_future_gpus, losses
+from sizetrack.model.gpus.losses import Rebuilt
 from sizetrack.model.gpus.modules import Loadable, Module, lists_fatbins
 from sizetrack.model.quantities import Sizes
 from sizetrack.model.report import RELOCATABLE_SECTION, Binary
@@ -41,7 +41,7 @@ def instantiate_once(build: Anatomy) -> Iterator[Option]:
             "instantiate_once",
             "",
             effect,
-            Harm.WORK,
+            Harm.REWRITE,
             f"Compile {count_of(len(names), 'kernel')} once instead of in several source files "
             f"of one binary. The worst family is {shorten(worst, 100)} ({format_size(size)}).",
             "Instantiate each in one source file, and launch it through a function.",
@@ -72,11 +72,12 @@ def drop_relocatable_code(build: Anatomy) -> Iterator[Option]:
         return offer.relocatable and module.path in paths
 
     catch = "Nothing reads it at run time: the linked image has the code for every GPU."
-    holds_ptx = bool(losses(build.coverage, is_gone)) or loses_future_gpus(build.coverage, is_gone)
+    rebuilt = Rebuilt.without(build.coverage, is_gone)
+    holds_ptx = bool(rebuilt.losses) or rebuilt.loses_future_gpus
     if holds_ptx:
         catch = (
             "It holds the only PTX, which a build without -rdc keeps. If the section is removed: "
-            + describe_losses(build.coverage, is_gone)
+            + rebuilt.text
         )
     yield Option(
         "drop_relocatable_code",

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from sizetrack.advice.options import Anatomy, Harm, Option
 from sizetrack.advice.portions import removing
 from sizetrack.model.code_index import CodeIndex
+from sizetrack.model.gpus.losses import Rebuilt
+from sizetrack.model.gpus.modules import Loadable, Module
 from sizetrack.model.paths import stable_name
 from sizetrack.model.report import Binary, is_library
 from sizetrack.model.siblings import Family, find_families, variant_of
@@ -106,7 +108,14 @@ def _fewer(build: Anatomy, family: Family) -> Iterator[Option]:
         catch = f"Users must pick theirs. The saving is that of the largest, {label(largest)}."
         harm = Harm.DEPENDENCY
     text += f", instead of {count_of(len(family.members), 'time')}."
-    yield Option("fewer_siblings", family.name, build.leaving_out(spare), harm, text, how, catch)
+    paths, effect = {member.path for member in spare}, build.leaving_out(spare)
+
+    def is_gone(module: Module, offer: Loadable) -> bool:
+        return harm == Harm.NEWER_DRIVER and module.path in paths
+
+    if (rebuilt := Rebuilt.without(build.coverage, is_gone)).losses:
+        catch += f" {rebuilt.text}"
+    yield Option("fewer_siblings", family.name, effect, harm, text, how, catch, is_gone=is_gone)
 
 
 def _major_of(family: Family, member: Binary) -> str:

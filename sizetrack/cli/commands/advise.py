@@ -2,10 +2,9 @@
 
 from argparse import ArgumentParser, Namespace
 
-from sizetrack.advice.advise import advise, read_target
+from sizetrack.advice.advise import advise, check_question, read_target
 from sizetrack.cli.inputs import Inputs
 from sizetrack.cli.options import FILE, add_inputs, add_output
-from sizetrack.errors import SizetrackError
 from sizetrack.model.archs import parse_archs
 from sizetrack.render.advice import advice_blocks
 from sizetrack.render.output import print_blocks, print_json
@@ -19,7 +18,11 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--target", metavar="SIZE", help="plan for 850MB, or for a named limit")
     parser.add_argument("--binary", metavar="NAME", default="", help="the target is for this one")
     parser.add_argument(
-        "--keep-arch", metavar="ARCH", action="append", default=[], help="the plan must spare it"
+        "--keep-arch",
+        metavar="ARCH",
+        action="append",
+        default=[],
+        help="show the build for only these; with --target, the plan spares them",
     )
     parser.add_argument(
         "--size", choices=["installed", "download"], help="rank by, and plan for, this size"
@@ -34,9 +37,9 @@ def run(options: Namespace) -> int:
     target = None
     if options.target is not None:
         target = read_target(options.target, options.size, options.binary)
-    elif options.binary or options.keep_arch:
-        raise SizetrackError("--binary and --keep-arch are for a plan: give --target too.")
-    shows_remedies = options.json or target is not None or not options.drop_arch
+    check_question(bool(target), options.binary, options.drop_arch, options.keep_arch)
+    is_what_if = target is None and (options.drop_arch or options.keep_arch)
+    shows_remedies = options.json or not is_what_if
     (report,) = Inputs(options, trials=shows_remedies).reports(options.file)
     advice = advise(
         report,

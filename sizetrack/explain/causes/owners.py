@@ -9,7 +9,9 @@ from sizetrack.model.report import HOST, OWN, Binary, Report, is_library
 ANYONE = ""  # the owner of bytes whose owner cannot be compared between the builds
 
 # These analysers differ in which files count as bundled, but not in what is linked into a file.
-_SAME_LINKED_IN = {"1", "2"}
+_SAME_LINKED_IN = {"1", "2", "3"}
+# These differ only in what `counted_alike` has evened out.
+_SAME = {"2", "3"}
 
 
 @dataclass(frozen=True)
@@ -23,9 +25,9 @@ class Analysers:
     def of(cls, old: Report, new: Report) -> "Analysers":
         old_version, _, old_additions = old.analyser.partition("+")
         new_version, _, new_additions = new.analyser.partition("+")
-        same = old.analyser == new.analyser
-        kin = {old_version, new_version} <= _SAME_LINKED_IN and old_additions == new_additions
-        return cls(same, same or kin)
+        versions, same_table = {old_version, new_version}, old_additions == new_additions
+        same = same_table and (len(versions) == 1 or versions <= _SAME)
+        return cls(same, same or (same_table and versions <= _SAME_LINKED_IN))
 
 
 @dataclass(frozen=True)

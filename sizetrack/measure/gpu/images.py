@@ -9,7 +9,7 @@ import msgspec
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
-from sizetrack.model.archs import UNKNOWN_TARGET
+from sizetrack.model.archs import AMD_TARGET, UNKNOWN_TARGET
 from sizetrack.model.bounds import MAX_SYMBOL_LENGTH
 
 EM_CUDA, EM_INTELGT, EM_AMDGPU = 190, 205, 224
@@ -20,7 +20,7 @@ _SECTION = Struct("<4xI16xQQ24x")  # type, offset, size
 # Section types that take room; shared memory does not. The last are Intel's.
 _IN_FILE = (1, 2, 3, 4, 7, 9, 0x70000000, *range(0xFF000009, 0xFF000015))
 _NOTE = 7
-_AMD_TARGET = re.compile(rb"amdgcn-amd-amdhsa-+(gfx[0-9a-z]{1,8}(?:-[0-9]+)?(?:-generic)?)")
+_AMD_TARGET = re.compile(rf"amdgcn-amd-amdhsa-+({AMD_TARGET})".encode())
 # By the low byte of e_flags, for code objects written in assembly, which name no target.
 _AMD_MACHINES = {
     0x2C: "gfx900",
@@ -33,6 +33,12 @@ _AMD_MACHINES = {
     0x4F: "gfx950",
     0x36: "gfx1030",
     0x41: "gfx1100",
+    0x51: "gfx9-generic",
+    0x52: "gfx10-1-generic",
+    0x53: "gfx10-3-generic",
+    0x54: "gfx11-generic",
+    0x59: "gfx12-generic",
+    0x5F: "gfx9-4-generic",
 }
 
 Kernels = list[tuple[bytes, int]]  # name and expanded code size
@@ -43,6 +49,15 @@ class Contents:
     kernels: Kernels
     toolkit: str = ""
     debug: int = 0  # expanded bytes that `-lineinfo` or `-G` added
+    is_empty: bool = False  # each of its kernels returns or traps at once
+
+
+class Stream(msgspec.Struct, frozen=True):
+    """Several images that are compressed as one."""
+
+    codec: str
+    expanded: int
+    start: int  # of this image
 
 
 class Image(msgspec.Struct, frozen=True):
@@ -54,6 +69,11 @@ class Image(msgspec.Struct, frozen=True):
     length: int
     codec: str = "none"
     contents: Contents | None = None  # known already, from a compressed stream or a directory
+    stream: Stream | None = None  # then the payload is the whole stream's
+
+    @property
+    def to_expand(self) -> int:
+        return self.stream.expanded if self.stream else self.expanded
 
 
 @dataclass(frozen=True)
@@ -92,7 +112,7 @@ def is_device_elf(head: bytes) -> bool:
 
 
 def amd_arch(text: bytes) -> str | None:
-    """`hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-` targets `gfx90a`."""
+    """`hipv4-amdgcn-amd-amdhsa--gfx90a:xnack-` targets `gfx90a:xnack-`."""
     match = _AMD_TARGET.search(text)
     return match[1].decode() if match else None
 
@@ -113,7 +133,7 @@ def read_device_elf(blob: Blob, offset: int, end: int) -> Container:
         raise MalformedError("a GPU image runs past its section")
     if machine == EM_AMDGPU:
         arch = amd_arch(blob.peek(offset, min(size, 2**24))) or _AMD_MACHINES.get(
-            flags & 0xFF, "gfx"
+            flags & 0xFF, UNKNOWN_TARGET
         )
     elif machine == EM_INTELGT:
         arch = _intel_arch(_notes(blob, offset, sections))

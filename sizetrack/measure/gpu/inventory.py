@@ -15,7 +15,6 @@ from sizetrack.model import names
 from sizetrack.model.bundled import Bundle
 from sizetrack.model.report import (
     OWN,
-    RELOCATABLE_SECTION,
     UNKNOWN,
     UNNAMED_UNIT,
     Cell,
@@ -69,9 +68,9 @@ def place_images(
         if not bundle.library and all(each.error for each in content):
             component = UNKNOWN
         unit = units.get(container.offset) or _unit_of(container, content, opened.names)
-        how = RELOCATABLE_SECTION in regions[sections[index] - 1].name, container.loose
+        how = regions[sections[index] - 1].name, container.loose
         for image, each in zip(container.images, content, strict=True):
-            found = each.kernels, each.sizes, each.debug
+            found = each.kernels, each.sizes, each.debug, each.is_empty
             rows.append(
                 OpenedImage(
                     image, index, component, unit, next(downloads), *found, *how, bool(each.error)
@@ -161,12 +160,8 @@ def _fatbins(rows: list[OpenedImage], held: dict[int, list[int]]) -> list[Fatbin
         if index not in fatbins:
             kernels = held.get(index, [])
             fatbins[index] = Fatbin(
-                row.unit, row.component, [], kernels, row.relocatable, row.loose
+                row.unit, row.component, [], kernels, row.relocatable, row.loose, row.section
             )
-        code = int(row.sizes.sum())
-        fatbins[index].images.append(
-            StoredImage(
-                image.arch, image.codec, image.size, row.download, image.expanded, code, row.debug
-            )
-        )
+        sizes = image.size, row.download, image.expanded, int(row.sizes.sum()), row.debug
+        fatbins[index].images.append(StoredImage(image.arch, image.codec, *sizes, row.is_empty))
     return list(fatbins.values())

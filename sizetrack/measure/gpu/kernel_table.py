@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sizetrack.measure.curve import Ints
 from sizetrack.measure.gpu.images import Image
-from sizetrack.model.report import Kernel
+from sizetrack.model.report import RELOCATABLE_SECTION, Kernel
 
 
 class OpenedImage(Struct, frozen=True):
@@ -21,9 +21,14 @@ class OpenedImage(Struct, frozen=True):
     kernels: Ints
     sizes: Ints
     debug: int
-    relocatable: bool
+    is_empty: bool
+    section: str
     loose: bool
     unread: bool  # it is damaged, or past a limit
+
+    @property
+    def relocatable(self) -> bool:
+        return RELOCATABLE_SECTION in self.section
 
 
 def tabulate(

@@ -8,6 +8,7 @@ from struct import Struct
 import cramjam
 import numpy as np
 import zstandard
+from msgspec.structs import replace
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure import elf_tables as tables
@@ -23,6 +24,10 @@ Data = bytes | memoryview
 # ABI version, e_machine, e_version, e_shoff, e_shnum, e_shstrndx
 _HEADER = Struct("<8xB9xHI16xQ12xHH")
 _PTX_ENTRY = re.compile(rb"\.entry\s+([\w$]+)")
+# From sm_70 on, an instruction is 16 bytes. After one that sets up the stack: EXIT, or a trap.
+_EMPTY_KERNEL, _MOST_EMPTY_BYTES = re.compile(rb"(?s)(?:.{16})?[\x4d\x5c]\x79"), 384
+# Its parameters, then only directives, comments and labels before the first instruction.
+_EMPTY_PTX = re.compile(rb"[^{]*+\{(?:\s++|[./$][^\n]*+)*+(?:ret|exit|trap);")
 _RELEASE = re.compile(rb"release ([0-9]{1,2}\.[0-9]{1,2})")
 _PTX_LINE_NUMBER = re.compile(rb"\t\.loc\t[^\n]*\n?")
 _PTX_FILE_TABLE = b"\t.file\t"
@@ -41,16 +46,16 @@ _decoders = threading.local()
 def read_image(blob: Blob, image: Image) -> Contents:
     if image.contents is not None:
         return image.contents
-    if image.codec == "other" or not image.arch.startswith(
-        ("sm_", "compute_", "gfx", "xe_", SPIRV)
-    ):
-        return Contents([])  # LTO IR is opaque
+    is_readable = image.arch.startswith(("sm_", "compute_", "gfx", "xe_", SPIRV))
+    if (image.stream or image).codec == "other" or not is_readable:
+        return Contents([])  # LTO IR and Tile IR are opaque
     packed = blob.read(image.payload, image.length)
     is_large_cubin = image.arch.startswith("sm_") and image.expanded >= _WORTH_A_HEAD
     if (
         is_large_cubin
         and image.codec == "zstd"
         and (head := read_head(_zstd(), packed, image.expanded))
+        and any(size > _MOST_EMPTY_BYTES for _, size in head[0])
     ):
         return Contents(head[0], _toolkit(head[1], head[1]))
     data = _expanded(packed, image)
@@ -67,7 +72,8 @@ def read_image(blob: Blob, image: Image) -> Contents:
         return Contents(_read_code_object(bytes(data)), debug=debug)
     sections, names = _section_table(data, *table)
     kernels, notes = _read_cubin(data, sections, names)
-    return Contents(kernels, _toolkit(data, notes), _debug_bytes(data, sections, names))
+    is_empty = bool(kernels) and _are_all_empty(data, sections)
+    return Contents(kernels, _toolkit(data, notes), _debug_bytes(data, sections, names), is_empty)
 
 
 def expand(data: bytes, image: Image) -> bytes:
@@ -75,6 +81,9 @@ def expand(data: bytes, image: Image) -> bytes:
 
 
 def _expanded(data: bytes, image: Image) -> Data:
+    if stream := image.stream:
+        whole = replace(image, codec=stream.codec, expanded=stream.expanded, stream=None)
+        return memoryview(_expanded(data, whole))[stream.start : stream.start + image.expanded]
     try:
         if image.codec == "lz4":  # into an array: `lz4` would copy it, holding the interpreter lock
             output = np.empty(min(image.expanded, len(data) * _MAX_LZ4_RATIO), np.uint8).data
@@ -121,13 +130,26 @@ def _section_table(
 def _read_cubin(data: Data, sections: tables.Table, names: bytes) -> tuple[Kernels, bytes]:
     """A cubin, or Intel's like, has one `.text.<name>` section a kernel. Also returns its notes."""
     kinds = sections["type"]
-    code = sections[(sections["flags"] & tables.SHF_EXECINSTR > 0) & (kinds == tables.SHT_PROGBITS)]
+    code = _code_sections(sections)
     _check_count(len(code), data)
     kernels = _named(code, names, len(".text."))
     if sum(code["size"].tolist()) > len(data):
         raise MalformedError("a cubin's kernels are larger than the cubin")
     notes = sections["offset"][kinds == _SHT_NOTE][:2].tolist()
     return kernels, b"".join(data[at : at + 256] for at in notes)
+
+
+def _code_sections(sections: tables.Table) -> tables.Table:
+    is_code = sections["flags"] & tables.SHF_EXECINSTR > 0
+    code: tables.Table = sections[is_code & (sections["type"] == tables.SHT_PROGBITS)]
+    return code
+
+
+def _are_all_empty(data: Data, sections: tables.Table) -> bool:
+    code = _code_sections(sections)
+    return int(code["size"].max()) <= _MOST_EMPTY_BYTES and all(
+        _EMPTY_KERNEL.match(data, at) for at in code["offset"].tolist()
+    )
 
 
 def without_debug(data: bytes, image: Image) -> bytes:
@@ -171,7 +193,10 @@ def _read_ptx(data: bytes) -> Contents:
         (entry[1][:MAX_SYMBOL_LENGTH], end - entry.start())
         for entry, end in zip(entries, ends, strict=False)
     ]
-    return Contents(kernels, _release(data[:512]), _ptx_debug_bytes(data))
+    is_empty = bool(entries) and all(
+        _EMPTY_PTX.match(data, entry.end(), end) for entry, end in zip(entries, ends, strict=False)
+    )
+    return Contents(kernels, _release(data[:512]), _ptx_debug_bytes(data), is_empty)
 
 
 def _ptx_debug_bytes(data: bytes) -> int:

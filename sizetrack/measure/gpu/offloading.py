@@ -6,7 +6,7 @@ from struct import Struct
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.gpu.images import Container, Image, whole
-from sizetrack.model.archs import SPIRV, UNKNOWN_TARGET
+from sizetrack.model.archs import AMD_TARGET, SPIRV, UNKNOWN_TARGET
 
 MAGIC = b"\x10\xff\x10\xad"
 
@@ -39,7 +39,7 @@ def _arch_of(triple: str, arch: str, kind: int) -> str:
     """Empty where the device is the host's processor."""
     if match := re.match(r"sm_([0-9]{2,4}[af]?)$", arch):
         return f"{_CUDA_PREFIXES.get(kind, 'sm')}_{match[1]}"
-    if match := re.match(r"gfx[0-9a-z-]{1,24}", arch):
+    if match := re.match(AMD_TARGET, arch):
         return match[0]
     if triple.startswith("spir"):
         return SPIRV

@@ -30,6 +30,7 @@ class Numbered(Struct, frozen=True):
     sizes: Ints
     toolkit: str = ""
     debug: int = 0
+    is_empty: bool = False
     error: str = ""
 
 
@@ -46,7 +47,7 @@ class Opened:
 class _Run:
     """The kernels of all its images lie in two arrays, which are quick to send."""
 
-    images: list[tuple[int, str, int, str]]  # how many kernels, toolkit, debug bytes and error
+    images: list[tuple[int, str, int, bool, str]]  # how many kernels, and the rest of `Numbered`
     kernels: Ints
     sizes: Ints
     names: list[str]
@@ -55,13 +56,14 @@ class _Run:
 
 def open_images(blob: Blob, images: list[Image], allowance: Allowance, pool: Executor) -> Opened:
     fits = [image.contents is not None or _fits(image, allowance) for image in images]
-    runs = batches(compress(images, fits), lambda image: image.expanded, _RUN_BYTES)
+    runs = batches(compress(images, fits), lambda image: image.to_expand, _RUN_BYTES)
     opened = Opened()
     for run in pool.map(partial(_open_run, blob), runs):
         kernels, start = run.kernels + len(opened.names), 0
-        for length, toolkit, debug, error in run.images:
+        for length, toolkit, debug, is_empty, error in run.images:
             span = slice(start, start + length)
-            opened.images.append(Numbered(kernels[span], run.sizes[span], toolkit, debug, error))
+            found = kernels[span], run.sizes[span]
+            opened.images.append(Numbered(*found, toolkit, debug, is_empty, error))
             start += length
         opened.names += run.names
         opened.families += run.families
@@ -78,7 +80,9 @@ def _open_run(blob: Blob, images: list[Image]) -> _Run:
             contents, error = read_image(blob, image), ""
         except MalformedError as damage:
             contents, error = Contents([]), str(damage)
-        rows.append((len(contents.kernels), contents.toolkit, contents.debug, error))
+        rows.append(
+            (len(contents.kernels), contents.toolkit, contents.debug, contents.is_empty, error)
+        )
         kernels += [numbers[name] for name, _ in contents.kernels]
         sizes += [size for _, size in contents.kernels]
     masked = [names.mask(clean(name)) for name in numbers]
@@ -87,4 +91,4 @@ def _open_run(blob: Blob, images: list[Image]) -> _Run:
 
 
 def _fits(image: Image, allowance: Allowance) -> bool:
-    return image.expanded <= MAX_OPENED_IMAGE_BYTES and allowance.take(image.expanded)
+    return image.to_expand <= MAX_OPENED_IMAGE_BYTES and allowance.take(image.to_expand)

@@ -6,7 +6,7 @@ from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.gpu.images import Container, Image, amd_arch
 from sizetrack.measure.gpu.streams import Expanding, as_stored
-from sizetrack.model.archs import SPIRV
+from sizetrack.model.archs import SPIRV, UNKNOWN_TARGET
 from sizetrack.model.bounds import TOO_EXPANSIVE, Allowance
 
 MAGIC = b"__CLANG_OFFLOAD_BUNDLE__"
@@ -34,7 +34,7 @@ def read_bundle(blob: Blob, offset: int, end: int) -> Container:
         target = blob.read(position + _ENTRY.size, id_size)
         position += _ENTRY.size + id_size
         if size and not target.startswith(b"host-"):
-            arch = amd_arch(target) or (SPIRV if b"spirv" in target else "gfx")
+            arch = amd_arch(target) or (SPIRV if b"spirv" in target else UNKNOWN_TARGET)
             images.append(Image(arch, offset + start, size, size, offset + start, size))
     images.sort(key=lambda image: image.offset)
     for image in images:

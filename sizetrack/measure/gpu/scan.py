@@ -5,14 +5,14 @@ from dataclasses import dataclass, field, replace
 
 from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
-from sizetrack.measure.gpu import cuda, metal, offloading, rocm, spirv, sycl
+from sizetrack.measure.gpu import cuda, kpack, metal, offloading, rocm, spirv, sycl
 from sizetrack.measure.gpu.images import Container, read_device_elf, whole
 from sizetrack.measure.gpu.sections import holds_any_image
 from sizetrack.measure.layout import Region
 from sizetrack.model.archs import UNKNOWN_TARGET
 from sizetrack.model.bounds import Allowance
 
-_ELF_MAGIC, _KPACK_MAGIC = b"\x7fELF\x02\x01", b"KPAK\x01\x00\x00\x00"
+_ELF_MAGIC = b"\x7fELF\x02\x01"
 _READERS: dict[bytes, Callable[[Blob, int, int], Container]] = {
     cuda.MAGIC: cuda.read_fatbin,
     rocm.MAGIC: rocm.read_bundle,
@@ -21,8 +21,7 @@ _READERS: dict[bytes, Callable[[Blob, int, int], Container]] = {
     sycl.FAT_MAGIC: sycl.read_fat_binary,
     offloading.MAGIC: offloading.read_offload_binary,
     metal.MAGIC: metal.read_metallib,
-    # No published kpack archive was at hand to read its table against.
-    _KPACK_MAGIC: lambda blob, offset, end: whole(UNKNOWN_TARGET, offset, end - offset),
+    kpack.MAGIC: kpack.read_kpack,
 }
 _EXPANDERS: dict[bytes, Callable[[Blob, int, int, Allowance], Container]] = {
     rocm.COMPRESSED_MAGIC: rocm.read_compressed_bundle,

@@ -21,6 +21,9 @@ from sizetrack.measure.blob import Blob
 from sizetrack.measure.gpu.images import Container, Image
 from sizetrack.measure.gpu.kernel_table import OpenedImage
 from sizetrack.measure.gpu.kernels import expand, without_debug
+from sizetrack.model.archs import Arch
+from sizetrack.model.gpus.toolkits import CONCAT_TOOLKIT, too_old_for
+from sizetrack.model.grouping import grouped
 from sizetrack.model.report import Trial
 
 # For a whole build; a binary gets its share of each.
@@ -70,10 +73,53 @@ def try_images(sampling: Sampling, images: Sequence[OpenedImage]) -> list[Trial]
             trials += _scale_up(sampling, codec, cuda, _compressed)
         elif codec == "none":
             trials += _scale_up(sampling, codec, alike, _bundled)
+        trials += _concatenated(sampling, codec, cuda)
         with_debug = [each for each in alike if each.debug and each.image.contents is None]
         if with_debug:
             trials += _scale_up(sampling, codec, with_debug, _stripped)
     return trials
+
+
+def _concatenated(sampling: Sampling, codec: str, images: Sequence[OpenedImage]) -> list[Trial]:
+    """Only small fatbins are tried, and only they are taken to gain. Few toolkits can do it."""
+    if too_old_for(CONCAT_TOOLKIT, {Arch.of(name) for name in {e.image.arch for e in images}}):
+        return []
+    small, large = list[OpenedImage](), list[OpenedImage]()
+    for members in grouped(images, lambda each: each.container).values():
+        is_small = len(members) > 1 and sum(e.image.expanded for e in members) <= _PILOT_BYTES
+        (small if is_small else large).extend(members)
+    if not small:
+        return []
+    weights = _draw(small, _PILOT_DRAWS)
+    draws = _draws(sampling, small, weights, exact=True)
+    outcomes = list(sampling.pool.map(_attempt, repeat(_together), draws))
+    if not all(outcomes):
+        return []
+    size, download = _mean(list(zip(weights.values(), outcomes, strict=True)), "concat")
+    stored = sum(each.image.size for each in small)
+    untried = sum(each.image.size for each in large), sum(each.download for each in large)
+    return [
+        Trial(
+            "concat",
+            codec,
+            untried[0] + round(stored * size),
+            untried[1] + round(stored * download),
+        )
+    ]
+
+
+def _together(draw: _Draw) -> Ratios:
+    """nvcc joins PTX with PTX, and cubins with those on the same side of sm_100."""
+    images = [each for each in draw.container.images if each.codec == draw.image.codec]
+    data = {each: _expanded(replace(draw, image=each)) for each in images}
+    alike = grouped(images, lambda e: Arch.of(e.arch).is_ptx or (Arch.of(e.arch).number // 100,))
+    after = sum(len(_zstd(b"".join(map(data.__getitem__, each)), 5)) for each in alike.values())
+    stored = sum(each.length for each in images)
+    # The level of a zstd image is not known, so it is compared at the same one.
+    apart = sum(len(_zstd(each, 5)) for each in data.values()) if images[0].codec == "zstd" else 0
+    headers = sum(each.size - each.length for each in images)
+    ratio = (after * stored / (apart or stored) + headers) / (stored + headers)
+    return {"concat": (ratio, ratio)}
 
 
 def _is_packed_for_size(sampling: Sampling, images: Sequence[OpenedImage]) -> bool:

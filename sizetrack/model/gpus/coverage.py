@@ -1,55 +1,107 @@
-"""How each GPU runs the project's own code: natively, by PTX, partly or not at all."""
+"""What each GPU would load from each of the project's own source files."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections import Counter, defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import groupby
-from typing import Literal
 
-from msgspec import Struct
-
-from sizetrack.model.archs import GPUS, TEGRA, UNKNOWN_TARGET, Arch, generation_of, list_archs
+from sizetrack.model.archs import (
+    AMD_FAMILIES,
+    GENERATIONS,
+    GPUS,
+    TEGRA,
+    UNKNOWN_TARGET,
+    XNACK_ON,
+    Arch,
+    Gpu,
+    generation_of,
+)
 from sizetrack.model.code_index import CodeIndex
-from sizetrack.model.gpus.modules import Gpu, IsGone, Module, lists_fatbins, modules_of
+from sizetrack.model.gpus.modules import (
+    IsGone,
+    Loadable,
+    Module,
+    SourceFile,
+    Way,
+    lists_fatbins,
+    modules_of,
+)
+from sizetrack.model.grouping import grouped
 from sizetrack.model.ownership import Ownership
-from sizetrack.model.report import UNNAMED_UNIT, Report
+from sizetrack.model.report import Report
 from sizetrack.model.siblings import find_families
-from sizetrack.text import count_of, join_words
 
-# Less than both of these is a few kernels for some GPUs, which cannot be told from a hole.
-_HOLE_IN_CODE, _HOLE_IN_FILES = 0.01, 0.2
 # A GPU is served only if some binary has this much for it. Stubs come with a few real helpers.
 _SERVED = 0.05
+# An arch list that fewer of a binary's source files have is set for single files.
+_COMMON = 0.1
 
-Runs = Literal["native", "ptx", "partly", "none"]
-_BEST_FIRST: list[Runs] = ["native", "ptx", "partly", "none"]
 
+@dataclass(frozen=True)
+class Loading:
+    """What one GPU gets from some modules."""
 
-class Support(Struct, frozen=True):
-    """Shares are of the code that is meant for this GPU."""
+    gpu: Gpu
+    modules: Sequence[Module]
+    oldest: Gpu  # of the project's arch list
 
-    arch: str
-    generation: str
-    gpus: str
-    runs: Runs
-    text: str
-    ptx_share: float = 0
-    missing_share: float = 0
-    missing: list[str] = []  # source files, or their binary where they have no name
+    @cached_property
+    def is_served(self) -> bool:
+        return is_served(self.modules, self.gpu)
+
+    def files(self, *ways: Way) -> list[SourceFile]:
+        return [file for module in self._taking(ways) for file in module.files]
+
+    def code(self, *ways: Way) -> int:
+        return sum(module.code for module in self._taking(ways))
+
+    def holes(self, *ways: Way) -> list[SourceFile]:
+        """Those of the files that are built for the oldest arch, and so meant for all GPUs."""
+        return [
+            file
+            for module in self._taking(ways)
+            if not module.hand_picked
+            and any(arch.runs_on(self.oldest) and not arch.suffix for arch in module.archs)
+            and (isinstance(self.gpu, str) or self.gpu >= int(self.oldest))
+            for file in module.files
+        ]
+
+    def has_mostly(self, *ways: Way) -> bool:
+        return 2 * len(self.files(*ways)) > sum(len(module.files) for module in self.modules)
+
+    def _taking(self, ways: Sequence[Way]) -> list[Module]:
+        return [module for way in ways for module in self._by_way.get(way, ())]
+
+    @cached_property
+    def _by_way(self) -> dict[Way, list[Module]]:
+        return grouped(self.modules, lambda module: module.way_on(self.gpu))
 
 
 @dataclass(frozen=True)
 class Coverage:
     report: Report
     modules: Sequence[Module]
+    families: Sequence[Sequence[str]]  # the paths of siblings, of which a program loads one
 
     @classmethod
     def of(cls, report: Report) -> "Coverage":
-        return cls(report, modules_of(report))
+        modules, ownership = modules_of(report), Ownership(report)
+        paths = {module.path for module in modules if ownership.is_own(module.component)}
+        with_code = [binary for binary in report.binaries if binary.path in paths]
+        families = dict.fromkeys(find_families(with_code, CodeIndex()).values())
+        return cls(report, modules, [[each.path for each in f.members] for f in families])
 
     def without(self, is_gone: IsGone) -> "Coverage":
-        return Coverage(self.report, [module.without(is_gone) for module in self.modules])
+        return Coverage(
+            self.report, [each.without(is_gone) for each in self.modules], self.families
+        )
+
+    def with_archs(self, added: Collection[Arch]) -> "Coverage":
+        """As if the project's arch list had those too."""
+        offers = {Loadable(arch) for arch in added}
+        listed = [module for module in self.own if module.archs >= self.arch_list]
+        modules = [replace(m, offers=m.offers | offers) if m in listed else m for m in self.modules]
+        return Coverage(self.report, modules, self.families)
 
     @cached_property
     def own(self) -> list[Module]:
@@ -58,83 +110,95 @@ class Coverage:
 
     @cached_property
     def gpus(self) -> list[Gpu]:
-        """Newest first. Tegra's are named only when the build targets them."""
-        archs = {offer.arch for module in self.own or self.modules for offer in module.offers}
+        """Newest first. Tegra's, and AMD's in XNACK mode, only when the build targets them."""
+        archs = {arch for module in self.own or self.modules for arch in module.archs}
         cuda = {arch.number for arch in archs if arch.kind}
         if cuda:
             cuda |= GPUS.keys() - TEGRA
-        amd = sorted((arch for arch in archs if not arch.kind), key=lambda a: (len(a.name), a.name))
-        return [*sorted(cuda, reverse=True), *(arch.name for arch in reversed(amd))]
+        amd = {
+            processor + XNACK_ON * (XNACK_ON in arch.name and has_mode)
+            for arch in archs
+            if arch.is_amd
+            for processor in AMD_FAMILIES.get(arch.processor, [arch.processor])
+            for has_mode in (False, True)
+        }
+        return [*sorted(cuda, key=_age, reverse=True), *sorted(amd, key=amd_age, reverse=True)]
 
-    @property
-    def table(self) -> list[Support]:
-        """Empty if the project has no GPU code of its own."""
-        return [self.on(gpu) for gpu in self.gpus] if self.own else []
+    @cached_property
+    def arch_list(self) -> frozenset[Arch]:
+        """What the project's build is set to: of the lists that many files have, the widest."""
+        return self._list_of(is_amd=False) | self._list_of(is_amd=True)
 
     @cached_property
     def archs(self) -> frozenset[str]:
-        """Those that it has real code for, unless that GPU can run only part of it.
+        """Those that it has real code for, unless a file for all GPUs has none for that one.
 
         Of Intel's and Apple's archs, presence is all that is known.
         """
-        real = {o.arch for module in self.own for o in module.offers if not o.is_stub}
+        real = {arch for module in self.own for arch in module.real_archs}
         others = {n for n in self.report.gpu_archs if not Arch.of(n).has_known_gpus}
         return frozenset(
             arch.name
             for arch in real
-            if arch.is_ptx or self.on(arch.number or arch.name).runs in ("native", "ptx")
-        ).union(filter(self._has_own, others - {UNKNOWN_TARGET}))
+            if arch.is_ptx or all(e.is_served and not e.holes("none") for e in self.loadings(arch))
+        ).union(filter(self.has_own, others - {UNKNOWN_TARGET}))
 
-    def on(self, gpu: Gpu) -> Support:
-        """Of siblings one is loaded, so the best of them counts."""
+    def loading(self, gpu: Gpu) -> Loading:
+        """Of siblings one is loaded, so the best of them counts. Other vendors' code does not."""
+        is_amd = isinstance(gpu, str)
+        listed = [arch for arch in self.arch_list if arch.is_amd == is_amd and not arch.suffix]
+        oldest = min(map(_first_gpu, listed), key=amd_age if is_amd else int, default=gpu)
+
+        def ours(modules: Sequence[Module]) -> Loading:
+            others = [m for m in modules if m.archs and all(a.is_amd != is_amd for a in m.archs)]
+            return Loading(gpu, [module for module in modules if module not in others], oldest)
+
+        def rank(each: Loading) -> tuple[bool, int, int]:
+            return not each.is_served, len(each.files("none", "stub")), len(each.files("ptx"))
+
         chosen = list(self._alone)
-        for siblings in self._siblings:
-            chosen += min(siblings, key=lambda each: _BEST_FIRST.index(_support(each, gpu).runs))
-        return _support(chosen, gpu)
+        for family in self.families:
+            chosen += min((ours(self._by_path.get(path, ())) for path in family), key=rank).modules
+        return ours(chosen)
 
-    def require(self, name: str) -> tuple[bool, str]:
-        """Whether the project's own code is built for an arch, and a sentence that says so."""
-        arch = Arch.of(name)
-        support = self.on(arch.number or name)
-        has_it = {name, f"{name}a", f"{name}f"} & self.archs
-        if has_it or (arch.kind == "lto" and name in self.report.own_archs):
-            by_ptx = arch.kind == "sm" and support.runs == "ptx"
-            return True, f"It has {name}. {support.text}" if by_ptx else f"It has {name}."
-        if support.runs == "partly":
-            return False, f"Only part of its code runs on {arch.with_gpus}. {support.text}"
-        has = list_archs(self.archs) or "no GPU code"
-        if any(offer.arch == arch for module in self.own for offer in module.offers):
-            return False, f"It has only stubs for {name}, and real code for {has}."
-        if name in self.report.gpu_archs and not self._has_own(name):
-            others = "Only linked-in or bundled libraries have"
-            return False, f"{others} {name}; the project's own code has {has}."
-        text = f"It lacks {name}; it has {has}."
-        picks = [c.arch for m in self.own if (c := m.pick(arch.number)) and not c.is_stub]
-        if arch.kind == "sm" and support.runs != "none":
-            text += f" Those GPUs would run its {list_archs({each.name for each in picks})}."
-        return False, text
+    def loadings(self, arch: Arch) -> list[Loading]:
+        """For the GPUs that an arch is named for."""
+        mode = XNACK_ON * (XNACK_ON in arch.name)
+        family: list[Gpu] = [processor + mode for processor in AMD_FAMILIES.get(arch.processor, ())]
+        return [self.loading(gpu) for gpu in family or [arch.gpu]]
 
-    def _has_own(self, arch: str) -> bool:
+    def has_own(self, arch: str) -> bool:
         ownership = Ownership(self.report)
         cells = (cell for binary in self.report.binaries for cell in binary.cells)
         return any(cell.arch == arch and ownership.is_own(cell.component) for cell in cells)
 
+    def _list_of(self, is_amd: bool) -> frozenset[Arch]:
+        files: Counter[frozenset[Arch]] = Counter()
+        modules = [each for each in self.own if not each.hand_picked] or self.own
+        for in_binary in grouped(modules, lambda module: module.path).values():
+            here: Counter[frozenset[Arch]] = Counter()
+            for each in in_binary:
+                here[frozenset(a for a in each.archs if a.is_amd == is_amd)] += len(each.files)
+            least = max(here.values()) * _COMMON
+            files.update({archs: count for archs, count in here.items() if count >= least})
+
+        def width(archs: frozenset[Arch]) -> tuple[int, int, int, list[Arch]]:
+            served = sum(any(a.runs_on(gpu) for a in archs if not a.is_ptx) for gpu in self.gpus)
+            return served, files[archs], len(archs), sorted(archs)
+
+        return max(filter(None, files), key=width, default=frozenset())
+
     @cached_property
-    def _siblings(self) -> list[list[list[Module]]]:
-        """For each family, each member's modules."""
-        by_path = defaultdict(list)
-        for module in self.own:
-            by_path[module.path].append(module)
-        with_code = [binary for binary in self.report.binaries if binary.path in by_path]
-        families = dict.fromkeys(find_families(with_code, CodeIndex()).values())
-        return [[by_path[member.path] for member in family.members] for family in families]
+    def _by_path(self) -> dict[str, list[Module]]:
+        return grouped(self.own, lambda module: module.path)
 
     @cached_property
     def _alone(self) -> list[Module]:
-        siblings = {m.path for family in self._siblings for member in family for m in member}
+        """One of each binary that has no siblings, however many copies of it there are."""
         digests = {binary.path: binary.digest for binary in self.report.binaries}
-        copies_of_siblings = {digests[path] for path in siblings}
-        return [module for module in self.own if digests[module.path] not in copies_of_siblings]
+        taken = {digests[path] for family in self.families for path in family}
+        by_digest = {digests[path]: modules for path, modules in self._by_path.items()}
+        return [m for digest, modules in by_digest.items() if digest not in taken for m in modules]
 
 
 def archs_to_watch(report: Report) -> frozenset[str]:
@@ -142,16 +206,6 @@ def archs_to_watch(report: Report) -> frozenset[str]:
     if not all(map(lists_fatbins, report.binaries)):
         return frozenset(report.own_archs)
     return Coverage.of(report).archs
-
-
-def by_generation(table: Sequence[Support]) -> list[tuple[str, Support]]:
-    """Neighbours of one generation that fare alike share a row, named `Ampere (A100, RTX 30)`."""
-    rows = []
-    for (generation, _), alike in groupby(table, lambda each: (each.generation, each.text)):
-        members = list(alike)
-        gpus = ", ".join(each.arch if generation == "AMD" else each.gpus for each in members)
-        rows.append((f"{generation} ({gpus})" if generation else gpus, members[0]))
-    return rows
 
 
 def name_gpu(gpu: Gpu) -> tuple[str, str]:
@@ -165,54 +219,25 @@ def is_served(modules: Sequence[Module], gpu: Gpu) -> bool:
     code: dict[str, int] = defaultdict(int)
     running: dict[str, int] = defaultdict(int)
     for module in modules:
-        runs = module.way_on(gpu) in ("native", "ptx")
-        if runs or not module.hand_picked:
-            code[module.path] += module.code
-        if runs:
+        if module.works_on(gpu):
             running[module.path] += module.code
+        if module.works_on(gpu) or not module.hand_picked:
+            code[module.path] += module.code
     return any(size >= code[path] * _SERVED for path, size in running.items())
 
 
-def _support(modules: Sequence[Module], gpu: Gpu) -> Support:
-    arch, gpus = name_gpu(gpu)
-    names = arch, generation_of(gpu) if isinstance(gpu, int) else "AMD", gpus
-    ways = defaultdict(list)
-    for module in modules:
-        if (way := module.way_on(gpu)) != "none" or module.is_meant_for(gpu):
-            ways[way].append(module)
-    ways["none"] = _in_binaries_meant_for(ways["none"], modules, gpu)
-    if not is_served(modules, gpu):
-        why = "It has only stubs." if ways["stub"] else "It has no code that runs there."
-        return Support(*names, "none", why, missing_share=1)
-    meant = ways["native"] + ways["ptx"] + ways["none"]
-    code = sum(module.code for module in meant) or 1
-    by_ptx, missing = (sum(module.code for module in ways[way]) / code for way in ("ptx", "none"))
-    files = [unit if unit != UNNAMED_UNIT else m.path for m in ways["none"] for unit in m.units]
-    all_files = sum(len(module.units) for module in meant)
-    shares = round(by_ptx, 4), round(missing, 4)
-    lacking = sorted(set(files))
-    of_files = f"{count_of(len(files), 'source file')} of {all_files:,} ({join_words(lacking)})"
-    if missing >= _HOLE_IN_CODE or len(files) >= all_files * _HOLE_IN_FILES:
-        text = f"{max(missing, 0.01):.0%} of the code has no image for it, in {of_files}."
-        return Support(*names, "partly", text, *shares, lacking)
-    runs: Runs = "ptx" if by_ptx >= _HOLE_IN_CODE else "native"
-    text = "It runs natively."
-    if runs == "ptx":
-        part = "All" if by_ptx > 0.995 else f"{by_ptx:.0%}"
-        text = f"{part} of the code is compiled from PTX at load time."
-    if files:
-        text += f" Under 1% is built for other GPUs only: {of_files}."
-    return Support(*names, runs, text, *shares, lacking)
+def amd_age(name: Gpu) -> tuple[int, Gpu]:
+    """`gfx90a` is 9.0.10, and comes before `gfx1030`."""
+    processor = Arch.of(str(name)).processor
+    digits = AMD_FAMILIES.get(processor, [processor])[0].removeprefix("gfx")
+    return int(digits, 16) if digits and set(digits) <= set("0123456789abcdef") else 0, name
 
 
-def _in_binaries_meant_for(
-    lacking: list[Module], modules: Sequence[Module], gpu: Gpu
-) -> list[Module]:
-    """The few general helpers of a binary that is all for specific GPUs are for those GPUs too."""
-    code: dict[str, int] = defaultdict(int)
-    meant: dict[str, int] = defaultdict(int)
-    for module in modules:
-        code[module.path] += module.code
-        if module.is_meant_for(gpu) or module.pick(gpu):
-            meant[module.path] += module.code
-    return [module for module in lacking if meant[module.path] >= code[module.path] * _SERVED]
+def _first_gpu(arch: Arch) -> Gpu:
+    return AMD_FAMILIES[arch.processor][0] if arch.processor in AMD_FAMILIES else arch.gpu
+
+
+def _age(gpu: int) -> tuple[int, int]:
+    """Rubin's number lies among Blackwell's."""
+    generation = generation_of(gpu)
+    return GENERATIONS[generation][0] if generation else gpu, gpu

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 
 from sizetrack.model.gpus.coverage import Coverage
+from sizetrack.model.gpus.support import require
 from sizetrack.model.limits import Headroom, headroom
 from sizetrack.model.quantities import MEASURES
 from sizetrack.model.verdicts import Check, Outcome
@@ -64,7 +65,10 @@ def rule_on(
     """
     point = build.point
     coverage = Coverage.of(build.report) if gate.archs else None
-    demands = [Check("require_arch", *coverage.require(arch)) for arch in gate.archs if coverage]
+    known = baseline.point.gaps.served if baseline and baseline.point.gaps else ()
+    answers = [require(coverage, arch, known) for arch in gate.archs if coverage]
+    demands = [Check("require_arch", a == "passed", text) for a, text in answers if a != "unjudged"]
+    unknowns = [*unknowns, *(text for answer, text in answers if answer == "unjudged")]
     if baseline and gate.growth:
         demands += _limit_growth(point, baseline.point, gate.growth)
     rooms = rooms_of(point, gate.rules)
@@ -81,7 +85,8 @@ def rule_on(
         if kind.is_state:
             return kind.blocks and any(rule.id == event.rule for rule, _ in exceeded)
         if kind.is_harm:
-            return not {*event.subject.split()} <= {*gate.may_lose, *point.archs}
+            is_back = point.archs if event.kind == "arch_lost" else ()
+            return kind.holds(event, point) and bool(kind.lost(event, {*gate.may_lose, *is_back}))
         return kind.blocks and not (is_proposal and event.bad != point.mark)
 
     weighed = [

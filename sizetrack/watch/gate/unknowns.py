@@ -92,6 +92,20 @@ def _hidden_losses(build: Subject, baseline: Subject) -> Iterator[str]:
             f"The baseline was counted by another analyser, so {list_archs(lost)} may be lost or "
             "only counted differently. Measure the baseline again, as `sizetrack remeasure` does."
         )
+    if files := _unjudged_files(old, new):
+        yield (
+            f"Some GPUs get no working code from {join_words(files)}, and the baseline's report "
+            "cannot show whether that is new. Measure it again, as `sizetrack remeasure` does."
+        )
+
+
+def _unjudged_files(old: Point, new: Point) -> list[str]:
+    if new.gaps is None:
+        return []
+    if old.gaps is None:
+        return sorted({gap.file for gap in new.gaps.files}) if old.archs else []
+    found = new.gaps.since(old.gaps) if old.analyser != new.analyser else {}
+    return sorted({file for files in found.values() for file in files})
 
 
 def _is_unread(binary: Binary) -> bool:

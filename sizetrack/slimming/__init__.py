@@ -1,0 +1,1 @@
+"""Take the code for other GPUs out of linked libraries, with no rebuild."""
