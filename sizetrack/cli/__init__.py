@@ -1,6 +1,7 @@
 """The `sizetrack` command. File commands run here; service commands are handed to Django."""
 
 import argparse
+import atexit
 import gc
 import os
 import signal
@@ -74,6 +75,7 @@ def _run(arguments: list[str]) -> int:
     options = _parser(arguments[:1]).parse_args(arguments)
     # A report is a million small objects without cycles; collecting them only costs time.
     gc.set_threshold(5_000_000)
+    atexit.register(gc.freeze)
     status: int = options.run(options)
     sys.stdout.flush()
     return status

@@ -16,11 +16,11 @@ from sizetrack.measure.gpu.images import Container
 from sizetrack.measure.gpu.inventory import place_images, take_inventory
 from sizetrack.measure.gpu.kernel_table import OpenedImage
 from sizetrack.measure.gpu.opening import open_images
-from sizetrack.measure.gpu.scan import Found
+from sizetrack.measure.gpu.scan import Found, scan
 from sizetrack.measure.gpu.trials import Sampling, try_images
 from sizetrack.measure.host import attribute_symbols, list_namespaces
 from sizetrack.measure.layout import Content, Layout, Region
-from sizetrack.measure.survey import take_survey
+from sizetrack.measure.survey import lay_out
 from sizetrack.measure.symbols import SymbolGroups, group_symbols
 from sizetrack.measure.traces import find_traces
 from sizetrack.model.archs import Arch
@@ -73,11 +73,15 @@ def measure_binary(
     The long steps are tasks of the pool, and are merged here. `trial_share` is how much of a
     build's compression trials this binary may have.
     """
-    survey = pool.submit(take_survey, blob, format_name, allowance).result()
-    layout, regions, found = survey.layout, survey.regions, survey.found
-    bundle = bundle_of(file.path, layout.facts.soname, signatures)
+    layout, regions = pool.submit(lay_out, blob, format_name).result()
+    scanning = pool.submit(scan, blob, regions, format_name, allowance)
+    # Symbols take longest, so they start now. Only GPU code in data makes them start again.
+    host_spans = _spans_by_role(regions, [])["host"]
+    reading = pool.submit(_read_host, blob, layout, regions, host_spans, curve)
+    bundle, found = bundle_of(file.path, layout.facts.soname, signatures), scanning.result()
     spans = _spans_by_role(regions, found.containers)
-    reading = pool.submit(_read_host, blob, layout, regions, spans["host"], curve)
+    if spans["host"] != host_spans:
+        reading = pool.submit(_read_host, blob, layout, regions, spans["host"], curve)
     tracing = None
     if layout.facts.stripped and not bundle.known:
         tracing = pool.submit(find_traces, blob, regions, format_name, signatures)

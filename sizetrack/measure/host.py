@@ -15,7 +15,7 @@ from sizetrack.model.signatures import Signatures
 from sizetrack.text import clean
 
 _MOST_NAMESPACES = 400
-_GROUPS_IN_A_TASK = 6000
+_GROUPS_IN_A_TASK = 2500
 # Less than this is a project's own helper that happens to be named like the library.
 _MIN_LIBRARY_BYTES = 4096
 

@@ -10,7 +10,8 @@ from sizetrack.render.markdown import to_markdown
 
 
 def print_json(document: object) -> None:
-    print_plain(msgspec.json.encode(document) + b"\n")
+    sys.stdout.buffer.write(msgspec.json.encode(document))
+    print_plain(b"\n")
 
 
 def print_blocks(blocks: Iterable[Block], as_markdown: bool = False) -> None:

@@ -9,7 +9,8 @@ from sizetrack.errors import MalformedError
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.gpu import cuda
 from sizetrack.measure.gpu.images import Container
-from sizetrack.measure.survey import take_survey
+from sizetrack.measure.gpu.scan import scan
+from sizetrack.measure.survey import lay_out
 from sizetrack.model.archs import Arch
 from sizetrack.model.bounds import Allowance
 from sizetrack.model.gpus.keeping import PACKED_SECTIONS, SLIMMED_SECTIONS, Keeping
@@ -50,10 +51,11 @@ def inspect(
     path: str, blob: Blob, format_name: str, keeping: Keeping
 ) -> tuple[Inspection, list[Trimmed]]:
     """With the fatbins of the sections that would change. Raises `MalformedError` on damage."""
-    survey = take_survey(blob, format_name, Allowance(blob.size, blob.size))
-    if damage := survey.layout.warnings + survey.found.warnings:
+    layout, regions = lay_out(blob, format_name)
+    scanned = scan(blob, regions, format_name, Allowance(blob.size, blob.size))
+    if damage := layout.warnings + scanned.warnings:
         raise MalformedError(damage[0])
-    found, fatbins, containers = Inspection(), [], survey.found.containers
+    found, fatbins, containers = Inspection(), [], scanned.containers
     if not containers:
         return found, []
     library = SharedObject(blob) if format_name == "elf" else None

@@ -10,10 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sizetrack import SizetrackError, advise, measure_file, slim
-from sizetrack.measure.blob import Blob
-from sizetrack.measure.survey import take_survey
 from sizetrack.model.archs import Arch, pick
-from sizetrack.model.bounds import Allowance
 from sizetrack.slimming import library as slimming
 from tests.builders.elf import elf
 from tests.builders.gpu import concatenated, cubin, fatbin, image, of_kind, offload_bundle
@@ -163,13 +160,12 @@ def test_random_fatbins_keep_the_promise(tmp_path_factory, shapes, gpus, direct)
         direct=direct,
     )
     output, _ = slimmed(path, [f"sm_{gpu}" for gpu in gpus])
-    fatbins = {
-        f.offset: f
-        for f in take_survey(Blob.at(output), "elf", Allowance(10**9, 10**9)).found.containers
-    }
+    (binary,) = measure_file(output, trials=False).binaries
+    fatbins = iter(binary.detail.fatbins)
     data, expected = output.read_bytes(), []
-    for before, after in zip(entries, fatbins.values(), strict=True):
-        left = {image.arch for image in after.images}
+    for before in entries:
+        is_served = any(Arch.of(arch).runs_on(gpu) for arch, _ in before for gpu in gpus)
+        left = {image.arch for image in next(fatbins).images} if is_served else set()
         for gpu in gpus:
             assert pick(map(Arch.of, left), gpu) == pick((Arch.of(arch) for arch, _ in before), gpu)
         assert all(any(Arch.of(arch).runs_on(gpu) for gpu in gpus) for arch in left)

@@ -5,7 +5,6 @@ from argparse import ArgumentParser, Namespace
 from sizetrack.cli.inputs import Inputs
 from sizetrack.cli.options import FILE, add_inputs, add_output
 from sizetrack.render.output import print_blocks, print_json
-from sizetrack.render.reports import report_blocks
 
 
 def add_arguments(parser: ArgumentParser) -> None:
@@ -20,5 +19,7 @@ def run(options: Namespace) -> int:
     if options.json:
         print_json(report)
     else:
+        from sizetrack.render.reports import report_blocks  # start-up counts, and JSON needs none
+
         print_blocks(report_blocks(report, options.binary))
     return 0
