@@ -1,5 +1,9 @@
 FROM python:3.12-slim
 
+# git finds the suspects of a jump, in clones that another user owns.
+RUN apt-get update && apt-get install -y --no-install-recommends git \
+    && rm -rf /var/lib/apt/lists/* && git config --system safe.directory '*'
+
 WORKDIR /src
 COPY requirements.txt .
 RUN pip install --no-cache-dir -r requirements.txt

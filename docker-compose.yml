@@ -21,6 +21,7 @@ x-sizetrack: &sizetrack
       required: false
   volumes:
     - /data # scratch space, one for each container
+    - ${SIZETRACK_CLONES:-./clones}:/clones:ro # git clones, for suspects
   depends_on:
     migrate: { condition: service_completed_successfully }
     redis: { condition: service_healthy }

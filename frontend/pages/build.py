@@ -27,6 +27,7 @@ from sizetrack.model.ownership import Ownership
 from sizetrack.model.paths import short_names
 from sizetrack.model.report import Binary, Report, sum_archs, sum_components, sum_sizes
 from sizetrack.render.blocks import Column, Link
+from sizetrack.render.reports import component_titles
 
 _TABS = {
     "": "Overview",
@@ -89,8 +90,10 @@ def _overview(request: HttpRequest, build: Build, report: Report) -> Content:
         for b in report.binaries
     ]
     component_rows = [
-        [Link(name, colour=colours[name]), s.bytes, s.download_bytes, s.gpu_bytes or None]
-        for name, s in components.items()
+        [Link(title, colour=colours[name]), s.bytes, s.download_bytes, s.gpu_bytes or None]
+        for (name, s), title in zip(
+            components.items(), component_titles(components, chosen), strict=True
+        )
     ]
     tables = [
         _matrix(chosen, colours),

@@ -7,6 +7,7 @@ from msgspec import Struct
 from frontend.colours import colour_of, colours_in
 from sizetrack.model.paths import short_names
 from sizetrack.model.report import UNNAMED_UNIT, Binary, Cell, Report
+from sizetrack.render.reports import component_titles
 from sizetrack.text import shorten
 
 _MOST_BINARIES, _MOST_UNITS = 40, 12
@@ -39,8 +40,10 @@ def treemap(report: Report) -> list[Node]:
     for binary in report.binaries[:_MOST_BINARIES]:
         home = add(0, names[binary.path], binary.bytes)
         components = {
-            name: add(home, name, size.bytes, colours[name])
-            for name, size in binary.components.items()
+            name: add(home, title, binary.components[name].bytes, colours[name])
+            for name, title in zip(
+                binary.components, component_titles(binary.components, [binary]), strict=True
+            )
         }
         units = _units_by_cell(binary)
         for cell in binary.cells:

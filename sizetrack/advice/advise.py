@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable
 
 from msgspec import Struct, structs
 
-from sizetrack.advice.options import Anatomy, Option, Remedy
+from sizetrack.advice.options import Anatomy, Option, Remedy, Suggestion
 from sizetrack.advice.plan import Plan, make_plan
-from sizetrack.advice.remedies import REMEDIES
+from sizetrack.advice.remedies import REMEDIES, SUGGESTIONS
 from sizetrack.advice.remedies.archs import from_linked
 from sizetrack.advice.remedies.host import will_not_help
 from sizetrack.advice.what_if import WhatIf, only_archs, without_archs
@@ -40,6 +40,7 @@ class Advice(Struct, frozen=True):
     coverage: list[Support] = []  # newest GPU first
     plan: Plan | None = None
     slim: WithoutRebuild | None = None  # for the kept archs
+    worth_trying: list[Suggestion] = []
 
 
 def advise(
@@ -84,6 +85,7 @@ def advise(
         coverage=support_table(build.coverage),
         plan=make_plan(build, options, limit, binary, kept) if limit else None,
         slim=slim,
+        worth_trying=[each for find in SUGGESTIONS for each in find(build)],
     )
 
 

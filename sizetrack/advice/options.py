@@ -9,12 +9,14 @@ from functools import cached_property
 from msgspec import Struct
 
 from sizetrack.advice.portions import Effect, Portion, portions_of, removing, saving_of
+from sizetrack.advice.toolchains import backend_of
 from sizetrack.model.archs import Arch
 from sizetrack.model.gpus.coverage import Coverage
 from sizetrack.model.gpus.modules import IsGone
 from sizetrack.model.gpus.toolkits import OLDEST, Version
 from sizetrack.model.ownership import Ownership
-from sizetrack.model.report import File, Report
+from sizetrack.model.purposes import purpose_of
+from sizetrack.model.report import Binary, File, Report
 
 
 class Harm(IntEnum):
@@ -50,6 +52,16 @@ class Remedy(Struct, frozen=True):
     estimate: bool = False  # the saving is modelled, not read from or tried on the build's bytes
     shares: list[Share] = []
     flags: dict[str, str] = {}  # the whole new arch list, by the compiler or variable that takes it
+
+
+class Suggestion(Struct, frozen=True):
+    """A remedy whose saving only a rebuild can tell."""
+
+    kind: str
+    text: str
+    how: str
+    catch: str
+    saving: str = "unknown"
 
 
 @dataclass(frozen=True, eq=False)
@@ -96,10 +108,18 @@ class Anatomy:
         self.report = report
         self.ownership = Ownership(report)
         self.coverage = Coverage.of(report)
+        self.backend = backend_of(report)
+        self.files = [*report.binaries, *(report.files or ())]
         self.portions = list(portions_of(report))
         self._by_path = defaultdict(list)
         for portion in self.portions:
             self._by_path[portion.file.path].append(portion)
+
+    @cached_property
+    def own_binaries(self) -> list[Binary]:
+        """Those that the project links, tests apart."""
+        linked = (b for b in self.report.binaries if b.format != "ar" and b.bytes)
+        return [b for b in linked if not (self.ownership.is_bundled(b) or purpose_of(b.path)[1])]
 
     @cached_property
     def images(self) -> list[Portion]:
@@ -118,6 +138,9 @@ class Anatomy:
 
     def portions_in(self, file: File) -> list[Portion]:
         return self._by_path[file.path]
+
+    def needed_by(self, binaries: Iterable[Binary]) -> set[str]:
+        return {name.rpartition("/")[2] for binary in binaries for name in binary.facts.needed}
 
     def leaving_out(self, files: Iterable[File]) -> Effect:
         return removing(portion for file in files for portion in self.portions_in(file))

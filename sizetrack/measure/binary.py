@@ -18,6 +18,7 @@ from sizetrack.measure.gpu.kernel_table import OpenedImage
 from sizetrack.measure.gpu.opening import open_images
 from sizetrack.measure.gpu.scan import Found, scan
 from sizetrack.measure.gpu.trials import Sampling, try_images
+from sizetrack.measure.gpu.unit_names import name_units
 from sizetrack.measure.host import attribute_symbols, list_namespaces
 from sizetrack.measure.layout import Content, Layout, Region
 from sizetrack.measure.survey import lay_out
@@ -88,7 +89,10 @@ def measure_binary(
     images = [image for container in found.containers for image in container.images]
     opened = open_images(blob, images, found.allowance, pool)
     read = reading.result()
-    rows = place_images(opened, found.containers, regions, read.units, curve, bundle, signatures)
+    units = read.units
+    if layout.facts.stripped and not bundle.known:
+        units = name_units(blob, found.containers, opened, pool) | units
+    rows = place_images(opened, found.containers, regions, units, curve, bundle, signatures)
     linked_in = {each.component for each in rows}
     called = {signatures.of_file(name) for name in layout.facts.needed} - linked_in
     with ThreadPoolExecutor(1) as beside:

@@ -104,7 +104,7 @@ def _report(name: str, collector: Collector, archive: str, sha256: str) -> Repor
         installed_bytes=sum(each.bytes for each in (*binaries, *files)),
         overhead_bytes=size - sum(each.download_bytes for each in (*binaries, *files)),
         warnings=[_SOLID_WARNING, *warnings] if solid else warnings,
-        facts=read_build_facts({} if is_many else taken.texts),
+        facts=read_build_facts({} if is_many else taken.texts, taken.imported),
         binaries=binaries,
         folders=roll_up(files),
         files=files,

@@ -17,7 +17,7 @@ _LONGEST_MARKER = 2000
 _WANTED = re.compile(
     r"(?:(?:lib/python[^/]+|Lib)/site-packages/)?[^/]+/"
     r"(?:_?version\.py|COMMIT_HASH|GIT_COMMIT|build-hash|build-version|\.data/_wheel\.json)"
-    r"|[^/]+\.dist-info/METADATA|info/index\.json"
+    r"|[^/]+\.dist-info/(?:METADATA|WHEEL)|info/index\.json"
 )
 _ASSIGNMENT = re.compile(
     r"""^(\w{1,40})[ \t]*(?::[^=\n]{1,80})?=[ \t]*(?:['"]([\w.+-]{1,100})['"]|(None))[ \t\r]*$""",
@@ -33,7 +33,7 @@ def is_wanted(path: str, size: int) -> bool:
     return size <= most and _WANTED.fullmatch(path) is not None
 
 
-def read_build_facts(texts: Mapping[str, bytes]) -> BuildFacts:
+def read_build_facts(texts: Mapping[str, bytes], imported: set[str] | None = None) -> BuildFacts:
     found: dict[str, Any] = {}
     # Package metadata goes first, so that it wins over a version file.
     for path in sorted(texts, key=lambda p: (not p.endswith(("METADATA", "index.json")), p)):
@@ -44,7 +44,7 @@ def read_build_facts(texts: Mapping[str, bytes]) -> BuildFacts:
                 found.setdefault(key, value)
     labels = {
         key: clean(str(found.get(key, "")))[:200]
-        for key in ("name", "version", "commit", "cuda", "hip")
+        for key in ("name", "version", "commit", "cuda", "hip", "generator")
     }
     if not labels["commit"] and (match := _COMMIT_IN_VERSION.search(labels["version"])):
         labels["commit"] = match[1]
@@ -52,6 +52,7 @@ def read_build_facts(texts: Mapping[str, bytes]) -> BuildFacts:
         **labels,
         cpu_only=bool(found.get("no_cuda")) and not (labels["cuda"] or labels["hip"]),
         dependencies=[clean(str(item))[:65_536] for item in found.get("dependencies", [])],
+        imported=None if imported is None else sorted(imported),
     )
 
 
@@ -83,6 +84,8 @@ def _read(name: str, text: str) -> dict[str, Any]:
             "version": metadata.get("version"),
             "dependencies": [item for item in required if not _is_only_for_extras(item)],
         }
+    if name == "WHEEL":
+        return {"generator": "".join(re.findall(r"(?m)^Generator: *(.*?)\s*$", text)[:1])}
     if name.endswith(".json"):
         return _read_json(text)
     if name.endswith(".py"):

@@ -10,7 +10,7 @@ from math import log2
 from typing import Protocol
 
 from sizetrack import cache
-from sizetrack.measure import build_facts
+from sizetrack.measure import build_facts, imports
 from sizetrack.measure.blob import Blob, SharedFile
 from sizetrack.measure.deflating import DeflateTrial
 from sizetrack.measure.digests import Digest
@@ -70,7 +70,7 @@ class Unpacked:
     file: File
     format_name: str | None  # if it is a binary
     marks: Marks
-    content: Blob  # empty, unless it is a binary or holds facts of the build
+    content: Blob  # empty, unless it is a binary, a module, or holds facts of the build
 
 
 @dataclass
@@ -78,12 +78,14 @@ class Taken:
     binaries: list[Binary] = field(default_factory=list)
     files: list[File] = field(default_factory=list)
     texts: dict[str, bytes] = field(default_factory=dict)
+    imported: set[str] = field(default_factory=set)
     warnings: list[str] = field(default_factory=list)
 
     def add(self, other: "Taken") -> None:
         self.binaries += other.binaries
         self.files += other.files
         self.texts |= other.texts
+        self.imported |= other.imported
         self.warnings += other.warnings
 
 
@@ -123,7 +125,8 @@ def unpack(member: Member, job: Measuring) -> Unpacked:
             file, marks = _read(member, chunks, job, copy.write)
         return Unpacked(file, format_name, marks, Blob.at(path))
     kept: list[bytes] = []
-    is_wanted = format_name or build_facts.is_wanted(member.path, member.size)
+    what = member.path, member.size
+    is_wanted = format_name or build_facts.is_wanted(*what) or imports.is_module(*what)
     file, marks = _read(member, chunks, job, kept.append if is_wanted else len)
     return Unpacked(file, format_name, marks, Blob.of(b"".join(kept)))
 
@@ -131,7 +134,12 @@ def unpack(member: Member, job: Measuring) -> Unpacked:
 def measure(unpacked: Unpacked, job: Measuring, pool: Executor) -> Taken:
     file, blob = unpacked.file, unpacked.content
     if unpacked.format_name is None:
-        return Taken(files=[file], texts={file.path: blob.peek(0, blob.size)} if blob.size else {})
+        text, taken = blob.peek(0, blob.size), Taken(files=[file])
+        if text and build_facts.is_wanted(file.path, file.bytes):
+            taken.texts[file.path] = text
+        if imports.is_module(file.path, file.bytes):
+            taken.imported = imports.imported_by(file.path, text)
+        return taken
     from sizetrack.measure.binary import measure_binary  # with NumPy, which pure wheels never need
     from sizetrack.measure.curve import Curve
 

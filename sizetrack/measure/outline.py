@@ -76,7 +76,8 @@ def _texts_among(infos: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
     metadata = [info for info in infos if _METADATA.fullmatch(info.filename)][:1]
     if metadata and max(metadata[0].file_size, metadata[0].compress_size) > MAX_METADATA_BYTES:
         raise UnreadableError("its metadata is over the limit of 16 MiB")
-    others = [i for i in infos if is_wanted(i.filename, i.file_size) and i not in metadata]
+    wanted = (i for i in infos if is_wanted(i.filename, i.file_size) and i not in metadata)
+    others = [i for i in wanted if not i.filename.endswith("/WHEEL")]  # only advice reads that
     return [*metadata, *sorted(others, key=lambda info: info.filename)][:_MOST_TEXTS]
 
 

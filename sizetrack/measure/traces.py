@@ -8,6 +8,7 @@ import numpy as np
 
 from sizetrack.measure.blob import Blob
 from sizetrack.measure.layout import Region
+from sizetrack.model.generators import GENERATOR, MARKERS
 from sizetrack.model.report import Trace
 from sizetrack.model.signatures import Signatures
 from sizetrack.text import clean
@@ -53,6 +54,9 @@ def find_traces(
     for library in signatures.libraries:
         if count := sum(text.count(marker) for marker in library.strings):
             counts["library", library.name.encode()] = count
+    for name, marker in MARKERS.items():
+        if count := text.count(marker):
+            counts[GENERATOR, name.encode()] = count
     if len(counts) > MOST_TRACES:
         return None
     return [Trace(clean(name), kind, count) for (kind, name), count in sorted(counts.items())]

@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from sizetrack.model.paths import stable_name
+from sizetrack.model.paths import is_extension, stable_name
 from sizetrack.model.report import OWN
 from sizetrack.model.signatures import Signatures
 
@@ -28,6 +28,8 @@ class Bundle:
 
 
 def bundle_of(path: str, soname: str, signatures: Signatures) -> Bundle:
+    if is_extension(path):  # a binding is named after the library that it calls
+        return Bundle()
     if known := signatures.of_file(soname) or signatures.of_file(path):
         return Bundle(known, known=True)
     name = path.rpartition("/")[2]

@@ -51,6 +51,10 @@ class CodeIndex:
     def names(self, binary: Binary) -> frozenset[str]:
         return self._names_of(binary).all
 
+    def sizes(self, binary: Binary) -> Weights:
+        names = self._names_of(binary)
+        return names.symbols | names.kernels
+
     def telling(self, binary: Binary, others: Sequence[Binary], libraries: bool = False) -> Weights:
         """A sample of the names that the others would list if they held them; none if too few.
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from sizetrack.model.paths import is_extension
 from sizetrack.model.report import BARE, OWN, UNKNOWN, Binary, Report
 from sizetrack.model.signatures import load_signatures
 
@@ -18,7 +19,8 @@ class Ownership:
 
     def is_bundled(self, binary: Binary) -> bool:
         """Somebody else built this file. It can be left out, but not compiled with other flags."""
-        return bool(binary.facts.bundled) and binary.facts.bundled not in self._own
+        is_foreign = bool(binary.facts.bundled) and binary.facts.bundled not in self._own
+        return is_foreign and not is_extension(binary.path)
 
     @cached_property
     def _own(self) -> set[str]:

@@ -24,6 +24,11 @@ _NAME_RULES = [
     (re.compile(r"(\.[0-9]+)*\.(so|dylib)(\.[0-9]+[a-z]?)*$"), r".\2"),
     (re.compile(r"(?<=64)(_[0-9]+)+(?=\.dll$)"), ""),
 ]
+_WEB_ASSET = re.compile(r"\.([cm]?js|css|map|wasm|woff2?|ttf|svg)$")
+_HEX_HASH = re.compile(r"(^|[-._])(?=[0-9]{0,63}[a-f])[0-9a-f]{8,64}(?=\.)")
+_BUNDLER_HASH = re.compile(
+    rf"{_HEX_HASH.pattern}|([-.](?=[\w-]{{0,7}}[0-9A-Z])[\w-]{{8}}){{1,4}}(?=\.)"
+)
 _SITE_PACKAGES = re.compile(r"^(?:lib/python3\.\*|Lib)/site-packages/")
 
 
@@ -44,6 +49,18 @@ def python_of(path: str) -> str:
     """The CPython that an extension's name says it is for, as `cp38`; empty if none."""
     match = _CPYTHON.search(path.rpartition("/")[2])
     return f"cp{match[1]}" if match else ""
+
+
+def is_extension(path: str) -> bool:
+    """A module that Python imports, by the tag in its name."""
+    return path.endswith(".pyd") or _ABI_TAG.search(path.rpartition("/")[2]) is not None
+
+
+def without_content_hash(path: str) -> str:
+    """`index-AAAA1111.js` is `index.js`. Empty for a name that holds no hash."""
+    folder, slash, name = stable_path(path).rpartition("/")
+    plain = (_BUNDLER_HASH if _WEB_ASSET.search(name) else _HEX_HASH).sub("", name)
+    return "" if plain == name else folder + slash + plain
 
 
 def short_name(path: str) -> str:

@@ -135,7 +135,7 @@ class Trace(Struct, frozen=True, gc=False):
     """A name in the strings of a stripped binary, and how often it occurs."""
 
     name: Name
-    kind: Label  # library, rust or c++; empty for a folder of vendored sources
+    kind: Label  # library, generator, rust or c++; empty for a folder of vendored sources
     count: Count
 
 
@@ -210,6 +210,12 @@ class Binary(File, frozen=True, omit_defaults=False):
     def gpu_archs(self) -> set[str]:
         return {cell.arch for cell in self.cells if cell.role == "gpu"}
 
+    @property
+    def partly_named(self) -> set[str]:
+        """The linked-in libraries whose bytes are only "at least" so many, for want of symbols."""
+        names = self.components.keys() - {self.facts.bundled} if self.facts.stripped else ()
+        return set(filter(is_library, names))
+
 
 class BuildFacts(Struct, frozen=True):
     name: Label = ""
@@ -219,6 +225,8 @@ class BuildFacts(Struct, frozen=True):
     hip: Label = ""
     cpu_only: bool = False  # its version file says that it has no accelerator
     dependencies: list[Name] = []
+    generator: Label = ""  # the build backend, as a wheel names it
+    imported: list[Name] | None = None  # the tests, docs and examples that its other modules import
 
 
 class Report(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """A report as tables."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from fnmatch import fnmatchcase
 
 from sizetrack.errors import SizetrackError
@@ -67,6 +67,11 @@ def coverage_of(table: list[Support]) -> Grid:
     return Grid(columns, [[name, each.runs, each.text] for name, each in by_generation(table)])
 
 
+def component_titles(names: Iterable[str], binaries: Iterable[Binary]) -> list[str]:
+    floors = {name for binary in binaries for name in binary.partly_named}
+    return [f"{name} (at least)" if name in floors else name for name in names]
+
+
 def _facts(facts: Mapping[str, str]) -> list[Paragraph]:
     return [Paragraph(f"{name}: {value}", "quiet") for name, value in facts.items() if value]
 
@@ -94,11 +99,19 @@ def _cells(binaries: list[Binary]) -> Iterator[Grid]:
                 for name, s in sum_archs(cells).items()
             ],
         )
+    components = sum_components(cells)
     yield Grid(
         [Column("Component"), _INSTALLED, _DOWNLOAD, Column("GPU code", "size")],
         [
-            [name, s.bytes, s.download_bytes, s.gpu_bytes]
-            for name, s in sum_components(cells).items()
+            [
+                title,
+                s.bytes,
+                s.download_bytes,
+                s.gpu_bytes,
+            ]
+            for title, s in zip(
+                component_titles(components, binaries), components.values(), strict=True
+            )
         ],
     )
 

@@ -60,7 +60,7 @@ def test_diff_shows_a_waterfall_or_markdown(run):
 
 
 def test_advise_gives_the_saving_of_exactly_the_archs_named(run):
-    assert 'TORCH_CUDA_ARCH_LIST="7.0;7.5"' in run("advise new.whl").out
+    assert 'TORCH_CUDA_ARCH_LIST="7.0;7.5"' in run("advise new.whl --all").out
     assert "Without sm_75 and sm_80" in run("advise new.whl --drop-arch 8.0,7.5").out
     what_if = json.loads(run("advise new.whl --drop-arch sm_80 --json").out)["what_if"]
     assert (

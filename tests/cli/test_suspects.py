@@ -1,6 +1,11 @@
 import pytest
+from msgspec import structs
 
-from tests.builders.archives import demo_wheel
+from sizetrack import compare
+from sizetrack.explain.suspects.clone import Clone
+from sizetrack.explain.suspects.clues import clues_in
+from tests.builders.archives import demo_wheel, report, wheel
+from tests.builders.gpu import Unit, library, mangled
 from tests.support.compilers import needs_nvcc
 from tests.support.repository import Repository
 
@@ -101,3 +106,85 @@ def test_what_is_missing_is_named_and_no_text_becomes_an_option(clone, wheels, r
     assert not list(tmp_path.glob("made*"))
     assert "no folder" in run(f"diff {OLD} {NEW} --git nowhere", 2).err
     assert "need --git" in run(f"diff {OLD} {NEW} --old-commit main", 2).err
+
+
+def test_a_suspect_shows_its_line_whatever_gits_settings(clone, wheels, ask):
+    clone.save()
+    wheels(clone.find("Start"), clone.git("rev-parse", "main"))
+    plain = ask(DIFF)["suspects"]
+    assert plain[0]["reason"].endswith("The line: + ARCHS = 80 90")
+    for setting in ("color.ui=always", "color.grep=always", "grep.lineNumber=true"):
+        clone.git("config", *setting.split("="))
+    assert ask(DIFF)["suspects"] == plain
+    found = Clone(clone.path).mentions(clone.git("rev-parse", "main"), ["gamma_table"])
+    assert found == {("src/host.cpp", "gamma_table")}
+
+
+def test_a_shallow_clone_says_how_to_deepen_it(clone, wheels, run, tmp_path):
+    clone.save()
+    clone.git("tag", "v1.0", clone.find("Start"))
+    wheels(clone.find("Start"), clone.git("rev-parse", "main"))
+    clone.git("clone", "--quiet", "--depth=1", clone.path.as_uri(), tmp_path / "shallow")
+    command = f"diff {OLD} {NEW} --git shallow"
+    assert "git fetch --unshallow" in run(command, 2).err
+    clone.git("-C", tmp_path / "shallow", "fetch", "--quiet", "--depth=1", "origin", "tag", "v1.0")
+    assert "git fetch --unshallow" in run(command, 2).err
+    clone.git("-C", tmp_path / "shallow", "fetch", "--quiet", "--unshallow", "--tags")
+    assert "Add Hopper" in run(command).out
+
+
+@pytest.fixture
+def suspects(clone, ask, tmp_path):
+    """A function that gives the subjects, and the note, for two sets of files."""
+
+    def find(old, new):
+        clone.save()
+        (tmp_path / OLD).write_bytes(wheel(old))
+        (tmp_path / NEW).write_bytes(wheel(new))
+        found = ask(f"{DIFF} --old-commit {clone.find('Start')} --new-commit main")
+        return [each["subject"] for each in found["suspects"]], found["notes"][-1]
+
+    return find
+
+
+def with_units(**sizes):
+    units = (Unit(name, {mangled(f"d::k{name}"): size}, ["sm_80"]) for name, size in sizes.items())
+    return {"demo/libdemo.so": library(*units)}
+
+
+def test_a_commit_that_only_reformats_is_no_suspect(clone, suspects):
+    lines = "IF (USE_NCCL)\n  link(nccl_static)\nENDIF (USE_NCCL)\n"
+    clone.commit("Load NCCL when needed", {"CMakeLists.txt": lines})
+    clone.commit("Lint", {"CMakeLists.txt": "if(USE_NCCL)\n\tlink(nccl_static) # NCCL\nendif()\n"})
+    nccl = Unit("n", {"ncclKernel_Sum": 90_000}, ["sm_80"])
+    found, _ = suspects({"demo/libdemo.so": library(nccl)}, {"demo/libdemo.so": library()})
+    assert found == ["Load NCCL when needed"]
+
+
+def test_an_edit_of_the_unit_that_grew_outweighs_one_of_a_shared_header(clone, suspects):
+    names = ["add", *(f"other{n}" for n in "abcde")]
+    clone.files |= {f"src/{name}.cu": '#include "common.h"\n' for name in names}
+    clone.commit("Begin", {"src/common.h": ""})
+    clone.commit("Header", {"src/common.h": "int a, b, c, d, e, f;\n"})
+    clone.commit("Unit", {"src/add.cu": '#include "common.h"\nint more;\n'})
+    old, new = dict.fromkeys(names, 9000), dict.fromkeys(names, 19_000) | {"add": 50_000}
+    found, _ = suspects(with_units(**old), with_units(**new))
+    assert found.index("Unit") < found.index("Header")
+
+
+def test_where_nothing_stands_out_no_commit_is_named(clone, suspects):
+    for n in range(30):
+        clone.commit(f"Edit {n}", {"src/add.cu": f"{clone.files['src/add.cu']}int x{n};\n"})
+    found, note = suspects(with_units(add=9000), with_units(add=90_000))
+    assert found == []
+    assert "none stands out" in note
+
+
+def test_a_toolkit_that_only_the_binaries_name_is_a_clue():
+    def built_with(version):
+        found = report(with_units(add=9000))
+        facts = structs.replace(found.binaries[0].facts, cuda_versions=[version])
+        return structs.replace(found, binaries=[structs.replace(found.binaries[0], facts=facts)])
+
+    old, new = built_with("12.4"), built_with("12.8")
+    assert [clue.name for clue in clues_in(compare(old, new), old, new)] == ["CUDA 12.8"]

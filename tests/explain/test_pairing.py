@@ -185,7 +185,7 @@ def test_many_files_are_told_by_what_they_are():
 
     old = many("p/m{}.pyx")
     new = old | many("p/m{}.c") | many("p/include/h{}.h") | many("p/tests/test_{}.py")
-    new |= many("p/tests/d{}.npy") | many("p/__pycache__/m{}.pyc") | many("p/src/other.{}.lib")
+    new |= many("p/data/d{}.npy") | many("p/__pycache__/m{}.pyc") | many("p/src/other.{}.lib")
     new |= {f"p/e.cpython-3{n}m-x86_64-linux-gnu.so": build_of(n) for n in (5, 6, 7)}
     name = "p-1-cp38-cp38-manylinux1_x86_64.whl"
     comparison = compare(report(old, filename=name), report(new, filename=name))

@@ -2,8 +2,18 @@
 
 from collections.abc import Callable, Iterator
 
-from sizetrack.advice.options import Anatomy, Option
-from sizetrack.advice.remedies import amd, archs, compression, files, host, kernels, libraries
+from sizetrack.advice.options import Anatomy, Option, Suggestion
+from sizetrack.advice.remedies import (
+    amd,
+    archs,
+    compression,
+    files,
+    host,
+    kernels,
+    libraries,
+    repeats,
+    spare_files,
+)
 
 REMEDIES: list[Callable[[Anatomy], Iterator[Option]]] = [
     archs.drop_archs,
@@ -24,5 +34,13 @@ REMEDIES: list[Callable[[Anatomy], Iterator[Option]]] = [
     host.remove_padding,
     files.remove_duplicates,
     files.remove_twins,
-    files.leave_out_by_type,
+    host.split_by_processor,
+    repeats.share_host_code,
+    repeats.share_gpu_code,
+    spare_files.leave_out_by_purpose,
+    spare_files.move_data,
+]
+SUGGESTIONS: list[Callable[[Anatomy], Iterator[Suggestion]]] = [
+    host.try_optimising,
+    repeats.try_cython_utility,
 ]

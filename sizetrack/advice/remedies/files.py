@@ -1,30 +1,20 @@
-"""Files that can be left out: copies, and what no installation uses."""
+"""Files that a build holds more than once."""
 
 from collections.abc import Iterable, Iterator, Sequence
 
 from sizetrack.advice.options import Anatomy, Harm, Option
-from sizetrack.explain.file_types import (
-    ARCHIVES,
-    OTHER_PYTHONS,
-    SOURCES,
-    FileTypes,
-    is_in_tests,
-)
 from sizetrack.explain.pairing.files import MIN_COPY_BYTES
 from sizetrack.model.grouping import grouped
-from sizetrack.model.paths import python_of, stable_path
+from sizetrack.model.paths import is_extension, python_of, stable_path
 from sizetrack.model.report import Binary, File
 from sizetrack.text import count_of
 
-_EXCLUDE = (
-    "Exclude them from the wheel: exclude_package_data (setuptools), wheel.exclude "
-    "(scikit-build-core), or no install() rule for them (CMake)."
-)
-
 
 def remove_duplicates(build: Anatomy) -> Iterator[Option]:
-    large = [file for file in _all_files(build) if file.bytes >= MIN_COPY_BYTES]
+    large = [file for file in build.files if file.bytes >= MIN_COPY_BYTES]
     originals = _originals(build, grouped(large, lambda file: file.digest).values())
+    needed = build.needed_by(build.report.binaries)
+    originals = [pair for pair in originals if not _is_asked_for(*pair, needed)]
     if not originals:
         return
     largest, kept = max(originals, key=lambda pair: pair[0].bytes)
@@ -69,63 +59,9 @@ def remove_twins(build: Anatomy) -> Iterator[Option]:
         )
 
 
-def leave_out_by_type(build: Anatomy) -> Iterator[Option]:
-    types = FileTypes(build.report)
-    by_type = grouped(_all_files(build), types.of)
-    sources = by_type.get(SOURCES, [])
-    if not types.are_generated(sources):
-        sources = [file for file in sources if types.are_generated([file])]
-    tests = [file for file in _all_files(build) if is_in_tests(file.path)]
-    for kind, noun, files, harm, how, catch in (
-        (
-            "drop_generated_sources",
-            "generated source",
-            sources,
-            Harm.NONE,
-            f"{_EXCLUDE} Or have Cython write them to the build folder (build_dir).",
-            "None, unless the package compiles them at run time. The sdist can keep them.",
-        ),
-        (
-            "drop_other_pythons",
-            "extension for another Python",
-            by_type.get(OTHER_PYTHONS, []),
-            Harm.NONE,
-            "Clean the build folder and the source tree between the builds for different Pythons.",
-            "None: the Python that this wheel is tagged for can never load them.",
-        ),
-        (
-            "drop_static_archives",
-            "static archive",
-            by_type.get(ARCHIVES, []),
-            Harm.TO_DEVELOPERS,
-            _EXCLUDE,
-            "Python cannot load them, but whoever links against this package needs another source.",
-        ),
-        (
-            "drop_tests",
-            "test file",
-            tests,
-            Harm.TO_DEVELOPERS,
-            _EXCLUDE,
-            "Users can no longer run the tests of the installed package.",
-        ),
-    ):
-        if files:
-            largest = max(files, key=lambda file: file.bytes)
-            plural = "extensions for other Pythons" if kind == "drop_other_pythons" else ""
-            text = f"Leave out {count_of(len(files), noun, plural)}; the largest is {largest.path}."
-            if len(files) == 1:
-                text = f"Leave out the {noun} {largest.path}."
-            yield Option(kind, "", build.leaving_out(files), harm, text, how, catch)
-
-
-def _all_files(build: Anatomy) -> list[File]:
-    return [*build.report.binaries, *(build.report.files or ())]
-
-
 def _originals(build: Anatomy, groups: Iterable[Sequence[File]]) -> list[tuple[File, File]]:
     """Each spare file, with the one that stays: the one that the loader asks for."""
-    needed = {name.rpartition("/")[2] for b in build.report.binaries for name in b.facts.needed}
+    needed = build.needed_by(build.report.binaries)
 
     def claim(file: File) -> tuple[bool, bool, int]:
         name = file.path.rpartition("/")[2]
@@ -137,6 +73,13 @@ def _originals(build: Anatomy, groups: Iterable[Sequence[File]]) -> list[tuple[F
         kept = max(alike, key=claim)
         pairs += [(file, kept) for file in alike if file is not kept]
     return pairs
+
+
+def _is_asked_for(copy: File, original: File, needed: set[str]) -> bool:
+    """Python imports it, or the loader needs it by a name that the original does not have."""
+    name = copy.path.rpartition("/")[2]
+    is_linked = name in needed and not original.path.endswith(f"/{name}")
+    return name.endswith(".py") or is_extension(name) or is_linked
 
 
 def _were_links(copy: File, original: File) -> bool:

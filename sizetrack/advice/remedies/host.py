@@ -1,19 +1,16 @@
-"""Bytes of a binary that are not code: debug information, symbols and empty space."""
+"""The host's side of a binary: debug information, symbols, empty space and compiler settings."""
 
+from collections import Counter
 from collections.abc import Iterator
 
-from sizetrack.advice.options import Anatomy, Harm, Option, Remedy
+from sizetrack.advice.options import Anatomy, Harm, Option, Remedy, Suggestion
 from sizetrack.advice.portions import Portion, removing, saving_of
-from sizetrack.model.report import Binary
+from sizetrack.advice.toolchains import optimising, stripping
+from sizetrack.model.report import Binary, is_library
 from sizetrack.sizes import format_size
 from sizetrack.text import count_of
 
-_STRIP_COMMANDS = {
-    "elf": "Run strip --strip-unneeded before patchelf, link with -s, "
-    "or use cmake --install --strip or auditwheel repair --strip.",
-    "macho": "Run strip -x before signing, or link with -Wl,-x,-S.",
-    "ar": "Run strip --strip-debug.",
-}
+_MUCH = 0.2
 _LITTLE_HELP = 0.05
 # Segments start on page boundaries, so this much stays. Far more than that is worth a remedy.
 _USUAL_PADDING, _MUCH_PADDING = 6 * 2**10, 2**16
@@ -29,15 +26,72 @@ def strip(build: Anatomy) -> Iterator[Option]:
         and not (binary.gpu_archs and build.ownership.is_bundled(binary))
     ]
     if binaries:
+        ways: Counter[str] = Counter()
+        for binary in binaries:
+            size = sum(portion.sizes.installed for portion in _strippable(build, binary))
+            ways[stripping(binary, build.backend)] += size
+        how = "\n".join(
+            way for way, size in ways.most_common() if size >= ways.total() * _LITTLE_HELP
+        )
+        catch = "Backtraces lose their names, unless the symbols are kept in a separate file."
+        if "auditwheel" in how:
+            catch += " Use a current auditwheel: an old one's --strip can break a library."
         yield Option(
             "strip",
             "",
             removing(portion for binary in binaries for portion in _strippable(build, binary)),
             Harm.TO_DEVELOPERS,
             f"Strip debug information and symbol tables from {_named(binaries)}.",
-            _STRIP_COMMANDS.get(binaries[0].format, "Run strip, or link with -s."),
-            "Backtraces lose their names, unless the symbols are kept in a separate file.",
+            how,
+            catch,
         )
+
+
+def split_by_processor(build: Anatomy) -> Iterator[Option]:
+    """The saving is that of the larger wheel."""
+    universal = {
+        binary.path: (binary, sizes)
+        for binary in build.report.binaries
+        if len(sizes := [s for name, s in binary.slices.items() if is_library(name)]) > 1
+    }
+    if universal:
+        effect: dict[Portion, tuple[float, float]] = {}
+        for binary, sizes in universal.values():
+            largest = max(sizes, key=lambda size: size.bytes)
+            left = (
+                largest.bytes / binary.bytes,
+                largest.download_bytes / max(binary.download_bytes, 1),
+            )
+            effect |= {p: left for p in build.portions_in(binary) if p.role != "header"}
+        yield Option(
+            "split_by_processor",
+            "",
+            effect,
+            Harm.WORK,
+            "Publish one wheel for each CPU, instead of one universal2 wheel for both.",
+            "Build with --target aarch64-apple-darwin, and again with --target x86_64-apple-darwin."
+            if build.backend == "maturin"
+            else 'In pyproject.toml:\n[tool.cibuildwheel.macos]\narchs = ["x86_64", "arm64"]',
+            "Whoever bundles a universal app must join the two, with delocate-merge.",
+        )
+
+
+def try_optimising(build: Anatomy) -> Iterator[Suggestion]:
+    """For each toolchain whose machine code is much of the build, once that is stripped."""
+    ways: Counter[str] = Counter()
+    for binary in build.own_binaries:
+        host = (each for each in build.portions_in(binary) if each.role == "host")
+        ways[optimising(binary, build.backend)] += sum(each.sizes.installed for each in host)
+    whole = sum(p.sizes.installed for p in build.portions if p.role not in ("debug", "symtab"))
+    for how, size in ways.most_common():
+        if how and size >= whole * _MUCH:
+            yield Suggestion(
+                "optimise_for_size",
+                f"Optimise {format_size(size)} of host code and data for size, at link time.",
+                how,
+                "Builds take longer, and the code may run slower: measure both."
+                + (" Mark what other binaries call as visible." if "visibility" in how else ""),
+            )
 
 
 def remove_padding(build: Anatomy) -> Iterator[Option]:
@@ -70,9 +124,7 @@ def remove_padding(build: Anatomy) -> Iterator[Option]:
 
 def will_not_help(build: Anatomy) -> Iterator[Remedy]:
     """Of the largest binary that the project links."""
-    linked = [b for b in build.report.binaries if b.format != "ar" and b.bytes]
-    own = [binary for binary in linked if not build.ownership.is_bundled(binary)]
-    if (binary := max(own, key=lambda binary: binary.bytes, default=None)) is None:
+    if (binary := max(build.own_binaries, key=lambda binary: binary.bytes, default=None)) is None:
         return
     gpu = sum(cell.bytes for cell in binary.cells if cell.role == "gpu") / binary.bytes
     saving = saving_of(removing(_strippable(build, binary)))

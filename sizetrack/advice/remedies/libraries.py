@@ -36,7 +36,9 @@ def unlink_libraries(build: Anatomy) -> Iterator[Option]:
         is_large = (
             option.remedy.installed_saving > build.report.installed_bytes * _WORTH_THE_TROUBLE
         )
-        if is_large or option.harm != Harm.UNPLANNED:
+        others = (b for b in build.report.binaries if b.facts.bundled != name)
+        is_linked = not build.needed_by(others).isdisjoint(b.name for b in binaries)
+        if option.harm != Harm.UNPLANNED or (is_large and not is_linked):
             yield option
     for name, portions in linked.items():
         yield Option(
@@ -44,7 +46,9 @@ def unlink_libraries(build: Anatomy) -> Iterator[Option]:
             name,
             removing(portions),
             Harm.DEPENDENCY,
-            f"Link {name} dynamically.",
+            f"Link {name} dynamically."
+            + " The saving is at least this: stripping hid the rest of its code."
+            * any(p.binary is not None and name in p.binary.partly_named for p in portions),
             "Link its shared library instead of the static one (in CMake, the target without "
             "_static), pass --exclude for it to auditwheel repair, and depend on its package.",
             _MOVED,

@@ -27,6 +27,9 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument(
         "--size", choices=["installed", "download"], help="rank by, and plan for, this size"
     )
+    parser.add_argument(
+        "--all", action="store_true", help="also remedies under 1%%, and limits that do not apply"
+    )
     add_output(parser, markdown=True)
     add_inputs(parser)
 
@@ -52,5 +55,5 @@ def run(options: Namespace) -> int:
     if options.json:
         print_json(advice)
     else:
-        print_blocks(advice_blocks(advice), options.markdown)
+        print_blocks(advice_blocks(advice, options.all), options.markdown)
     return 0

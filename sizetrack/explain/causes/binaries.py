@@ -10,6 +10,7 @@ from sizetrack.explain.pairing.groups import Group
 from sizetrack.model.comparison import Kind
 from sizetrack.model.quantities import Sizes
 from sizetrack.model.report import HOST, PADDING, Binary, Cell, Role, is_library
+from sizetrack.model.signatures import load_signatures
 
 # A few symbols named like a library, such as the stubs that call it, are not the library.
 _MIN_HOST_BYTES = 2**16
@@ -77,7 +78,13 @@ def _only_in(here: Sequence[Binary], there: Sequence[Binary], library: str, owne
         return False
     # Exported symbols can be hidden with their code left in place, so its bytes must be gone too.
     missing = _host_total(here) - _host_total(there)
-    return owners.have_symbols or (owners.are_stripped and missing * 2 >= size)
+    is_called = _calls(there, library) and not _calls(here, library)
+    return owners.have_symbols or ((owners.are_stripped or is_called) and missing * 2 >= size)
+
+
+def _calls(binaries: Sequence[Binary], library: str) -> bool:
+    needed = (name for binary in binaries for name in binary.facts.needed)
+    return library in map(load_signatures().of_file, needed)
 
 
 def _cells_of(binaries: Sequence[Binary], library: str) -> Iterator[Cell]:

@@ -1,16 +1,19 @@
 """Causes that need no look inside a file: copies, files that came or went, and other files."""
 
 from collections.abc import Sequence
+from math import inf
 
-from sizetrack.explain.file_types import GENERATED, SOURCES, FileTypes
+from sizetrack.explain.causes.binaries import padding_of
+from sizetrack.explain.file_types import EXTENSIONS, FileTypes
 from sizetrack.explain.ledger import Entry, Ledger
 from sizetrack.explain.pairing.files import Copy, F, find_copies, pair_other_files
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.model.comparison import Kind
 from sizetrack.model.grouping import grouped
-from sizetrack.model.paths import folder_of
+from sizetrack.model.paths import folder_of, is_extension
+from sizetrack.model.purposes import GENERATED, SOURCES
 from sizetrack.model.quantities import Sizes
-from sizetrack.model.report import Binary, File, Report, Size
+from sizetrack.model.report import HOST, Binary, File, Report, Size
 from sizetrack.model.siblings import Family, pattern_of
 
 CONTENTS = {"gpu": "GPU code", "debug": "debug information", "symtab": "symbol tables"}
@@ -19,6 +22,7 @@ CONTENTS = {"gpu": "GPU code", "debug": "debug information", "symtab": "symbol t
 _NOTABLE_BYTES = 10**6
 # This many files of one type are told as that type, and this many small binaries by folder.
 _MANY_OF_A_TYPE, _MANY_BINARIES = 3, 20
+_STANDS_OUT = 0.25  # among extension modules, or inside a bundled library
 
 
 def post_copies(ledger: Ledger, copies: Sequence[Copy[F]], sign: int) -> None:
@@ -110,6 +114,9 @@ def _by_subject(
             subjects.setdefault(pattern_of([file.path for file in members]), []).extend(members)
         else:
             single += members
+    if len(modules := _small_extensions(single)) >= _MANY_OF_A_TYPE:
+        subjects[EXTENSIONS] = list(modules.values())
+        single = [file for file in single if file.path not in modules]
     for folder, members in grouped(single, lambda file: folder_of(file.path)).items():
         few_binaries = sum(isinstance(file, Binary) for file in members) < _MANY_BINARIES
         for file in members:
@@ -118,13 +125,29 @@ def _by_subject(
     return subjects
 
 
+def _small_extensions(files: list[File]) -> dict[str, File]:
+    modules = [file for file in files if is_extension(file.path)]
+    large = max(sum(file.bytes for file in modules) * _STANDS_OUT, _NOTABLE_BYTES)
+    return {file.path: file for file in modules if file.bytes < large}
+
+
 def _post_whole(ledger: Ledger, kind: Kind, subject: str, file: File, sign: int) -> None:
     if not isinstance(file, Binary):
         ledger.post(kind, subject, Entry(Sizes.of(file) * sign, file.path))
         return
     group = Group((), (file,)) if sign > 0 else Group((file,), ())
+    # What a bundled library need not have brought is a cause of its own.
+    least = max(file.bytes * _STANDS_OUT, _NOTABLE_BYTES) if file.facts.bundled else inf
+    padding = padding_of(file)
     for cell in file.cells:
         change, expanded = Sizes.of(cell) * sign, cell.expanded_bytes * sign
+        if cell.role == "debug" and cell.bytes >= least:
+            ledger.post("debug_info", "", Entry(change, file.path, group, HOST))
+            continue
+        is_the_rest = cell.role == "host" and cell.component == file.facts.bundled
+        if is_the_rest and least <= padding.installed <= cell.bytes:
+            ledger.post("padding", "", Entry(padding * sign, file.path, group, HOST))
+            change -= padding * sign
         note = CONTENTS.get(cell.role, "")
         entry = Entry(change, file.path, group, cell.arch, cell.component, "", note, expanded)
         ledger.post(kind, subject, entry)

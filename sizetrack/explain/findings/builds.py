@@ -12,7 +12,9 @@ from sizetrack.explain.theme import MOSTLY, NOTABLE, Context, Theme
 from sizetrack.explain.words import forms
 from sizetrack.explain.words.finding import Finding, sentences
 from sizetrack.explain.words.summary import change_of, multiple_of, summarise
+from sizetrack.model.code_index import CodeIndex
 from sizetrack.model.comparison import Side
+from sizetrack.model.generators import support_code
 from sizetrack.model.quantities import Measure, Sizes
 from sizetrack.model.report import Binary, is_library
 from sizetrack.model.signatures import load_signatures
@@ -57,7 +59,7 @@ def summary_of(
         return found
 
     before = [] if binary else _multiplied_binary(themes, total, size, change_of(*sides, size))
-    before += _regrouping(themes, context)
+    before += _regrouping(themes, context) + _repeated_support(context, sides)
     topics = [_Topic(each) for each in _combine([t for t in themes if t.size == size and t.delta])]
     return summarise(subject, sides, size, topics, before=before, after=beside)
 
@@ -94,8 +96,38 @@ def _regrouping(themes: list[Theme], context: Context) -> list[Finding]:
     parts = [binary for path, binary in (old | new).items() if (path in old) != (path in new)]
     if sum(part.bytes for part in parts) < abs(themes[0].account.change.installed) * NOTABLE:
         return []
+    stayed = [context.names.short(path) for path in old if path in new]
+    if len(parts) == 1 and len(stayed) > 1 and _repeat_code(min(old, new, key=len), parts[0]):
+        form = forms.SHARED if len(new) > len(old) else forms.NO_LONGER_SHARED
+        return [form(holders=stayed, library=context.names.short(parts[0].path))]
     before, after = ([*map(context.names.short, side)] for side in (old, new))
     return [forms.REGROUPED(old=before, new=after, is_split=len(new) > len(old))]
+
+
+def _repeat_code(holders: dict[str, Binary], library: Binary) -> bool:
+    code = CodeIndex()
+    return not code.common(list(holders.values())).isdisjoint(code.names(library))
+
+
+def _repeated_support(context: Context, sides: tuple[Side, Side]) -> list[Finding]:
+    """A generator's support code, where much of the change is in how often it is there."""
+    old = [support_code(b) for group in context.groups for b in group.old]
+    new = [support_code(b) for group in context.groups for b in group.new]
+    total, found = sides[1].installed_bytes - sides[0].installed_bytes, []
+    if not total or not context.analysers.same:
+        return []
+    if any(len({b.facts.stripped for b in group.binaries}) > 1 for group in context.groups):
+        return []
+    for generator in sorted({name for sizes in (*old, *new) for name in sizes}):
+        before, after = ([sizes[generator] for sizes in side] for side in (old, new))
+        delta, floor = sum(after) - sum(before), max(before + after) * MOSTLY
+        was, now = (sum(size >= floor for size in side) for side in (before, after))
+        if was and now and (now - was) * total > 0 and delta / total >= 2 * NOTABLE:
+            times = [forms.TIMES(count=n) if n > 1 else forms.ONCE() for n in (was, now)]
+            found.append(
+                forms.SUPPORT_REPEATED(generator=generator, delta=delta, old=times[0], new=times[1])
+            )
+    return found
 
 
 def _new_dependencies(told: list[Theme], context: Context) -> list[Finding]:

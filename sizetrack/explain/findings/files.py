@@ -4,12 +4,13 @@ import re
 from collections import Counter
 
 from sizetrack.explain.causes.files import CONTENTS
-from sizetrack.explain.file_types import GENERATED, HEADERS, SOURCES, TESTS, suffix_of
+from sizetrack.explain.file_types import suffix_of
 from sizetrack.explain.ledger import Account
 from sizetrack.explain.theme import MOSTLY, NOTABLE, Theme
 from sizetrack.explain.words import forms
 from sizetrack.explain.words.finding import Finding
-from sizetrack.model.paths import TOP_LEVEL
+from sizetrack.model.paths import TOP_LEVEL, python_of, stable_path
+from sizetrack.model.purposes import BUILT_DOCS, GENERATED, HEADERS, SOURCES, TESTS
 from sizetrack.model.report import is_library
 from sizetrack.model.siblings import Family
 from sizetrack.text import common_start, natural_key
@@ -35,7 +36,10 @@ def duplicates(theme: Theme) -> list[Finding]:
 
 
 def components(theme: Theme) -> list[Finding]:
-    names = [_with_bytes(theme, account.subject, account) for account in theme.accounts]
+    names = [
+        _with_bytes(theme, a.subject, a, forms.AT_LEAST() if _is_floor(theme, a.subject) else None)
+        for a in theme.accounts
+    ]
     is_bundled, ways = not any(group.paired for group in theme.account.groups), _ways(theme)
     if theme.arrived:
         instead = forms.IN_PLACE_OF(ways=ways) if ways else None
@@ -134,6 +138,11 @@ def homes(theme: Theme) -> list[Finding]:
     return [forms.MAY_HAVE_MOVED(arrived=theme.arrived, packages=packages)] if packages else []
 
 
+def _is_floor(theme: Theme, library: str) -> bool:
+    sides = (group.new if theme.arrived else group.old for group in theme.account.groups)
+    return any(library in binary.partly_named for side in sides for binary in side)
+
+
 def _ways(theme: Theme) -> list[Finding]:
     return [
         forms.SEVERAL_WAYS(is_library=way != "dependency")
@@ -157,7 +166,10 @@ def _files_of(theme: Theme, account: Account) -> Finding:
     """The files of one cause, with their bytes."""
     names, paths, remark = theme.context.names, _paths(account), None
     family, *other_families = {names.family_of(path) for path in paths}
-    if family and not other_families and (len(paths) == 1 or "*" in account.subject):
+    are_builds = (
+        family and len({(stable_path(b.path), python_of(b.path)) for b in family.members}) > 1
+    )
+    if family and are_builds and not other_families and (len(paths) == 1 or "*" in account.subject):
         return _with_bytes(theme, _siblings(family, paths), account)
     if len(paths) <= 2:
         remark = forms.IS_GENERATED() if account.subject == GENERATED else None
@@ -188,7 +200,11 @@ def _kind_of_files(subject: str) -> Finding | str:
     """A folder or a type."""
     if _is_folder(subject):
         return files_in([subject])
-    return {TESTS: forms.TEST_FILES(), HEADERS: forms.HEADER_FILES()}.get(subject, subject)
+    return {
+        TESTS: forms.TEST_FILES(),
+        HEADERS: forms.HEADER_FILES(),
+        BUILT_DOCS: forms.BUILT_DOCS(),
+    }.get(subject, subject)
 
 
 def _is_folder(subject: str) -> bool:
@@ -234,5 +250,8 @@ def _contents(theme: Theme) -> list[Finding]:
         for name, share in theme.by(lambda entry: entry.note)
         if name in CONTENTS.values() and share >= MOSTLY / 2
     ]
-    parts = [forms.BYTES_OF(delta=share * theme.delta, name=n) for n, share in libraries or kinds]
+    parts = [
+        forms.BYTES_OF(delta=share * theme.delta, name=name, is_floor=_is_floor(theme, name))
+        for name, share in libraries or kinds
+    ]
     return [forms.INCLUDES(parts=parts, size=None)] if parts else []

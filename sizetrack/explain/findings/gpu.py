@@ -6,6 +6,7 @@ from sizetrack.explain.causes.gpu import ONE_ARCH, RELOCATABLE, STUBS, UNMATCHED
 from sizetrack.explain.causes.images import PLAIN
 from sizetrack.explain.causes.owners import ANYONE
 from sizetrack.explain.changes import codec_name
+from sizetrack.explain.findings.parts import both_sides, with_bytes
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.explain.theme import MOSTLY, NOTABLE, Theme
 from sizetrack.explain.words import forms
@@ -133,11 +134,10 @@ def _source_files(theme: Theme) -> Finding | None:
     alone = {entry.unit for entry in account.entries if entry.note == UNMATCHED}
     alone -= {entry.unit for entry in account.entries if entry.note != UNMATCHED}
     are_alone = all(row.name in alone for row in leaders)
-    return forms.SOURCE_FILES(
-        age=forms.NEW_OR_REMOVED(delta=theme.delta) if are_alone else None,
-        units=[forms.WITH_BYTES(what=row.name, delta=row.delta, remark=None) for row in leaders],
-        size=theme.in_installed_bytes,
-    )
+    age = forms.NEW_OR_REMOVED(delta=theme.delta) if are_alone else None
+    units = forms.SOURCE_FILES(age=age, units=with_bytes(leaders))
+    parts = both_sides(units, leaders, rows, account.change.installed)
+    return forms.INCLUDES(parts=parts, size=theme.in_installed_bytes)
 
 
 def _kernels(theme: Theme) -> Finding | None:

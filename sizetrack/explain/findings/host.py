@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from sizetrack.explain.findings.parts import both_sides, with_bytes
 from sizetrack.explain.movers.host import Scope
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.explain.theme import MOSTLY, NOTABLE, Theme
@@ -19,7 +20,7 @@ _WORTH_NAMING = 0.03
 # Names that account for less than this leave a change unexplained.
 _ENOUGH = 0.25
 _LANGUAGES = {"rust": forms.CRATES, "go": forms.GO_PACKAGES, "c++": forms.NAMESPACES}
-_TRACE_ORDER = ("library", "rust", "", "c++")
+_TRACE_ORDER = ("generator", "library", "rust", "", "c++")
 # Space that deflates to less than this is empty.
 _EMPTY_SHARE = 0.2
 
@@ -83,21 +84,29 @@ def _what_moved(theme: Theme, is_library: bool) -> list[Finding]:
     if is_library and len(scopes) == 1 and scopes[0].delta / whole > MOSTLY:
         return []  # the library's one namespace says nothing new
     size = theme.in_installed_bytes
-    found = [forms.INCLUDES(parts=_scope_list(scopes), size=size)] if scopes else []
+    found = []
+    if scopes:
+        parts = both_sides(_scope_list(scopes), scopes, _named_scopes(theme), whole)
+        found.append(forms.INCLUDES(parts=parts, size=size))
     if sum(scope.delta for scope in scopes) / whole >= _ENOUGH:
         return found
     if rows := [row for row in movers.sections if abs(row.delta / whole) >= NOTABLE][:_MOST_NAMED]:
-        sections = [forms.WITH_BYTES(what=row.name, delta=row.delta, remark=None) for row in rows]
+        sections = both_sides(with_bytes(rows), rows, movers.sections, whole)
         found.append(forms.BY_SECTION(sections=sections, size=size))
     if movers.traces:
         found.append(forms.TRACES(names=_trace_list(movers.traces), delta=whole))
     return found
 
 
+def _named_scopes(theme: Theme) -> list[Scope]:
+    scopes = theme.host_movers.scopes
+    named = [s for s in scopes if s.name not in (GLOBAL, ANONYMOUS) and "$" not in s.name]
+    return _crates_by_family(named, [group.main.name for group in theme.main_groups])
+
+
 def _leading_scopes(theme: Theme) -> list[Scope]:
     movers, whole = theme.host_movers, theme.account.change.installed
-    named = [s for s in movers.scopes if s.name not in (GLOBAL, ANONYMOUS) and "$" not in s.name]
-    scopes = _crates_by_family(named, [group.main.name for group in theme.main_groups])
+    scopes = _named_scopes(theme)
     if any(s.delta / whole >= NOTABLE for s in movers.scopes if s.name in (GLOBAL, ANONYMOUS)):
         scopes += [
             Scope(shorten(family(row.name), _LONGEST_NAME), "", row.delta)
@@ -129,7 +138,7 @@ def _crates_by_family(scopes: list[Scope], binaries: list[str]) -> list[Scope]:
 
 
 def _scope_list(scopes: list[Scope]) -> Finding:
-    names = [forms.WITH_BYTES(what=s.name, delta=s.delta, remark=None) for s in scopes]
+    names = with_bytes(scopes)
     languages = {"c++" if scope.name.endswith("::") else scope.language for scope in scopes}
     return _of_language(languages, names, len(scopes) == 1 and not scopes[0].name.endswith("*"))
 

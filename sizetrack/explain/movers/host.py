@@ -12,8 +12,9 @@ from sizetrack.explain.ledger import Account
 from sizetrack.explain.movers.gpu import details
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.model.comparison import Row
-from sizetrack.model.names import mask
-from sizetrack.model.report import OTHER_NAMESPACES, Binary, Trace
+from sizetrack.model.generators import CYTHON, GENERATOR, is_cython_support
+from sizetrack.model.names import mask, namespace
+from sizetrack.model.report import OTHER_NAMESPACES, OWN, Binary, Trace
 from sizetrack.model.signatures import load_signatures
 
 ADDED, REMOVED, AT_LEAST = "added", "removed", "at least"
@@ -25,6 +26,7 @@ _NOT_HOST_CODE = re.compile(
 )
 # Parts that add up to more than this of their whole are not parts of it.
 _SLACK = 1.25
+_CYTHON_SUPPORT = f"{CYTHON}'s support code"
 
 K = TypeVar("K", bound=Hashable)
 
@@ -94,6 +96,8 @@ class HostMovers:
             if delta * self.account.change.installed > 0 and self._have_traces(group):
                 here, there = (group.new, group.old) if delta > 0 else (group.old, group.new)
                 absent = _traces_of(here).keys() - _traces_of(there).keys() - _called_by(here)
+                if not any(kind == GENERATOR for _, kind in _traces_of(there)):
+                    absent -= {key for key in absent if key[1] == GENERATOR}  # never looked for
                 # The path of its own sources shows only how it was built.
                 absent -= {key for key in absent if key[0].lower() in group.main.name.lower()}
                 found.update(
@@ -128,7 +132,7 @@ class HostMovers:
     def _scopes_of(self, group: Group) -> Iterator[tuple[tuple[str, str], int, str]]:
         if not all(binary.detail for binary in group.binaries):
             return
-        by_symbols = self._symbols_compare(group)
+        by_symbols, in_go = self._symbols_compare(group), _both_list_go(group)
         owners = Owners(group, self.analysers)
         sides: dict[int, Counter[tuple[str, str]]] = {-1: Counter(), 1: Counter()}
         cutoffs = {-1: 0, 1: 0}
@@ -141,9 +145,14 @@ class HostMovers:
                 if row.language and not self.analysers.same:
                     return  # analyser 1 knew neither Rust nor Go
                 ours = owners.of_host(binary, row.component) == self.account.subject
-                if ours and (by_symbols or row.language == "go"):
+                if ours and (in_go if row.language == "go" else by_symbols):
                     sides[sign][row.name, row.language] += row.bytes
-        yield from _changes(sides, cutoffs)
+            if by_symbols and owners.of_host(binary, OWN) == self.account.subject:
+                for symbol in (s for s in detail.symbols if is_cython_support(s.name)):
+                    if sides[sign][home := (namespace(symbol.name), "")] >= symbol.bytes:
+                        sides[sign][home] -= symbol.bytes
+                        sides[sign][_CYTHON_SUPPORT, ""] += symbol.bytes
+        yield from _changes({sign: +side for sign, side in sides.items()}, cutoffs)
 
     def _symbols_of(self, group: Group) -> Iterator[tuple[str, int, str]]:
         owners = Owners(group, self.analysers)
@@ -172,6 +181,14 @@ def _changes(sides: dict[int, Counter[K]], cutoffs: dict[int, int]) -> Iterator[
             yield key, new - old, ADDED if new else REMOVED
         elif old + new > 2 * cutoffs[-sign]:
             yield key, sign * (old + new - cutoffs[-sign]), AT_LEAST
+
+
+def _both_list_go(group: Group) -> bool:
+    """The functions of Go before 1.16 are not read, and that is not their absence."""
+    listed = {
+        sign for sign, _, d in details(group) if any(n.language == "go" for n in d.namespaces)
+    }
+    return len(listed) == 2
 
 
 def _traces_of(binaries: tuple[Binary, ...]) -> dict[tuple[str, str], int]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
 from sizetrack.model.grouping import grouped
-from sizetrack.model.paths import stable_path
+from sizetrack.model.paths import stable_path, without_content_hash
 from sizetrack.model.report import File
 
 # Empty `__init__.py` files and short licences are equal by chance, not copies worth telling.
@@ -56,6 +56,7 @@ SURE_KEYS: list[Key[Any]] = [
 _OTHER_FILE_KEYS: list[Key[File]] = [
     *SURE_KEYS,
     Key(lambda file: stable_path(file.path)),
+    Key(lambda file: without_content_hash(file.path)),
     Key(lambda file: path_end(file, 3), only_if_unique=True),
     Key(lambda file: path_end(file, 2), only_if_unique=True),
     Key(lambda file: path_end(file, 1), only_if_unique=True),

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sizetrack.model.code_index import ENOUGH_NAMES, CodeIndex, Weights, share_in
 from sizetrack.model.grouping import grouped
 from sizetrack.model.names import family
-from sizetrack.model.report import Binary
+from sizetrack.model.report import PADDING, Binary
 from sizetrack.model.siblings import SAME_CODE, Family
 
 # This much of a binary's names, or of their bytes, must have left another. The rest may be new.
@@ -25,7 +25,47 @@ def find_parts(pairs: list[Counterpart], families: Families, code: CodeIndex) ->
     return [
         *_accounted_for(splits, pairs, {part for part, _ in merges}, code),
         *_accounted_for(merges, swapped, {part for part, _ in splits}, code),
+        *_now_needed(pairs, code),
+        *_now_needed(swapped, code),
     ]
+
+
+def _now_needed(pairs: list[Counterpart], code: CodeIndex) -> Iterator[Link]:
+    """A binary that has come to need a new library, and has lost code to it.
+
+    That is proof enough where several lost the same code, or where one side is stripped.
+    """
+    parts = {
+        name: index
+        for index, (old, new) in enumerate(pairs)
+        if not old
+        for name in (new[0].name, new[0].facts.soname)
+    }
+    for home, (old, new) in enumerate(pairs):
+        if old and new:
+            for name in sorted(set(new[0].facts.needed) - set(old[0].facts.needed)):
+                part = parts.get(name.rpartition("/")[2])
+                if part is not None and _gave_code(old[0], new[0], pairs[part][1][0], code):
+                    yield part, home
+
+
+def _gave_code(donor: Binary, successor: Binary, part: Binary, code: CodeIndex) -> bool:
+    shrinkage = _code_bytes(donor) - _code_bytes(successor)
+    lost = {n: size for n, size in code.sizes(donor).items() if n not in code.names(successor)}
+    moved = sum(size for name, size in lost.items() if name in code.names(part))
+    if moved:
+        return shrinkage > 0 and moved >= _MOVED_SHARE * min(
+            sum(lost.values()), sum(code.sizes(part).values())
+        )
+    # With no exported name to go by, the sizes must agree.
+    is_much = shrinkage >= max(_code_bytes(donor), _code_bytes(part)) * SAME_CODE
+    return donor.facts.stripped and is_much and len(lost) < ENOUGH_NAMES
+
+
+def _code_bytes(binary: Binary) -> int:
+    return sum(cell.bytes for cell in binary.cells if cell.role in ("gpu", "host")) - sum(
+        size.bytes for name, size in binary.sections.items() if name.endswith(PADDING)
+    )
 
 
 class _Loss:

@@ -16,7 +16,14 @@ MOST_COMMITS = 5000
 _MOST_SECONDS = 300
 _MOST_LINES, _LONGEST_LINE = 5000, 2000  # that are read of one file's patch
 _SOURCES = ("*.c", "*.cc", "*.cpp", "*.cxx", "*.cu", "*.hip", "*.rs", "*.pyx", "*.metal")
-_SETTINGS = ("protocol.allow=never", "core.quotePath=false", "log.showSignature=false")
+# The user's own settings must not change what git prints.
+_SETTINGS = (
+    *("protocol.allow=never", "core.quotePath=false", "i18n.logOutputEncoding=UTF-8"),
+    *("log.showSignature=false", "log.showRoot=true", "color.ui=never", "color.grep=never"),
+    *("grep.lineNumber=false", "grep.column=false", "grep.fullName=true", "diff.relative=false"),
+    *("diff.interHunkContext=0", "diff.algorithm=myers", "diff.ignoreSubmodules=none"),
+)
+DEEPEN = "The clone is shallow. Deepen it with: git fetch --unshallow --tags"
 _LOG = (
     *("log", "--no-merges", "--cherry-pick", "--right-only", "--format=%x00%H %s", "--patch"),
     *("--unified=0", "--no-ext-diff", "--no-textconv", "--no-color", "--find-renames"),
@@ -67,6 +74,15 @@ class Clone:
 
     def is_ancestor(self, old: str, new: str) -> bool:
         return not self._run("merge-base", "--is-ancestor", old, new).returncode
+
+    @property
+    def is_shallow(self) -> bool:
+        return self._run("rev-parse", "--is-shallow-repository").stdout.strip() == "true"
+
+    def is_cut_between(self, old: str, new: str) -> bool:
+        """Where a shallow clone ends, a commit seems to have written every file."""
+        roots = "rev-list", "--max-parents=0", f"{old}...{new}", "--"
+        return self.is_shallow and bool(self._run(*roots).stdout)
 
     @property
     def address(self) -> str:

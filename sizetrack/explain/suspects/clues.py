@@ -10,6 +10,7 @@ from sizetrack.explain.outside import Outside
 from sizetrack.model.comparison import Cause, Comparison, Row
 from sizetrack.model.report import Report, is_library
 from sizetrack.sizes import format_delta
+from sizetrack.text import natural_key
 
 _OPTIMISING = r"-O[0-3sz]\b|NDEBUG|\bf?lto\b|INTERPROCEDURAL|unroll|fast.math|opt-level|gc-sections"
 _DEBUGGING = r"(?<![\w-])-g(?:[0-3]|gdb)?\b|RelWithDebInfo|BUILD_TYPE|\bdebug\s*=|\bstrip\b"
@@ -109,10 +110,17 @@ def _of_facts(old: Report, new: Report) -> Iterator[Clue]:
         if before.get(name) != after.get(name):
             pattern = "[-_.]".join(map(re.escape, name.split("-")))
             yield Clue("flag", rf"\b{pattern}\b", name, _WITHOUT_BYTES, "a dependency that changed")
-    if old.facts.cuda and new.facts.cuda and old.facts.cuda != new.facts.cuda:
-        pattern = re.escape(new.facts.cuda).replace(r"\.", r"\.?")
-        name = f"CUDA {new.facts.cuda}"
-        yield Clue("flag", rf"cu(da)?\D{{0,20}}{pattern}", name, _WEAK, "the new toolkit")
+    was, now = _toolkit(old), _toolkit(new)
+    if was and now and was != now:
+        pattern = re.escape(now).replace(r"\.", r"[._-]?")
+        yield Clue("flag", rf"cu(da)?\D{{0,20}}{pattern}", f"CUDA {now}", _WEAK, "the new toolkit")
+
+
+def _toolkit(report: Report) -> str:
+    """As the build names it, or else the newest that compiled its own GPU code."""
+    own = (b for b in report.binaries if not b.facts.bundled)
+    versions = (version for binary in own for version in binary.facts.cuda_versions)
+    return report.facts.cuda or max(versions, key=natural_key, default="")
 
 
 def _arch_pattern(arch: str) -> str:

@@ -10,9 +10,11 @@ from typing import NamedTuple
 
 from msgspec import structs
 
+from sizetrack.errors import SizetrackError
 from sizetrack.explain.changes import commit_url, commits_url
-from sizetrack.explain.suspects.clone import MOST_COMMITS, Clone, Commit, Patch
+from sizetrack.explain.suspects.clone import DEEPEN, MOST_COMMITS, Clone, Commit, Patch
 from sizetrack.explain.suspects.clues import Clue, clues_in, stem_of
+from sizetrack.explain.suspects.edits import Edit
 from sizetrack.explain.suspects.revisions import commit_of
 from sizetrack.model.comparison import Comparison, Suspect
 from sizetrack.model.origin import Origin
@@ -24,24 +26,23 @@ _BUILD_FILE = re.compile(
     r"|\.gitmodules|[^/]*build[^/]*\.(py|rs)|[^/]*\.(cmake|mk|bzl|bazel|bazelrc|sh|bat|ps1|toml|ya?ml))$"
     r"|^(\.ci|ci|install|packaging|cmake|requirements|third_party/[^/]+$)"
 )
-_NOT_BUILT = re.compile(r"(^|/)(docs?|tests?|benchmarks?|examples?)/|(^|/)test_[^/]*$|\.(md|rst)$")
-# Comments, blank lines and checks that the compiler makes, none of which becomes a byte.
-_INERT = re.compile(
-    r"\s*(//|/\*|\*[ /]|\*$|#(?!\s*(include|define|undef|if|el|endif|pragma))|static_assert|$)"
+_NOT_BUILT = re.compile(
+    r"(^|/)(docs?|tests?|benchmarks?|examples?)/|(^|/)test_[^/]*$|\.(md|rst)$"
+    r"|(^|[/_-])(tests?|lint|docs?)([_-][^/]*)?\.(ya?ml|sh)$"
 )
-_CONSTANT = re.compile(r"#\s*define\s+(\w+)|\bconst(?:expr)?\b[^=;(\n]{1,80}?(\w+)\s*=")
 _WORD = re.compile(r"\w+")
 _MOST_SUSPECTS, _MOST_REASONS, _MOST_UNITS = 10, 2, 30
 _MOST_HOMES, _MOST_HEADERS = 3, 200
 _LEAST_SHARE = 0.05  # of the first suspect's score
-_BARELY, _HEADER, _UNSHIPPED, _NEW_VALUE = 0.1, 0.5, 0.1, 2.5
-_NEARBY = 0.25
+_LEAST_SCORE, _AS_GOOD = 0.01, 0.7  # of all the bytes that moved; of the first suspect's score
+_HEADER, _UNSHIPPED, _NEW_VALUE, _NEARBY, _IN_SUBJECT = 0.5, 0.1, 2.5, 0.25, 3
 
 
 class _Fit(NamedTuple):
     clue: Clue
     strength: float
     reason: str
+    line: str
 
 
 def add_suspects(
@@ -57,6 +58,8 @@ def add_suspects(
     if old == new:
         note = f"Both builds are of commit {new[:10]}, so look at what they were built with."
         return structs.replace(comparison, notes=[*comparison.notes, note])
+    if clone.is_cut_between(old, new):
+        raise SizetrackError(DEEPEN)
     notes = list(comparison.notes)
     if clone.is_ancestor(new, old):
         old, new = new, old
@@ -71,6 +74,8 @@ def add_suspects(
     note = f"Of {which} from {old[:10]} to {new[:10]}, " + (
         "the suspects touch what moved. That is no proof."
         if suspects
+        else "none stands out from the others that touch what moved."
+        if any(fits.values())
         else "none was found to touch what moved."
     )
     return structs.replace(
@@ -90,12 +95,16 @@ def _ranked(fits: dict[tuple[str, str], list[_Fit]]) -> Iterator[tuple[tuple[str
         return fit.clue.weight * fit.strength / max(totals[fit.clue], 1)
 
     scores = {commit: sum(map(worth, found)) for commit, found in fits.items() if found}
-    floor = max(scores.values(), default=0) * _LEAST_SHARE
+    first = max(scores.values(), default=0)
+    if first < _LEAST_SCORE or sum(s >= first * _AS_GOOD for s in scores.values()) > _MOST_SUSPECTS:
+        return
+    floor = first * _LEAST_SHARE
     for commit in sorted(scores, key=lambda commit: -scores[commit])[:_MOST_SUSPECTS]:
         if scores[commit] >= floor:
             best = sorted(fits[commit], key=worth, reverse=True)[:_MOST_REASONS]
             reasons = (f"{fit.reason} ({fit.clue.moved})" for fit in best)
-            yield commit, f"it {', and '.join(reasons)}."
+            line = next((f" The line: {fit.line}" for fit in best if fit.line), "")
+            yield commit, f"it {', and '.join(reasons)}.{line}"
 
 
 class _Matcher:
@@ -116,43 +125,50 @@ class _Matcher:
         for patch in commit.patches:
             is_built = not _NOT_BUILT.search(patch.path)
             factor = (1 if is_built else _UNSHIPPED) / breadth
-            for clue, strength, reason in self._in_patch(patch):
+            for clue, strength, *words in self._in_patch(patch):
                 if not is_built and clue.name != patch.path.rpartition("/")[2]:
                     continue  # docs and tests count only where the wheel ships that very file
                 if clue not in best or strength * factor > best[clue].strength:
-                    best[clue] = _Fit(clue, strength * factor, reason)
+                    best[clue] = _Fit(clue, strength * factor, *words)
+        for pattern, clue in self._flags:
+            if (fit := best.get(clue)) and pattern.search(commit.subject):
+                best[clue] = fit._replace(strength=fit.strength * _IN_SUBJECT * breadth)
         return list(best.values())
 
     def _in_patch(self, patch: Patch) -> Iterator[_Fit]:
         path, name = shorten(clean(patch.path), 150), patch.path.rpartition("/")[2]
-        added, removed = _code(patch.added), _code(patch.removed)
-        words = Counter(_WORD.findall(added)), Counter(_WORD.findall(removed))
-        changed = ((words[0] - words[1]) + (words[1] - words[0])).total()
-        is_binary = not patch.within
-        size = 1 + math.log1p(changed) if changed or is_binary else _BARELY
-        if changed and set(_CONSTANT.findall(added)) & set(_CONSTANT.findall(removed)):
+        edit = Edit(patch)
+        if patch.within and not edit.changed:  # a binary file has no lines
+            return
+        size = 1 + math.log1p(edit.changed.total())
+        if edit.sets_a_constant:
             size *= _NEW_VALUE  # a tile size or an unroll count: few words, and many bytes
         if clue := self._files.get(stem_of(name)):
-            yield _Fit(clue, size, f"changes {path}")
-        for clue in self._includers.get(name, ()):
-            yield _Fit(
-                clue, size * _HEADER, f"changes {path}, which the source of {clue.name} includes"
-            )
+            yield _Fit(clue, size, f"changes {path}", edit.line())
+        includers = self._includers.get(name, ())
+        for clue in includers:  # a header that many include says little of any one
+            reason = f"changes {path}, which the source of {clue.name} includes"
+            yield _Fit(clue, size * _HEADER / len(includers), reason, edit.line())
         for clue in self._homes.get(patch.path, ()):
-            yield _Fit(clue, size * _NEARBY, f"changes {path}, which has {clue.name}")
-        if changed:
-            for word in self._words.keys() & _WORD.findall(" ".join([patch.path, *patch.within])):
-                yield _Fit(self._words[word], size * _HEADER, f"edits {path} in or near {word}")
-            for word in self._words.keys() & (words[0].keys() | words[1].keys()):
-                strength = 2 + math.log1p(abs(words[0][word] - words[1][word]))
-                yield _Fit(self._words[word], strength, f"touches {word} in {path}")
+            yield _Fit(clue, size * _NEARBY, f"changes {path}, which has {clue.name}", edit.line())
+        for word in self._words.keys() & _WORD.findall(" ".join([patch.path, *patch.within])):
+            reason = f"edits {path} in or near {word}"
+            yield _Fit(self._words[word], size * _HEADER, reason, edit.line())
+        for word in self._words.keys() & (edit.tokens[0].keys() | edit.tokens[1].keys()):
+            strength = 2 + math.log1p(edit.changed[word])
+            line = edit.line(re.compile(rf"\b{word}\b").search) or edit.line()
+            yield _Fit(self._words[word], strength, f"touches {word} in {path}", line)
         if _BUILD_FILE.search(patch.path):
             for pattern, clue in self._flags:
-                now, was = (Counter(m[0] for m in pattern.finditer(t)) for t in (added, removed))
+                now, was = edit.matches(pattern)
+                line = edit.line(pattern.search) if now or was else ""
                 if now != was:
-                    yield _Fit(clue, 3, f"changes what {path} says of {clue.name}")
-                elif (now and changed) or pattern.search(patch.path):
-                    yield _Fit(clue, 0.5, f"edits {path} where it mentions {clue.name}")
+                    yield _Fit(
+                        clue, 3, f"changes what {path} says of {clue.name}", line or edit.line()
+                    )
+                elif line or pattern.search(patch.path):
+                    reason = f"edits {path} where it mentions {clue.name}"
+                    yield _Fit(clue, 0.5, reason, line or edit.line())
 
 
 def _homes_of(words: dict[str, Clue], clone: Clone, commit: str) -> dict[str, set[Clue]]:
@@ -181,7 +197,3 @@ def _includers_of(sources: dict[str, set[Clue]], clone: Clone, commit: str) -> d
 
 def _bare(path: str) -> str:
     return PurePosixPath(path).stem
-
-
-def _code(lines: list[str]) -> str:
-    return "\n".join(line for line in lines if not _INERT.match(line))

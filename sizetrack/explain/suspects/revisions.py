@@ -3,7 +3,7 @@
 import re
 
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.suspects.clone import Clone
+from sizetrack.explain.suspects.clone import DEEPEN, Clone
 from sizetrack.model.origin import Origin
 
 _HASH = re.compile(r"[0-9a-f]{7,64}")
@@ -22,7 +22,8 @@ def commit_of(origin: Origin, clone: Clone, given: str = "") -> str:
         commit = _tagged(clone, origin.package, origin.version)
         missing = f"no tag for {filename}, which names no commit"
     if not commit:
-        raise SizetrackError(f"The clone has {missing}. Fetch all its branches and tags.")
+        mend = DEEPEN if clone.is_shallow else "Fetch all its branches and tags."
+        raise SizetrackError(f"The clone has {missing}. {mend}")
     if nightly := _NIGHTLY.fullmatch(clone.subject(commit)):
         if on_main := clone.commit(nightly[1]):
             return on_main

@@ -15,6 +15,16 @@ ALL_ELSE = Form("all else comes to {delta:delta}")
 ONLY_IN = Form("{finding} {is_installed:once installed|in the download}")
 MULTIPLIED = Form("{name} {multiple}")
 REGROUPED = Form("{old:4} {old:was|were} {is_split:split|merged} into {new:4}, and compared as one")
+SHARED = Form(
+    "code that was repeated in {holders:4} moved into one library, {library}, which they now need"
+)
+NO_LONGER_SHARED = Form("the code of the library {library} is now repeated in {holders:4}")
+SUPPORT_REPEATED = Form(
+    "{generator}'s support code, which each module repeats, {delta:grew}: it is now there "
+    "{new} instead of {old}"
+)
+TIMES = Form("{count} times")
+ONCE = Form("once")
 OTHER_SLICES = Form(
     "{place} ({delta:delta} in {size} bytes) went from code for {old} to code for {new}"
 )
@@ -26,6 +36,7 @@ CODEC_CHANGED = Form("the fatbin codec of {place} changed from {old} to {new}")
 
 # Pieces of sentences
 WITH_BYTES = Form("{what} ({delta:delta}{remark})")
+AT_LEAST = Form(" at least")
 WITH_NOTE = Form("{name} ({note})")
 FORMERLY = Form("{name} (formerly {old})")
 WITH_PARTS = Form("{name} and its parts")
@@ -35,6 +46,7 @@ OTHER_FILES = Form("{count:,} other {is_one:file|files}")
 FILES_IN = Form("files in {folders}")
 TOP_FOLDER = Form("the top folder")
 TEST_FILES = Form("test files")
+BUILT_DOCS = Form("files of built docs")
 HEADER_FILES = Form("header files")
 IN_FOLDER = Form("{what} in {folder}")
 IS_GENERATED = Form(", generated")
@@ -69,7 +81,9 @@ BUILDS_OF = Form("the {labels:5} {labels:build|builds} of {family}")
 LIKE_BUILDS_OF = Form("the {count} {label} builds of {family}")
 SHIPPED_COMPRESSED = Form("files of the same names {arrived:were|are now} shipped compressed")
 INCLUDES = Form("that includes {parts}{size}")
-BYTES_OF = Form("{delta:size} of {name}")
+OFFSET_BY = Form("{parts}, against {others}")
+THE_REST = Form("the rest")
+BYTES_OF = Form("{is_floor:at least |}{delta:size} of {name}")
 MAY_HAVE_MOVED = Form(
     "those bytes may have {arrived:come from the former|moved to the new} "
     "{packages:dependency|dependencies} {packages}"
@@ -106,7 +120,7 @@ GPU_CODE_OF = Form("the GPU code of {libraries}")
 RELOCATABLE = Form(
     "it {delta:now|no longer} holds the relocatable code that -rdc leaves in __nv_relfatbin"
 )
-SOURCE_FILES = Form("that includes the {age}source {units:file|files} {units}{size}")
+SOURCE_FILES = Form("the {age}source {units:file|files} {units}")
 NEW_OR_REMOVED = Form("{delta:new|removed} ")
 LED_BY_KERNELS = Form("that is led by the kernels {families}")
 KERNEL_COUNT = Form("it has {count:,} {delta:more|fewer} {is_one:kernel|kernels}")

@@ -13,7 +13,7 @@ from sizetrack.sizes import format_change
 _MOST_ALONG, _MOST_AGAINST = 4, 2
 # Of the largest topic's bytes: less is not told, and only more gets its details.
 _WORTH_TELLING, _WORTH_DETAIL = 0.08, 0.3
-_NEGLIGIBLE_SHARE = 0.0005
+_NEGLIGIBLE_SHARE, _ROUNDING = 0.0005, 0.01
 _MULTIPLES = [(0.45, 0.55, "halved"), (1.9, 2.15, "doubled"), (2.85, 3.2, "tripled")]
 
 
@@ -67,7 +67,15 @@ def summarise(
         elif against and topic is against[0]:
             first = forms.AGAINST_THAT(finding=first)
         lines += [first, *more]
-    return sentences([*lines, *after(told, detailed)])
+    last, total = after(told, detailed), sides[1].bytes(size) - sides[0].bytes(size)
+    if not against and exceeds(so_far := sum(topic.delta for topic in told), total):
+        lines.append(forms.ALL_ELSE(delta=total - so_far))
+    return sentences([*lines, *last])
+
+
+def exceeds(parts: int, whole: int) -> bool:
+    """By more than a reader would take for rounding."""
+    return parts * whole > 0 and abs(parts) > abs(whole) * (1 + _ROUNDING)
 
 
 def change_of(old: Side, new: Side, size: Measure) -> str:

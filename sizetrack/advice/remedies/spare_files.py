@@ -1,0 +1,116 @@
+"""Files that an installation can do without, by what they are for."""
+
+from collections.abc import Iterator, Sequence
+
+from sizetrack.advice.options import Anatomy, Harm, Option
+from sizetrack.advice.toolchains import excluding
+from sizetrack.explain.file_types import FileTypes, suffix_of
+from sizetrack.model.grouping import grouped
+from sizetrack.model.paths import python_of
+from sizetrack.model.purposes import (
+    DATA,
+    GENERATED,
+    OTHER_PYTHONS,
+    SOURCES,
+    load_purposes,
+    purpose_of,
+)
+from sizetrack.model.report import File
+from sizetrack.text import count_of
+
+_MUCH_DATA, _LARGE_FILE = 0.2, 0.02  # of the build
+
+
+def leave_out_by_purpose(build: Anatomy) -> Iterator[Option]:
+    types, table = FileTypes(build.report), load_purposes()
+    by_type = grouped(build.files, types.of)
+    sources = by_type.get(SOURCES, [])
+    if types.are_generated(sources):
+        by_type[GENERATED], by_type[SOURCES] = sources, []
+    else:
+        by_type[GENERATED] = [file for file in sources if types.are_generated([file])]
+        by_type[SOURCES] = [file for file in sources if not types.are_generated([file])]
+    for name, purpose in table.items():
+        alike = by_type.get(name, [])
+        files = alike if name == OTHER_PYTHONS else _unused(build, alike)
+        if files and purpose.remedy:
+            largest = max(files, key=lambda file: file.bytes).path
+            plural = name if name in (OTHER_PYTHONS, SOURCES) else ""
+            text = f"{count_of(len(files), purpose.one, plural)}; the largest is {largest}"
+            yield Option(
+                purpose.remedy,
+                "",
+                build.leaving_out(files),
+                Harm[purpose.harm],
+                f"Leave out {text if len(files) > 1 else f'the {purpose.one} {largest}'}.",
+                excluding(build.backend, *_globs(build, files, alike)),
+                purpose.catch,
+            )
+
+
+def move_data(build: Anatomy) -> Iterator[Option]:
+    """Data is known by its suffix, or by being large and nothing else."""
+    whole = build.report.installed_bytes
+
+    def is_data(file: File) -> bool:
+        purpose = purpose_of(file.path)[0]
+        is_text = suffix_of(file.path) == "py" or ".dist-info/" in file.path
+        is_large = not purpose and file.bytes >= whole * _LARGE_FILE
+        return not is_text and (purpose == DATA or is_large)
+
+    files = sorted(filter(is_data, build.report.files or ()), key=lambda file: -file.bytes)
+    download = sum(file.download_bytes for file in files) / max(build.report.download_bytes, 1)
+    if files and max(sum(file.bytes for file in files) / max(whole, 1), download) >= _MUCH_DATA:
+        yield Option(
+            "move_data",
+            "",
+            build.leaving_out(files),
+            Harm.UNPLANNED,
+            f"Move {count_of(len(files), 'data file')} out of the wheel; "
+            f"the largest is {files[0].path}.",
+            "Leave out those that nothing opens. Put the others in an optional package, or fetch "
+            "them on first use.",
+            "Which of them the package opens cannot be told from the wheel.",
+        )
+
+
+def _unused(build: Anatomy, files: Sequence[File]) -> list[File]:
+    """Without those that the rest of the build imports or links."""
+    paths, imported = {file.path for file in files}, build.report.facts.imported
+    needed = build.needed_by(b for b in build.report.binaries if b.path not in paths)
+    kept = tuple(imported or ())
+
+    def is_used(file: File) -> bool:
+        name = file.path.rpartition("/")[2]
+        if imported is None and name.endswith(".py") and not name.startswith("test_"):
+            return True  # the report is from before imports were read
+        return name in needed or any(f"/{each}" in f"/{file.path}" for each in kept)
+
+    return [file for file in files if not is_used(file)]
+
+
+def _globs(
+    build: Anatomy, files: list[File], of_purpose: list[File]
+) -> tuple[list[str], list[str]]:
+    """Folders and names, the largest first. None takes a file for another purpose with it."""
+    going = {file.path for file in files}
+    staying = [file.path for file in build.files if file.path not in going]
+    used = {file.path for file in of_purpose} - going
+    folders, names = [], []
+    for (folder, name), alike in sorted(
+        grouped(files, _glob_of).items(), key=lambda item: -sum(file.bytes for file in item[1])
+    ):
+        if folder and not any(path.startswith(folder) for path in used):
+            folders.append(folder)
+        elif name and not any(path.endswith(name[1:]) for path in staying):
+            names.append(name)
+        else:
+            names += [f.path.rpartition("/")[2] for f in sorted(alike, key=lambda f: -f.bytes)]
+    return folders, names
+
+
+def _glob_of(file: File) -> tuple[str, str]:
+    if folder := purpose_of(file.path)[1]:
+        return folder, ""
+    name = file.path.rpartition("/")[2]
+    return "", f"*.{name.partition('.')[2] if python_of(name) else name.rpartition('.')[2]}"
