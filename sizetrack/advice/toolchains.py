@@ -62,7 +62,8 @@ def language_of(binary: Binary, backend: str) -> str:
 def excluding(backend: str, folders: Sequence[str], names: Sequence[str]) -> str:
     """`folders` are paths that end in a slash, and `names` globs for a file's name."""
     folders, names = folders[:_MOST_GLOBS], names[:_MOST_GLOBS]
-    globs = [*(f"{folder}**" for folder in folders), *(f"**/{name}" for name in names)]
+    # Most backends match from the project's root, where a package may lie under src/.
+    globs = [*(f"**/{folder}**" for folder in folders), *(f"**/{name}" for name in names)]
     if backend in _EXCLUDES:
         return f"In pyproject.toml:\n{_EXCLUDES[backend]} = {_listed(globs)}"
     if backend == "meson" and not names:  # meson-python's own setting skips install_subdir()

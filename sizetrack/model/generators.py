@@ -46,3 +46,8 @@ def has_memoryviews(binary: Binary) -> bool:
     detail = binary.detail or Detail()
     code = sum(s.bytes for s in detail.symbols if _MEMORYVIEW_SYMBOL.search(s.name))
     return code >= _MEMORYVIEW_BYTES or any(t.name == MEMORYVIEWS for t in detail.traces or ())
+
+
+def uses_pybind11(binary: Binary) -> bool:
+    traces = (binary.detail and binary.detail.traces) or ()
+    return PYBIND11 in support_code(binary) or any(t.name == f"{PYBIND11}::" for t in traces)

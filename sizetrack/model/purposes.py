@@ -43,6 +43,11 @@ def purpose_of(path: str) -> tuple[str, str]:
     return (*load_purposes(), "")[rank], home
 
 
+def is_spare(path: str) -> bool:
+    """Whether its purpose is one that a build can often do without."""
+    return bool(load_purposes().get(purpose_of(path)[0], Purpose()).remedy)
+
+
 @lru_cache(maxsize=4096)
 def _by_folder(folder: str) -> tuple[int, str]:
     parts = folder.split("/")

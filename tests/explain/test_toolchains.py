@@ -93,7 +93,7 @@ def test_a_bundled_librarys_debug_information_and_filler_are_causes():
             "drop_built_docs",
         ),
         (["Tests/a.npy", "Tests/b.py", "Tests/c.h"], "tests", "drop_tests"),
-        ([".mypy_cache/a", ".DS_Store", ".git/b"], "caches", "drop_caches"),
+        ([".mypy_cache/a", ".DS_Store", ".git/b"], "cache files", "drop_caches"),
         (["a.PDB", "b.pdb", "c.dSYM/d"], "debug symbol files", "drop_debug_files"),
     ],
 )
@@ -251,7 +251,7 @@ def test_the_lines_that_exclude_files_are_toml_whatever_the_names():
     files = BASE | made_by("hatchling 1.0") | {'p/a"b/tests/c.py': code("c", 9000)}
     lines = remedies(files)["drop_tests"].how.partition("\n")[2]
     table = tomllib.loads(lines)["tool"]["hatch"]["build"]["targets"]["wheel"]
-    assert table == {"exclude": ['p/a"b/tests/**']}
+    assert table == {"exclude": ['**/p/a"b/tests/**']}
 
 
 @pytest.mark.parametrize(
@@ -289,3 +289,40 @@ def test_small_remedies_and_far_limits_are_shown_only_when_all_is_asked_for():
     for words in ("test file", "Lambda", "PyPI"):
         assert words not in cells(False)
         assert words in cells(True)
+
+
+def test_copies_that_leave_with_their_originals_are_told_by_their_purpose():
+    files = {f"p/{folder}/a{n}.js.map": code(str(n), 9000) for folder in "ab" for n in range(2)}
+    assert sizes(causes(BASE | files, BASE)) == {("file_removed", "source maps"): -36_000}
+
+
+def test_data_can_be_compressed_or_moved_and_programs_moved():
+    files = {"p/a.json": b"[1, 2], " * 20_000, f"p/e.{TAG}": library()}
+    found = remedies(files | {"p/bin/clang": library(host={"main": 90_000})})
+    assert found["move_data"].installed_saving == 160_000
+    assert 150_000 < found["compress_data"].installed_saving < 160_000
+    assert found["compress_data"].download_saving == 0
+    assert "p/bin/clang" in found["move_programs"].text
+    assert "move_programs" not in remedies({"p/bin/tool": library(host={"main": 90_000})})
+
+
+def test_bytecode_with_no_source_is_the_module_and_stays():
+    compiled_only = {"p/m.pyc": code("m", 9000)}
+    assert "drop_bytecode" not in remedies(compiled_only)
+    assert "drop_bytecode" in remedies(compiled_only | {"p/m.py": b"pass"})
+
+
+def test_bindings_that_replaced_others_in_a_stripped_module_are_both_named():
+    def module(size, name):
+        strings = f"\0N{len(name)}{name}6detail4nameE\0".encode() * 4
+        return {f"p/e.{TAG}": library(host={"f": size}, stripped=True, rodata=strings)}
+
+    old, new = module(90_000, "pybind11"), module(50_000, "nanobind")
+    assert re.search("pybind11:: left.*nanobind:: arrived", diff(old, new).summary)
+    assert "lighter_bindings" in remedies(old).keys() - remedies(new).keys()
+
+
+def test_a_library_that_a_stripped_binary_has_come_to_need_moved_out():
+    old = library(host={"openblas_get_config": 90_000})
+    new = library(host={"more": 200_000}, stripped=True, needed=["libopenblas.so.0"])
+    assert "OpenBLAS (-90.0 kB) moved out" in diff({"p/a.so": old}, {"p/a.so": new}).summary

@@ -39,8 +39,11 @@ REMEDIES: list[Callable[[Anatomy], Iterator[Option]]] = [
     repeats.share_gpu_code,
     spare_files.leave_out_by_purpose,
     spare_files.move_data,
+    spare_files.compress_data,
+    spare_files.move_programs,
 ]
 SUGGESTIONS: list[Callable[[Anatomy], Iterator[Suggestion]]] = [
     host.try_optimising,
+    host.try_nanobind,
     repeats.try_cython_utility,
 ]

@@ -42,7 +42,9 @@ def remove_twins(build: Anatomy) -> Iterator[Option]:
         return *digests, stable_path(binary.name), python_of(binary.path)
 
     distinct = {
-        b.digest: b for b in build.report.binaries if b.facts.code_digest and b.facts.soname
+        b.digest: b
+        for b in build.report.binaries
+        if b.facts.code_digest and not is_extension(b.path)
     }
     if twins := _originals(build, grouped(distinct.values(), sameness).values()):
         largest, kept = max(twins, key=lambda pair: pair[0].bytes)
@@ -79,7 +81,8 @@ def _is_asked_for(copy: File, original: File, needed: set[str]) -> bool:
     """Python imports it, or the loader needs it by a name that the original does not have."""
     name = copy.path.rpartition("/")[2]
     is_linked = name in needed and not original.path.endswith(f"/{name}")
-    return name.endswith(".py") or is_extension(name) or is_linked
+    is_module = name.endswith(".py") or is_extension(name)
+    return is_linked or (is_module and ".data/data/" not in copy.path)
 
 
 def _were_links(copy: File, original: File) -> bool:

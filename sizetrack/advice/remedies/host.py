@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from sizetrack.advice.options import Anatomy, Harm, Option, Remedy, Suggestion
 from sizetrack.advice.portions import Portion, removing, saving_of
 from sizetrack.advice.toolchains import optimising, stripping
+from sizetrack.model.generators import uses_pybind11
 from sizetrack.model.report import Binary, is_library
 from sizetrack.sizes import format_size
 from sizetrack.text import count_of
@@ -92,6 +93,18 @@ def try_optimising(build: Anatomy) -> Iterator[Suggestion]:
                 "Builds take longer, and the code may run slower: measure both."
                 + (" Mark what other binaries call as visible." if "visibility" in how else ""),
             )
+
+
+def try_nanobind(build: Anatomy) -> Iterator[Suggestion]:
+    bound = [binary for binary in build.own_binaries if uses_pybind11(binary)]
+    host = (p.sizes.installed for b in bound for p in build.portions_in(b) if p.role == "host")
+    if bound and sum(host) >= build.report.installed_bytes * _MUCH:
+        yield Suggestion(
+            "lighter_bindings",
+            f"Port the pybind11 bindings of {_named(bound)} to nanobind, whose code is smaller.",
+            "In CMakeLists.txt, in place of pybind11_add_module:\nnanobind_add_module(...)",
+            "The binding code must be edited. It is a port, and not a setting.",
+        )
 
 
 def remove_padding(build: Anatomy) -> Iterator[Option]:

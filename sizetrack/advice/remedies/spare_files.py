@@ -1,6 +1,7 @@
 """Files that an installation can do without, by what they are for."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 
 from sizetrack.advice.options import Anatomy, Harm, Option
 from sizetrack.advice.toolchains import excluding
@@ -15,10 +16,16 @@ from sizetrack.model.purposes import (
     load_purposes,
     purpose_of,
 )
+from sizetrack.model.quantities import Sizes
 from sizetrack.model.report import File
 from sizetrack.text import count_of
 
-_MUCH_DATA, _LARGE_FILE = 0.2, 0.02  # of the build
+_MUCH, _LARGE_FILE = 0.1, 0.02  # of the build
+_OF_PYTHON = re.compile(r"\.py$|\.dist-info/")
+_ELSEWHERE = (
+    "Leave out those that nothing uses. Put the others in an optional package, or fetch them on "
+    "first use."
+)
 
 
 def leave_out_by_purpose(build: Anatomy) -> Iterator[Option]:
@@ -49,18 +56,7 @@ def leave_out_by_purpose(build: Anatomy) -> Iterator[Option]:
 
 
 def move_data(build: Anatomy) -> Iterator[Option]:
-    """Data is known by its suffix, or by being large and nothing else."""
-    whole = build.report.installed_bytes
-
-    def is_data(file: File) -> bool:
-        purpose = purpose_of(file.path)[0]
-        is_text = suffix_of(file.path) == "py" or ".dist-info/" in file.path
-        is_large = not purpose and file.bytes >= whole * _LARGE_FILE
-        return not is_text and (purpose == DATA or is_large)
-
-    files = sorted(filter(is_data, build.report.files or ()), key=lambda file: -file.bytes)
-    download = sum(file.download_bytes for file in files) / max(build.report.download_bytes, 1)
-    if files and max(sum(file.bytes for file in files) / max(whole, 1), download) >= _MUCH_DATA:
+    if files := _if_much(build, _data_files(build)):
         yield Option(
             "move_data",
             "",
@@ -68,22 +64,73 @@ def move_data(build: Anatomy) -> Iterator[Option]:
             Harm.UNPLANNED,
             f"Move {count_of(len(files), 'data file')} out of the wheel; "
             f"the largest is {files[0].path}.",
-            "Leave out those that nothing opens. Put the others in an optional package, or fetch "
-            "them on first use.",
+            _ELSEWHERE,
             "Which of them the package opens cannot be told from the wheel.",
         )
+
+
+def compress_data(build: Anatomy) -> Iterator[Option]:
+    loose = (f for f in _data_files(build) if not f.stored and f.download_bytes * 2 < f.bytes)
+    if files := _if_much(build, loose):
+        left = {f.path: (f.download_bytes / f.bytes, 1.0) for f in files}
+        yield Option(
+            "compress_data",
+            "",
+            {p: left[f.path] for f in files for p in build.portions_in(f) if p.role == "file"},
+            Harm.UNPLANNED,
+            f"Ship {count_of(len(files), 'data file')} compressed; the largest is {files[0].path}.",
+            "Compress them with gzip, and read them with gzip.open().",
+            "The download stays as large, and each read takes longer.",
+            estimate=True,
+        )
+
+
+def move_programs(build: Anatomy) -> Iterator[Option]:
+    """Unless the wheel exists to carry one."""
+    binaries = [b for b in build.report.binaries if b.format in ("elf", "macho", "pe")]
+    programs = [b for b in binaries if suffix_of(b.path) in ("", "exe") and not b.facts.soname]
+    if len(binaries) > 1 and (files := _if_much(build, programs)):
+        yield Option(
+            "move_programs",
+            "",
+            build.leaving_out(files),
+            Harm.UNPLANNED,
+            f"Move {count_of(len(files), 'program')} out of the wheel; "
+            f"the largest is {files[0].path}.",
+            _ELSEWHERE,
+            "Which of them the package starts cannot be told from the wheel.",
+        )
+
+
+def _data_files(build: Anatomy) -> Iterator[File]:
+    """Data is known by its suffix, or by being large and nothing else."""
+    for file in build.report.files or ():
+        purpose = purpose_of(file.path)[0]
+        is_large = not purpose and file.bytes >= build.report.installed_bytes * _LARGE_FILE
+        if (purpose == DATA or is_large) and not _OF_PYTHON.search(file.path):
+            yield file
+
+
+def _if_much(build: Anatomy, found: Iterable[File]) -> list[File]:
+    """The largest first, or none."""
+    files = sorted(found, key=lambda file: -file.bytes)
+    sizes, report = Sizes.of(*files), build.report
+    is_much = sizes.installed >= report.installed_bytes * _MUCH
+    return files if is_much or sizes.download >= report.download_bytes * _MUCH else []
 
 
 def _unused(build: Anatomy, files: Sequence[File]) -> list[File]:
     """Without those that the rest of the build imports or links."""
     paths, imported = {file.path for file in files}, build.report.facts.imported
     needed = build.needed_by(b for b in build.report.binaries if b.path not in paths)
-    kept = tuple(imported or ())
+    kept, every = tuple(imported or ()), {file.path for file in build.files}
 
     def is_used(file: File) -> bool:
         name = file.path.rpartition("/")[2]
         if imported is None and name.endswith(".py") and not name.startswith("test_"):
             return True  # the report is from before imports were read
+        if name.endswith(".pyc") and "__pycache__/" not in file.path:
+            return file.path[:-1] not in every  # with no source beside it, it is the module
         return name in needed or any(f"/{each}" in f"/{file.path}" for each in kept)
 
     return [file for file in files if not is_used(file)]

@@ -79,7 +79,7 @@ def _only_in(here: Sequence[Binary], there: Sequence[Binary], library: str, owne
     # Exported symbols can be hidden with their code left in place, so its bytes must be gone too.
     missing = _host_total(here) - _host_total(there)
     is_called = _calls(there, library) and not _calls(here, library)
-    return owners.have_symbols or ((owners.are_stripped or is_called) and missing * 2 >= size)
+    return owners.have_symbols or is_called or (owners.are_stripped and missing * 2 >= size)
 
 
 def _calls(binaries: Sequence[Binary], library: str) -> bool:

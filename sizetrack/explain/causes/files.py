@@ -11,7 +11,7 @@ from sizetrack.explain.pairing.groups import Group
 from sizetrack.model.comparison import Kind
 from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import folder_of, is_extension
-from sizetrack.model.purposes import GENERATED, SOURCES
+from sizetrack.model.purposes import GENERATED, SOURCES, is_spare
 from sizetrack.model.quantities import Sizes
 from sizetrack.model.report import HOST, Binary, File, Report, Size
 from sizetrack.model.siblings import Family, pattern_of
@@ -41,11 +41,22 @@ def post_other_files(ledger: Ledger, old: Report, new: Report) -> tuple[list[Fil
         return [], []
     pairing = pair_other_files(old.files, new.files)
     _post_pairs(ledger, pairing.pairs, FileTypes(old), FileTypes(new))
-    gone, copies_gone = find_copies(pairing.gone, (a for a, _ in pairing.pairs))
-    added, copies_added = find_copies(pairing.new, (b for _, b in pairing.pairs))
-    post_copies(ledger, copies_gone, -1)
-    post_copies(ledger, copies_added, 1)
-    return gone, added
+    gone = _without_copies(ledger, pairing.gone, [a for a, _ in pairing.pairs], -1)
+    return gone, _without_copies(ledger, pairing.new, [b for _, b in pairing.pairs], 1)
+
+
+def _without_copies(
+    ledger: Ledger, unpaired: list[File], paired: list[File], sign: int
+) -> list[File]:
+    """A copy that came or went with its original is told by its purpose, if it has one."""
+    unique, copies = find_copies(unpaired, paired)
+    staying = {file.path for file in paired}
+    for copy in copies:
+        if copy.original.path not in staying and is_spare(copy.file.path):
+            unique.append(copy.file)
+        else:
+            post_copies(ledger, [copy], sign)
+    return unique
 
 
 def _post_pairs(

@@ -10,7 +10,16 @@ from sizetrack.explain.theme import MOSTLY, NOTABLE, Theme
 from sizetrack.explain.words import forms
 from sizetrack.explain.words.finding import Finding
 from sizetrack.model.paths import TOP_LEVEL, python_of, stable_path
-from sizetrack.model.purposes import BUILT_DOCS, GENERATED, HEADERS, SOURCES, TESTS
+from sizetrack.model.purposes import (
+    BUILT_DOCS,
+    GENERATED,
+    HEADERS,
+    SOURCES,
+    TESTS,
+    is_spare,
+    load_purposes,
+    purpose_of,
+)
 from sizetrack.model.report import is_library
 from sizetrack.model.siblings import Family
 from sizetrack.text import common_start, natural_key
@@ -172,7 +181,11 @@ def _files_of(theme: Theme, account: Account) -> Finding:
     if family and are_builds and not other_families and (len(paths) == 1 or "*" in account.subject):
         return _with_bytes(theme, _siblings(family, paths), account)
     if len(paths) <= 2:
-        remark = forms.IS_GENERATED() if account.subject == GENERATED else None
+        purpose = purpose_of(paths[0])[0]
+        if account.subject == GENERATED:
+            remark = forms.IS_GENERATED()
+        elif len(paths) == 1 and is_spare(paths[0]):
+            remark = forms.AMONG(purpose=load_purposes()[purpose].one)
         return _with_bytes(theme, [*map(names.short, paths)], account, remark)
     what = forms.COUNTED(count=len(paths), what=_kind_of_files(account.subject))
     if not _is_folder(account.subject) and (folder := _common_folder(paths)).count("/") > 1:

@@ -95,6 +95,8 @@ def _what_moved(theme: Theme, is_library: bool) -> list[Finding]:
         found.append(forms.BY_SECTION(sections=sections, size=size))
     if movers.traces:
         found.append(forms.TRACES(names=_trace_list(movers.traces), delta=whole))
+        if opposed := movers.opposed_traces:
+            found.append(forms.OPPOSED_TRACES(names=_trace_list(opposed), delta=whole))
     return found
 
 

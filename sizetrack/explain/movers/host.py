@@ -91,10 +91,20 @@ class HostMovers:
     @cached_property
     def traces(self) -> list[Trace]:
         """Names that came into binaries that grew, or left those that shrank; commonest first."""
+        return self._traces(are_along=True)
+
+    @cached_property
+    def opposed_traces(self) -> list[Trace]:
+        """Those that went the other way."""
+        return self._traces(are_along=False)
+
+    def _traces(self, are_along: bool) -> list[Trace]:
         found: Counter[tuple[str, str]] = Counter()
         for group, delta in self._deltas.items():
             if delta * self.account.change.installed > 0 and self._have_traces(group):
-                here, there = (group.new, group.old) if delta > 0 else (group.old, group.new)
+                here, there = (
+                    (group.new, group.old) if (delta > 0) == are_along else (group.old, group.new)
+                )
                 absent = _traces_of(here).keys() - _traces_of(there).keys() - _called_by(here)
                 if not any(kind == GENERATOR for _, kind in _traces_of(there)):
                     absent -= {key for key in absent if key[1] == GENERATOR}  # never looked for
