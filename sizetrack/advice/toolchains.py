@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Sequence
 
+from sizetrack.model.paths import is_extension
 from sizetrack.model.report import Binary, Detail, Report
 
 RUST, GO, MSVC, C = "Rust", "Go", "MSVC", "C"
@@ -32,6 +33,7 @@ _EXCLUDES = {
     "uv": "[tool.uv.build-backend]\nwheel-exclude",
 }
 _MOST_GLOBS = 12
+_MINGW = {".eh_frame", ".xdata", ".CRT"}  # sections that MSVC merges into others
 
 
 def backend_of(report: Report) -> str:
@@ -55,13 +57,20 @@ def language_of(binary: Binary, backend: str) -> str:
         is_rust = rust * 4 > sum(n.bytes for n in detail.namespaces)
     if is_rust or (backend == "maturin" and not binary.facts.bundled):
         return RUST
-    is_gnu = any("GCC" in name for name in binary.facts.compilers) or ".eh_frame" in binary.sections
+    is_gnu = any("GCC" in name for name in binary.facts.compilers) or not _MINGW.isdisjoint(
+        binary.sections
+    )
     return MSVC if binary.format == "pe" and not is_gnu else C
 
 
 def excluding(backend: str, folders: Sequence[str], names: Sequence[str]) -> str:
     """`folders` are paths that end in a slash, and `names` globs for a file's name."""
-    folders, names = folders[:_MOST_GLOBS], names[:_MOST_GLOBS]
+    more = len(folders[_MOST_GLOBS:]) + len(names[_MOST_GLOBS:])
+    lines = _excluding(backend, folders[:_MOST_GLOBS], names[:_MOST_GLOBS])
+    return f"{lines}\n# and {more:,} more" if more else lines
+
+
+def _excluding(backend: str, folders: Sequence[str], names: Sequence[str]) -> str:
     # Most backends match from the project's root, where a package may lie under src/.
     globs = [*(f"**/{folder}**" for folder in folders), *(f"**/{name}" for name in names)]
     if backend in _EXCLUDES:
@@ -99,7 +108,9 @@ def stripping(binary: Binary, backend: str) -> str:
     if backend == "scikit-build-core":
         lines = 'cmake.build-type = "Release"\ninstall.strip = true'
         return f"In pyproject.toml:\n[tool.scikit-build]\n{lines}"
-    return with_flags(backend, ["-g0"], ["-Wl,-x,-S" if binary.format == "macho" else "-s"])
+    return _with_flags(
+        binary, backend, ["-g0"], ["-Wl,-x,-S" if binary.format == "macho" else "-s"]
+    )
 
 
 def optimising(binary: Binary, backend: str) -> str:
@@ -111,13 +122,15 @@ def optimising(binary: Binary, backend: str) -> str:
     if language == GO:
         return ""
     if language == MSVC:
-        return with_flags(backend, ["/O1", "/GL", "/Gw"], ["/LTCG", "/OPT:REF", "/OPT:ICF"])
+        return _with_flags(
+            binary, backend, ["/O1", "/GL", "/Gw"], ["/LTCG", "/OPT:REF", "/OPT:ICF"]
+        )
     flags = ["-Os", "-flto", "-fvisibility=hidden", "-ffunction-sections", "-fdata-sections"]
     unused = "-Wl,-dead_strip" if binary.format == "macho" else "-Wl,--gc-sections"
-    return with_flags(backend, flags, ["-flto", unused])
+    return _with_flags(binary, backend, flags, ["-flto", unused])
 
 
-def with_flags(backend: str, to_compile: list[str], to_link: list[str]) -> str:
+def _with_flags(binary: Binary, backend: str, to_compile: list[str], to_link: list[str]) -> str:
     compiling, linking = " ".join(to_compile), " ".join(to_link)
     if backend in ("scikit-build-core", "CMake"):
         lines = f"add_compile_options({compiling})\nadd_link_options({linking})"
@@ -128,7 +141,7 @@ def with_flags(backend: str, to_compile: list[str], to_link: list[str]) -> str:
             f"add_project_arguments({to_compile}, language: ['c', 'cpp'])\n"
             f"add_project_link_arguments({to_link}, language: ['c', 'cpp'])"
         )
-    if backend == "setuptools":
+    if backend == "setuptools" and is_extension(binary.path):
         lines = f"extra_compile_args={_listed(to_compile)},\nextra_link_args={_listed(to_link)},"
         return f"In setup.py, in each Extension:\n{lines}"
     return f"Compile with {compiling} and link with {linking}."

@@ -25,7 +25,9 @@ _NAME_RULES = [
     (re.compile(r"(?<=64)(_[0-9]+)+(?=\.dll$)"), ""),
 ]
 _WEB_ASSET = re.compile(r"\.([cm]?js|css|map|wasm|woff2?|ttf|svg)$")
-_HEX_HASH = re.compile(r"(^|[-._])(?=[0-9]{0,63}[a-f])[0-9a-f]{8,64}(?=\.)")
+_HEX_HASH = re.compile(
+    r"(^|[-._])(?=[0-9]{0,63}[a-f])[0-9a-f]{8,64}(?=\.)|\.(?=[a-f]{0,5}[0-9])[0-9a-f]{6,7}(?=\.)"
+)
 _BUNDLER_HASH = re.compile(
     rf"{_HEX_HASH.pattern}|([-.](?=[\w-]{{0,7}}[0-9A-Z])[\w-]{{8}}){{1,4}}(?=\.)"
 )

@@ -230,7 +230,7 @@ def test_gpu_code_in_two_libraries_can_ship_once():
     ],
 )
 def test_stripping_is_given_in_the_toolchains_own_file(generator, line):
-    assert line in remedies({"p/a.so": library(debug=9000)} | made_by(generator))["strip"].how
+    assert line in remedies({f"p/a.{TAG}": library(debug=9000)} | made_by(generator))["strip"].how
 
 
 def test_a_binary_tells_its_own_language_whatever_packed_it():
@@ -326,3 +326,24 @@ def test_a_library_that_a_stripped_binary_has_come_to_need_moved_out():
     old = library(host={"openblas_get_config": 90_000})
     new = library(host={"more": 200_000}, stripped=True, needed=["libopenblas.so.0"])
     assert "OpenBLAS (-90.0 kB) moved out" in diff({"p/a.so": old}, {"p/a.so": new}).summary
+
+
+def test_libraries_outside_the_package_can_go_unless_an_extension_comes_to_need_them():
+    files = BASE | {
+        "lib/libsdk.dylib": library(host={"sdk": 90_000}, needed=["libbase.dylib"]),
+        "lib/libbase.dylib": library(host={"base": 90_000}),
+    }
+    alone, linked = ({f"p/e.{TAG}": library(needed=n)} for n in ([], ["libsdk.dylib"]))
+    assert "2 libraries" in remedies(files | alone)["drop_unlinked_libraries"].text
+    assert "drop_unlinked_libraries" not in remedies(files | linked).keys() | remedies(files).keys()
+
+
+def test_a_go_programs_largest_modules_are_named_in_gos_terms():
+    found = remedies({"p/tool": go_program({"example.org/big/x.F": 9000, "runtime.main": 900})})
+    assert "example.org/big (9.00 kB)" in found["fewer_dependencies"].text
+    assert "go mod why" in found["fewer_dependencies"].how
+
+
+def test_thousands_of_tiny_files_could_be_fewer():
+    tiny = {f"p/made/m{n}.py": b"pass" for n in range(1000)}
+    assert "1,000 in p/made/" in remedies(tiny)["fewer_files"].text

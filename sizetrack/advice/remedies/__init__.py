@@ -29,6 +29,7 @@ REMEDIES: list[Callable[[Anatomy], Iterator[Option]]] = [
     kernels.instantiate_once,
     kernels.drop_relocatable_code,
     libraries.unlink_libraries,
+    libraries.drop_unlinked_libraries,
     libraries.ship_fewer_siblings,
     host.strip,
     host.remove_padding,
@@ -46,4 +47,6 @@ SUGGESTIONS: list[Callable[[Anatomy], Iterator[Suggestion]]] = [
     host.try_optimising,
     host.try_nanobind,
     repeats.try_cython_utility,
+    libraries.try_fewer_dependencies,
+    files.try_fewer_files,
 ]

@@ -1,13 +1,17 @@
-"""Files that a build holds more than once."""
+"""Files that a build holds more than once, or in too many pieces."""
 
+from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
-from sizetrack.advice.options import Anatomy, Harm, Option
+from sizetrack.advice.options import Anatomy, Harm, Option, Suggestion
 from sizetrack.explain.pairing.files import MIN_COPY_BYTES
 from sizetrack.model.grouping import grouped
-from sizetrack.model.paths import is_extension, python_of, stable_path
+from sizetrack.model.paths import folder_of, is_extension, python_of, stable_path
 from sizetrack.model.report import Binary, File
+from sizetrack.sizes import format_size
 from sizetrack.text import count_of
+
+_MUCH_OVERHEAD, _MANY_FILES = 0.1, 1000
 
 
 def remove_duplicates(build: Anatomy) -> Iterator[Option]:
@@ -58,6 +62,20 @@ def remove_twins(build: Anatomy) -> Iterator[Option]:
             "Link everything against one copy before auditwheel repair. A second hash in a name "
             "means that a library from an already repaired wheel was bundled again.",
             "Whatever needs a removed name must be linked against the one that stays.",
+        )
+
+
+def try_fewer_files(build: Anatomy) -> Iterator[Suggestion]:
+    report = build.report
+    is_much = report.overhead_bytes >= report.download_bytes * _MUCH_OVERHEAD
+    if report.archive == "zip" and is_much and len(build.files) >= _MANY_FILES:
+        folder, count = Counter(folder_of(file.path) for file in build.files).most_common(1)[0]
+        yield Suggestion(
+            "fewer_files",
+            f"Merge small files, such as the {count:,} in {folder}. The archive's own headers are "
+            f"{format_size(report.overhead_bytes)} of the download.",
+            "Where they are generated, generate one module or one data file instead.",
+            "Each file is compressed by itself, so they also pack better together. Paths change.",
         )
 
 

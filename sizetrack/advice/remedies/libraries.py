@@ -4,17 +4,24 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 
-from sizetrack.advice.options import Anatomy, Harm, Option
+from sizetrack.advice.options import Anatomy, Harm, Option, Suggestion
 from sizetrack.advice.portions import removing
+from sizetrack.advice.toolchains import GO, RUST, excluding, language_of
 from sizetrack.model.code_index import CodeIndex
 from sizetrack.model.gpus.losses import Rebuilt
 from sizetrack.model.gpus.modules import Loadable, Module
-from sizetrack.model.paths import stable_name
+from sizetrack.model.paths import is_extension, stable_name
 from sizetrack.model.report import Binary, is_library
+from sizetrack.model.rust import STANDARD_LIBRARY
 from sizetrack.model.siblings import Family, find_families, variant_of
 from sizetrack.model.signatures import load_signatures
+from sizetrack.sizes import format_size
 from sizetrack.text import count_of, join_words, natural_key
 
+_FEWER = {
+    GO: "Ask `go mod why -m MODULE` what needs each, and drop that import or tag it out.",
+    RUST: "In Cargo.toml, for each dependency:\ndefault-features = false",
+}
 _DRIVER = "CUDA driver"
 _MOVED = "The bytes move to a dependency: users still download them, but only once."
 # Leaving out a library that no known package provides is seldom worth it for less than this.
@@ -54,6 +61,58 @@ def unlink_libraries(build: Anatomy) -> Iterator[Option]:
             _MOVED,
             estimate=True,  # host code without a telling name is not counted
         )
+
+
+def drop_unlinked_libraries(build: Anatomy) -> Iterator[Option]:
+    """Those that lie outside every package, and that no extension needs, even by way of others."""
+    binaries = build.report.binaries
+    packages = {f.path.partition("/")[0] for f in build.files if f.path.endswith(".py")}
+    spare = [
+        binary
+        for binary in binaries
+        if (binary.facts.soname or binary.name.endswith((".dll", ".dylib")))
+        and not (is_extension(binary.path) or binary.facts.bundled)
+        and "/" in binary.path
+        and binary.path.partition("/")[0] not in packages
+    ]
+    while True:
+        paths = {binary.path for binary in spare}
+        needed = build.needed_by(binary for binary in binaries if binary.path not in paths)
+        unneeded = [b for b in spare if needed.isdisjoint((b.name, b.facts.soname.split("/")[-1]))]
+        if len(unneeded) == len(spare):
+            break
+        spare = unneeded
+    if spare and any(is_extension(binary.path) for binary in binaries):
+        yield Option(
+            "drop_unlinked_libraries",
+            "",
+            build.leaving_out(spare),
+            Harm.UNPLANNED,
+            f"Leave out {count_of(len(spare), 'library', 'libraries')} that no extension links; "
+            f"the largest is {spare[0].path}.",
+            excluding(build.backend, [], [binary.name for binary in spare]),
+            "Keep any that is loaded by name, or that users link their own programs against.",
+        )
+
+
+def try_fewer_dependencies(build: Anatomy) -> Iterator[Suggestion]:
+    """Of the largest binary that is written in Go or Rust, where its modules can be told apart."""
+    for binary in sorted(build.own_binaries, key=lambda binary: -binary.bytes)[:1]:
+        language = language_of(binary, build.backend)
+        parts = [
+            f"{each.name} ({format_size(each.bytes)})"
+            for each in (binary.detail.namespaces if binary.detail else ())
+            if (each.language == "go" and "." in each.name)
+            or (each.language == "rust" and each.name != STANDARD_LIBRARY)
+        ]
+        if language in _FEWER and parts:
+            yield Suggestion(
+                "fewer_dependencies",
+                f"Build {binary.name} without the dependencies that it does not use. "
+                f"Its largest parts are {join_words(parts[:4])}.",
+                _FEWER[language],
+                "Which of them it can do without cannot be told from the binary.",
+            )
 
 
 def ship_fewer_siblings(build: Anatomy) -> Iterator[Option]:

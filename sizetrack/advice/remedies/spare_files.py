@@ -1,5 +1,6 @@
 """Files that an installation can do without, by what they are for."""
 
+import fnmatch
 import re
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -141,7 +142,8 @@ def _globs(
 ) -> tuple[list[str], list[str]]:
     """Folders and names, the largest first. None takes a file for another purpose with it."""
     going = {file.path for file in files}
-    staying = [file.path for file in build.files if file.path not in going]
+    others = (file.path for file in build.files if not purpose_of(file.path)[1])
+    staying = {path.rpartition("/")[2] for path in others if path not in going}
     used = {file.path for file in of_purpose} - going
     folders, names = [], []
     for (folder, name), alike in sorted(
@@ -149,7 +151,7 @@ def _globs(
     ):
         if folder and not any(path.startswith(folder) for path in used):
             folders.append(folder)
-        elif name and not any(path.endswith(name[1:]) for path in staying):
+        elif name and not fnmatch.filter(staying, name):
             names.append(name)
         else:
             names += [f.path.rpartition("/")[2] for f in sorted(alike, key=lambda f: -f.bytes)]
@@ -157,7 +159,9 @@ def _globs(
 
 
 def _glob_of(file: File) -> tuple[str, str]:
-    if folder := purpose_of(file.path)[1]:
-        return folder, ""
+    purpose, folder = purpose_of(file.path)
     name = file.path.rpartition("/")[2]
-    return "", f"*.{name.partition('.')[2] if python_of(name) else name.rpartition('.')[2]}"
+    if folder or python_of(name):
+        return folder, "" if folder else f"*.{name.partition('.')[2]}"
+    globs = load_purposes()[purpose].names if purpose else []
+    return "", next((glob for glob in globs if fnmatch.fnmatchcase(name, glob)), "")

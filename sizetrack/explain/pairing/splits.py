@@ -53,13 +53,13 @@ def _gave_code(donor: Binary, successor: Binary, part: Binary, code: CodeIndex) 
     shrinkage = _code_bytes(donor) - _code_bytes(successor)
     lost = {n: size for n, size in code.sizes(donor).items() if n not in code.names(successor)}
     moved = sum(size for name, size in lost.items() if name in code.names(part))
-    if moved:
-        return shrinkage > 0 and moved >= _MOVED_SHARE * min(
-            sum(lost.values()), sum(code.sizes(part).values())
-        )
-    # With no exported name to go by, the sizes must agree.
+    named = min(sum(lost.values()), sum(code.sizes(part).values()))
+    if shrinkage > 0 and moved and moved >= named * _MOVED_SHARE:
+        return True
+    # Where few names are left to go by, the sizes must agree.
     is_much = shrinkage >= max(_code_bytes(donor), _code_bytes(part)) * SAME_CODE
-    return donor.facts.stripped and is_much and len(lost) < ENOUGH_NAMES
+    is_unrefuted = moved > 0 or min(len(lost), len(code.names(part))) < ENOUGH_NAMES
+    return is_much and is_unrefuted and (donor.facts.stripped or part.facts.stripped)
 
 
 def _code_bytes(binary: Binary) -> int:
