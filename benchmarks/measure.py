@@ -22,11 +22,11 @@ ROUNDS = 5
 LARGE = [("torch", "1.7.0", "3.8"), ("torch", "2.14.1", "3.11"), ("mxnet-cu102", "1.7.0", "3.8")]
 
 
-def beside_unzip(wheel, report, rounds=ROUNDS):
+def beside_unzip(wheel, report):
     command = [*SIZETRACK, "measure", wheel, "--json"]
     pairs = [
         [timed(each, watch=False)[0] for each in (["unzip", "-tq", wheel], command)]
-        for _ in range(rounds)
+        for _ in range(ROUNDS)
     ]
     unzip, ours = map(statistics.median, zip(*pairs, strict=True))
     ratios = sorted(second / first for first, second in pairs)
@@ -95,8 +95,7 @@ def main(folder):
             beside_unzip(wheel, folder / "report")
         return
     for name, version, python in LARGE:
-        rounds = 3 * ROUNDS if name == "torch" else ROUNDS
-        beside_unzip(real_wheel(name, version, python), folder / f"{name}-{version}.json", rounds)
+        beside_unzip(real_wheel(name, version, python), folder / f"{name}-{version}.json")
     (folder / "small.whl").write_bytes(demo_wheel())
     print(f"a small wheel: {median_seconds('measure', folder / 'small.whl', '--json'):.2f} s")
     saved = [folder / f"torch-{version}.json" for version in ("1.13.1", "2.0.0")]

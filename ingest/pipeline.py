@@ -9,11 +9,12 @@ from contextlib import closing
 
 from django.db.models import Q, QuerySet
 
-from ingest.alerts.delivery import note_default_slack
+from ingest.alerts.destinations import note_default_slack
 from ingest.intake import polling
 from ingest.intake.outlines import queue_jumps
 from ingest.judging import causes, health, plans, waiting
 from ingest.judging.announce import announce
+from ingest.judging.digest import send_digest_if_due
 from ingest.judging.drift import check_drift
 from ingest.judging.retiring import retire_stopped
 from ingest.judging.reviewing import review_changed
@@ -88,6 +89,7 @@ def settle(project: Project) -> None:
     retire_stopped(project)
     judge_and_announce(project)  # without a retired series, an incident may have recovered
     causes.explain_the_rest(project)
+    send_digest_if_due(project)
 
 
 def unsettled() -> QuerySet[Project]:

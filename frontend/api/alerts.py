@@ -17,12 +17,12 @@ from frontend.api.lists import DeliveryFilter, IncidentFilter, RuleFilter
 from frontend.api.projects import METHODS
 from frontend.api.records import DeliverySerializer, IncidentSerializer
 from frontend.api.schema import page_of
-from frontend.api.serializers import AcceptSerializer, RuleSerializer
+from frontend.api.serializers import AcceptSerializer, AssignSerializer, RuleSerializer
 from frontend.api.sources import ID
 from frontend.queries.incidents import incidents, spreadsheet
 from frontend.spreadsheets import csv_response
 from ingest.alerts.resending import dismiss, resend
-from ingest.judging.incidents import accept
+from ingest.judging.incidents import accept, assign
 from ingest.judging.replay import Firing, replay
 from ingest.models import Delivery, Incident, Rule
 from ingest.pipeline import rules_changed
@@ -77,6 +77,14 @@ class Incidents(viewsets.ReadOnlyModelViewSet[Incident]):
         if request.accepted_renderer.format != "csv":
             return super().list(request)
         return csv_response("incidents", *spreadsheet(self.filter_queryset(self.get_queryset())))
+
+    @extend_schema(request=AssignSerializer)
+    def partial_update(self, request: Request, pk: str) -> Response:
+        """Set its owner, or the link to its ticket."""
+        incident, form = self.get_object(), AssignSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        assign(incident, form.validated_data.get("owner"), form.validated_data.get("ticket"))
+        return Response(self.get_serializer(incident).data)
 
     @extend_schema(request=AcceptSerializer)
     @action(["POST"], True)

@@ -11,6 +11,7 @@ from frontend.queries.incidents import CHANGE
 from ingest.models import (
     Build,
     Delivery,
+    Destination,
     Incident,
     OutlinedFile,
     Project,
@@ -165,6 +166,14 @@ class DeliveryFilter(_InProject):
     class Meta:
         model = Delivery
         fields = ["state", "destination"]
+
+
+class DestinationFilter(_InProject):
+    ordering = Ordering(fields=["id", "name"])
+
+    class Meta:
+        model = Destination
+        fields = ["kind", "name"]
 
 
 class TokenFilter(_InProject):

@@ -30,8 +30,11 @@ from frontend.queries.variants import SideBySide, side_by_side
 from frontend.queries.view import View
 from frontend.spreadsheets import csv_response
 from ingest.alerts.delivery import send_test
+from ingest.alerts.destinations import destinations_of
+from ingest.alerts.message import Message
 from ingest.intake import polling, pushes
 from ingest.intake.tracking import add_default_rules, ensure_project
+from ingest.judging.digest import digest_of
 from ingest.judging.readiness import readiness
 from ingest.judging.verdicts import judge
 from ingest.models import Project
@@ -43,6 +46,7 @@ from sizetrack.model.verdicts import Readiness, Verdict
 from sizetrack.sizes import format_size
 
 METHODS = ["get", "post", "patch", "delete", "head", "options"]
+TEST_RESULTS = {"type": "object", "additionalProperties": {"type": "string"}}
 
 _BUILD = {"$ref": "#/components/schemas/Build"}
 _PUSHED = {
@@ -55,7 +59,7 @@ _UPLOADED = {"type": "object", "properties": {"build": _BUILD, "status_url": {"t
 class Projects(viewsets.ModelViewSet[Project]):
     """A project is addressed by its name, or else by its id."""
 
-    queryset = Project.objects.order_by("id")
+    queryset = Project.objects.prefetch_related("destinations").order_by("id")
     serializer_class = ProjectSerializer
     filterset_class = ProjectFilter
     lookup_field = "name"
@@ -91,7 +95,7 @@ class Projects(viewsets.ModelViewSet[Project]):
 
     @extend_schema(
         request=DestinationsSerializer,
-        responses={200: {"type": "object", "additionalProperties": {"type": "string"}}},
+        responses={200: TEST_RESULTS},
     )
     @action(["POST"], True, "test-message")
     def test_message(self, request: Request, name: str) -> Response:
@@ -101,7 +105,14 @@ class Projects(viewsets.ModelViewSet[Project]):
         """
         form = DestinationsSerializer(self.get_object(), _typed(request), partial=True)
         form.is_valid(raise_exception=True)
-        return Response(send_test(form.draft))
+        chosen = {each.name: each for each in destinations_of(form.draft)} | form.typed
+        return Response(send_test(form.draft, [each for each in chosen.values() if each.url]))
+
+    @extend_schema(responses={200: document(Message)})
+    @action(["GET"], True)
+    def digest(self, request: Request, name: str) -> Response:
+        """The weekly digest, as it would be sent now."""
+        return Response(digest_of(self.get_object()))
 
     @extend_schema(
         parameters=[parameters.ChartQuery],

@@ -140,6 +140,7 @@ class IncidentSerializer(serializers.ModelSerializer[Incident]):
             *("variants", "spared", "last_good", "first_bad", "summary", "causes", "hits"),
             *("opened_at", "recovered_at", "accepted_at", "accepted_by", "accepted_reason"),
             *("reason", "reason_text", "announcements", "plan", "suspects", "suspects_note"),
+            *("owner", "ticket"),
         ]
 
     @cached_property

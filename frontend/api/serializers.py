@@ -3,11 +3,13 @@
 from copy import copy
 from typing import Any
 
+from django.core.exceptions import ValidationError
 from drf_spectacular.utils import OpenApiExample, extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
 
+from ingest.alerts.destinations import destinations_of, first_of
 from ingest.intake.listing.presets import PRESETS
-from ingest.models import Project, Rule, Source, Token
+from ingest.models import Destination, Project, Rule, Source, Token
 from ingest.models.projects import Channel
 from sizetrack.errors import SizetrackError
 from sizetrack.model.limits import LIMITS
@@ -15,12 +17,24 @@ from sizetrack.remote.listing.conda import channel_location
 from sizetrack.sizes import parse_size, require_unit
 
 _FIXED = ["project", "kind"]
+# A project's own fields for the destinations that are named after their kind.
+_SHORTHAND = {
+    "slack_webhook": ("slack", "url"),
+    "webhook_url": ("webhook", "url"),
+    "webhook_secret": ("webhook", "secret"),
+}
 _REMOTE_KINDS = [Source.Kind.INDEX, Source.Kind.LINKS, Source.Kind.CONDA]
 
 
 def _names(**kwargs: Any) -> serializers.ListField:
     return serializers.ListField(
         child=serializers.CharField(max_length=100), max_length=100, required=False, **kwargs
+    )
+
+
+def _secret(length: int, text: str) -> serializers.CharField:
+    return serializers.CharField(
+        max_length=length, required=False, allow_blank=True, write_only=True, help_text=text
     )
 
 
@@ -54,25 +68,83 @@ class _Cleaned(serializers.ModelSerializer[Any]):
         return {
             name: getattr(self.draft, name)
             for name, field in self.fields.items()
-            if not field.read_only
+            if not field.read_only and name not in _SHORTHAND
         }
 
 
 @_example("A project", {"name": "cupy", "repository": "https://github.com/cupy/cupy"})
 class ProjectSerializer(_Cleaned):
-    destinations = serializers.ListField(child=serializers.CharField(), read_only=True)
+    destinations = serializers.SerializerMethodField(help_text="Their names.")
+    slack_webhook = _secret(1000, "The address of the destination `slack`; empty removes it.")
+    webhook_url = _secret(1000, "Likewise, of the destination `webhook`.")
+    webhook_secret = _secret(200, "Its secret.")
 
     class Meta:
         model = Project
-        secrets = ["slack_webhook", "webhook_url", "webhook_secret"]
-        fields = ["id", "name", "repository", "signatures", "destinations", *secrets]
-        extra_kwargs = {name: {"write_only": True} for name in secrets}
+        fields = ["id", "name", "repository", "signatures", "digest", "destinations", *_SHORTHAND]
+
+    def get_destinations(self, project: Project) -> list[str]:
+        return [each.name for each in destinations_of(project)]
+
+    def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
+        self.typed: dict[str, Destination] = {}
+        for name in _SHORTHAND.keys() & attrs.keys():
+            kind, field = _SHORTHAND[name]
+            self.typed.setdefault(kind, first_of(self.instance or Project(), kind))
+            setattr(self.typed[kind], field, attrs.pop(name))
+        for kind, destination in self.typed.items():
+            try:
+                if destination.url:
+                    destination.clean()
+            except ValidationError as error:
+                names = {field: name for name, (of, field) in _SHORTHAND.items() if of == kind}
+                raise ValidationError(
+                    {names[k]: v for k, v in error.message_dict.items()}
+                ) from None
+        return super().validate(attrs)
+
+    def save(self, **kwargs: Any) -> Project:
+        project: Project = super().save(**kwargs)
+        for destination in self.typed.values():
+            destination.project = project
+            if destination.url:
+                destination.save()
+            elif destination.pk:
+                destination.delete()
+        return project
 
 
-class DestinationsSerializer(_Cleaned):
+class DestinationsSerializer(ProjectSerializer):
     class Meta:
         model = Project
-        fields = ProjectSerializer.Meta.secrets
+        fields = list(_SHORTHAND)
+
+
+@_example(
+    "A channel",
+    {"project": "cupy", "kind": "slack", "url": "https://hooks.example/T0", "variants": ["cu12*"]},
+)
+class DestinationSerializer(_Cleaned):
+    project = serializers.SlugRelatedField("name", queryset=Project.objects.all())
+    variants = _names(help_text="Globs; empty for all.")
+    kinds = _names(help_text="Kinds of rule, or `digest`; empty for all.")
+    text = serializers.CharField(read_only=True)
+
+    class Meta:
+        model = Destination
+        fields = ["id", "project", "name", "kind", "text", "url", "secret", "variants", "kinds"]
+        extra_kwargs = {
+            "url": {"write_only": True},
+            "secret": {"write_only": True},
+            "name": {"required": False},
+        }
+        validators: list[Any] = []  # its `clean` says so in plainer words
+
+
+@_example("An owner", {"owner": "release team", "ticket": "https://tracker.example/123"})
+class AssignSerializer(serializers.Serializer[Any]):
+    owner = serializers.CharField(max_length=200, required=False, allow_blank=True)
+    ticket = serializers.CharField(max_length=500, required=False, allow_blank=True)
 
 
 @_example(
@@ -153,6 +225,8 @@ class TrackSerializer(serializers.Serializer[Any]):
 class RuleSerializer(_Cleaned):
     project = serializers.SlugRelatedField("name", queryset=Project.objects.all())
     variants = _names(help_text="Globs; empty for all.")
+    files = _names(help_text="Globs for its files' names, of which `!` leaves one out.")
+    archs = _names(help_text="For an arch rule: those that a build needs to ship.")
     min_bytes = SizeField(required=False, allow_null=True)
     text = serializers.CharField(read_only=True)
 
@@ -161,7 +235,10 @@ class RuleSerializer(_Cleaned):
         fields = [
             *("id", "project", "kind", "text", "enabled", "variants", "size", "binary"),
             *("min_bytes", "min_percent", "limit", "warn_percent", "days", "builds"),
+            *("files", "archs", "from_budgets"),
         ]
+
+        read_only_fields = ["from_budgets"]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("limit", "").strip().lower() in LIMITS or attrs.get("binary"):

@@ -2,7 +2,7 @@ from django.urls import path
 from drf_spectacular.views import SpectacularAPIView, SpectacularSwaggerSplitView
 from rest_framework.routers import DefaultRouter
 
-from frontend.api import alerts, builds, outlines, projects, series, sources, tokens
+from frontend.api import alerts, builds, destinations, outlines, projects, series, sources, tokens
 
 router = DefaultRouter()
 router.include_format_suffixes = False
@@ -10,6 +10,7 @@ router.register("projects", projects.Projects)
 router.register("sources", sources.Sources)
 router.register("rules", alerts.Rules)
 router.register("incidents", alerts.Incidents)
+router.register("destinations", destinations.Destinations)
 router.register("deliveries", alerts.Deliveries)
 router.register("series", series.SeriesList)
 router.register("builds", builds.Builds)

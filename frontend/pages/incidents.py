@@ -101,7 +101,7 @@ def _why_unannounced(incident: Incident) -> str:
     if incident.news_at:
         return "not yet; the message waits for the rest of that night's builds"
     if incident.told:
-        return "the project had no Slack webhook or other destination"
+        return "the project had no Slack webhook or other destination that takes it"
     if EVENT_KINDS[incident.kind].is_quiet:
         return "a drop is only recorded"
     return "it had ended before a message was due"

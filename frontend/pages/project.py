@@ -93,6 +93,7 @@ def _figures(selection: Selection, view: View, rows: Any) -> Table:
 
 def _jumps(selection: Selection, view: View, jumps: list[Jump], everything: bool) -> Table:
     lines, rows = _lines(selection), []
+    has_owners = any(jump.owner or jump.ticket for jump in jumps)
     for jump in jumps if everything else jumps[:_MOST_JUMPS]:
         query: dict[str, object] = {"old": jump.old, "new": jump.new, "size": view.size}
         deltas = [jump.delta]
@@ -100,12 +101,14 @@ def _jumps(selection: Selection, view: View, jumps: list[Jump], everything: bool
             query["binary"] = view.binary
             deltas.append(jump.build_delta)
         link = Link(jump.cause or "Explain this jump", f"{reverse('compare')}?{urlencode(query)}")
-        rows.append([jump.version, lines[jump.series], *deltas, link])
+        owner = Link(jump.owner or "Ticket", jump.ticket) if jump.ticket else jump.owner
+        rows.append([jump.version, lines[jump.series], *deltas, link, *[owner] * has_owners])
     sizes = [_size_title(view), "Whole build"] if view.binary else [_size_title(view)]
     columns = [
         *(Column("Version"), Column("Variant")),
         *(Column(title, "delta") for title in sizes),
         Column("Largest cause", "prose"),
+        *[Column("Owner")] * has_owners,
     ]
     note = (
         f"The newest {len(rows)} of {len(jumps):,}; the CSV has all." if jumps[len(rows) :] else ""

@@ -1,14 +1,15 @@
 """Settings, for signed-in staff. Their forms write through the API."""
 
-from django.conf import settings
 from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 
 from frontend.pages.base import find_project, page, show
 from frontend.queries.series import measured_series
+from ingest.alerts.destinations import destinations_of
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Token
+from ingest.models.destinations import TOPICS
 from ingest.storage import retention
 from ingest.storage.store import lost_with
 from sizetrack.model.limits import LIMITS
@@ -41,7 +42,8 @@ def project_settings(request: HttpRequest, name: str) -> HttpResponse:
         "blank_rules": [(Rule(kind=k.name, **k.settings), k.settings) for k in RULE_KINDS.values()],
         "all_series": measured_series().filter(project=project).order_by("id"),
         "limits": LIMITS.values(),
-        "has_default_slack": bool(settings.SLACK_WEBHOOK_SECRET),
+        "destinations": [*destinations_of(project), *project.destinations.filter(url="")],
+        "topics": TOPICS,
     }
     return show(request, "project_settings", context)
 

@@ -39,5 +39,10 @@ def spreadsheet(found: QuerySet[Incident]) -> tuple[list[str], list[list[object]
     }
     for incident, series in pairs.values_list("incident", "series").distinct():
         hit[incident].append(labels[series])
-    rows = found.prefetch_related(None).annotate(moved=CHANGE).values_list(*fields, "moved")
-    return [*fields, "change_bytes", "series"], [[*row, "; ".join(hit[row[0]])] for row in rows]
+    rows = (
+        found.prefetch_related(None)
+        .annotate(moved=CHANGE)
+        .values_list(*fields, "moved", "owner", "ticket")
+    )
+    headers = [*fields, "change_bytes", "series", "owner", "ticket"]
+    return headers, [[*row[:-2], "; ".join(hit[row[0]]), *row[-2:]] for row in rows]

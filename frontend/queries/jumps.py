@@ -27,6 +27,8 @@ class Jump(Struct, frozen=True):
     cause: str
     version: str = ""
     build_delta: int = 0
+    owner: str = ""  # of its incident
+    ticket: str = ""
 
 
 class Marked(Struct, frozen=True):
@@ -34,6 +36,8 @@ class Marked(Struct, frozen=True):
     old: int
     new: int
     cause: str
+    owner: str = ""
+    ticket: str = ""
 
 
 def marked_steps(shown: list[Series], view: View) -> list[Marked]:
@@ -47,13 +51,14 @@ def marked_steps(shown: list[Series], view: View) -> list[Marked]:
     of_footprints = Q(incident__size="footprint")
     hits = hits.filter(of_footprints if view.size == "footprint" else ~of_footprints)
     hits = hits.order_by("-until", "id")
-    steps = {}
-    for pk, good, bad, cause in hits.exclude(good=None).values_list(
-        "series", "good", "bad", "cause"
+    steps: dict[int, Marked] = {}
+    for pk, good, bad, cause, *assigned in hits.exclude(good=None).values_list(
+        "series", "good", "bad", "cause", "incident__owner", "incident__ticket"
     ):
         text = cause.get(view.measure, "")
         text = f"In the whole build: {text}" if view.binary and text else text
-        steps[bad] = Marked(series[pk], good, bad, text)
+        if any(assigned) or bad not in steps or not (steps[bad].owner or steps[bad].ticket):
+            steps[bad] = Marked(series[pk], good, bad, text, *assigned)
     for pk, old, new, version in hits.exclude(recovered_by=None).values_list(
         "series", Subquery(before_recovery), "recovered_by", "bad__version"
     ):
@@ -79,6 +84,15 @@ def jumps_of(steps: list[Marked], view: View) -> list[Jump]:
             deltas = {"delta": new.shown - old.shown, "build_delta": new[-1] - old[-1]}
             sides = step.series.pk, step.old, step.new
             jumps.append(
-                Jump(*sides, x, new.shown, cause=step.cause, version=new.version, **deltas)
+                Jump(
+                    *sides,
+                    x,
+                    new.shown,
+                    cause=step.cause,
+                    version=new.version,
+                    owner=step.owner,
+                    ticket=step.ticket,
+                    **deltas,
+                )
             )
     return sorted(jumps, key=lambda jump: builds[jump.new].position, reverse=True)

@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
 
 import msgspec
 from django.conf import settings
@@ -11,13 +11,14 @@ from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from ingest.alerts import slack, webhook
+from ingest.alerts.destinations import DEFAULT, SLACK, destinations_of
 from ingest.alerts.message import Message, sample_message
 from ingest.alerts.outcome import Outcome
-from ingest.models import Announcement, Delivery, Project
+from ingest.models import Announcement, Delivery, Destination, Project
 from ingest.queues import Claim, Queue
 from sizetrack.errors import SizetrackError
 
-_SENDERS: dict[str, Callable[[Delivery, Message, str], Outcome]] = {
+_SENDERS: dict[str, Callable[[int, Message, Destination], Outcome]] = {
     "slack": slack.send,
     "webhook": webhook.send,
 }
@@ -27,15 +28,9 @@ _RECORDING_SECONDS, _RECORDING_PAUSE = 600, 0.1
 log = logging.getLogger(__name__)
 
 
-def enqueue(project: Project, message: Message) -> list[Delivery]:
+def enqueue(project: Project, message: Message, to: Iterable[Destination]) -> list[Delivery]:
     document = msgspec.to_builtins(message)
-    names = [*project.destinations]
-    if (
-        "slack" not in names
-        and Project.objects.filter(pk=project.pk, uses_default_slack=True).exists()
-    ):
-        names.append("slack")
-    deliveries = [project.deliveries.create(destination=name, message=document) for name in names]
+    deliveries = [project.deliveries.create(destination=e.name, message=document) for e in to]
     Announcement.objects.bulk_create(
         Announcement(delivery=delivery, incident_id=mention.id)
         for delivery in deliveries
@@ -44,19 +39,13 @@ def enqueue(project: Project, message: Message) -> list[Delivery]:
     return deliveries
 
 
-def note_default_slack(project: Project) -> None:
-    """So that a `sync` from a shell without the server's variables loses no message."""
-    if settings.SLACK_WEBHOOK_SECRET and not project.uses_default_slack:
-        Project.objects.filter(pk=project.pk).update(uses_default_slack=True)
-
-
 def _next_in_line() -> QuerySet[Delivery]:
     """The oldest pending message of each destination: a recovery must not overtake its alert."""
     pending = Delivery.objects.filter(state=Delivery.State.PENDING)
     if not settings.SLACK_WEBHOOK_SECRET:  # these wait for a process that has it
-        pending = pending.exclude(
-            destination="slack", project__slack_webhook="", project__uses_default_slack=True
-        )
+        with_own = Destination.objects.filter(kind=SLACK).exclude(url="").values("project")
+        waiting = Project.objects.filter(uses_default_slack=True).exclude(pk__in=with_own)
+        pending = pending.exclude(destination=DEFAULT, project__in=waiting)
     oldest = pending.values("project", "destination").annotate(first=Min("id")).values("first")
     return pending.filter(pk__in=oldest).select_related("project").order_by("id")
 
@@ -75,9 +64,11 @@ def deliver_due(project: Project | None = None) -> bool:
 def _attempt(claim: Claim[Delivery]) -> str:
     delivery = claim.row
     outcome = Outcome("failed", "The destination was removed before the message was sent.")
-    if url := delivery.project.destinations.get(delivery.destination):
-        message = msgspec.convert(delivery.message, Message)
-        outcome = _SENDERS[delivery.destination](delivery, message, url)
+    for each in destinations_of(delivery.project):
+        if each.name == delivery.destination:
+            message = msgspec.convert(delivery.message, Message)
+            outcome = _SENDERS[each.kind](delivery.pk, message, each)
+            break
     if outcome.result == "sent":
         _record_as_sent(claim)
     else:
@@ -102,11 +93,8 @@ def _record_as_sent(claim: Claim[Delivery]) -> None:
             time.sleep(_RECORDING_PAUSE)
 
 
-def send_test(project: Project) -> dict[str, str]:
+def send_test(project: Project, to: Sequence[Destination]) -> dict[str, str]:
     """Tried once and not recorded. Returns each destination's error, empty if it arrived."""
-    if not project.destinations:
+    if not to:
         raise SizetrackError(f"{project.name} has no Slack webhook or other destination.")
-    return {
-        name: _SENDERS[name](Delivery(pk=0, project=project), sample_message(project), url).error
-        for name, url in project.destinations.items()
-    }
+    return {each.name: _SENDERS[each.kind](0, sample_message(project), each).error for each in to}

@@ -11,6 +11,10 @@ def home() -> str:
     return f"{settings.BASE_URL or _DEFAULT_BASE}/"
 
 
+def project(name: str) -> str:
+    return f"{home()}projects/{name}/"
+
+
 def build(pk: int) -> str:
     return f"{home()}builds/{pk}/"
 

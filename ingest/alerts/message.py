@@ -15,6 +15,8 @@ class Mention(Struct, frozen=True):
     rule: str
     url: str
     reason: str = ""  # why it is in that state
+    owner: str = ""
+    ticket: str = ""
 
 
 class BuildSize(Struct, frozen=True):
@@ -25,7 +27,7 @@ class BuildSize(Struct, frozen=True):
 
 
 class Message(Struct, frozen=True):
-    event: str  # opened, recovered or test
+    event: str  # opened, recovered, digest or test
     project: str
     title: str
     url: str
@@ -44,6 +46,7 @@ class Message(Struct, frozen=True):
     series_labels: list[str] = []
     suspects: list[Suspect] = []
     other_sizes: dict[str, str] = {}  # by name, how the download or installed size moved with it
+    sections: dict[str, list[str]] = {}  # of a digest: its lines, by their heading
 
 
 def sample_message(project: Project) -> Message:

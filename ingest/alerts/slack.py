@@ -7,18 +7,21 @@ from urllib.parse import quote
 
 from ingest.alerts.message import BuildSize, Mention, Message
 from ingest.alerts.outcome import Outcome, post
-from ingest.models import Delivery
+from ingest.models import Destination
+from ingest.models.incidents import assignment_of
+from sizetrack.model.grouping import batches
 from sizetrack.sizes import format_move, format_size
 from sizetrack.text import count_of, join_words
 
 _HEADER, _SECTION, _FIELD, _URL, _TEXT = 150, 3000, 2000, 3000, 12_000
 _PREFIXES = {"recovered": "Recovered: ", "slowed": "Cleared: ", "flapping": "Flapping: "}
+_RUN = 2000  # characters of a long list that share a section
 _LINK = 950  # three share a section
 _IN_ADDRESS = "%/:?#[]@!$&'()*+,;=~"
 
 
-def send(delivery: Delivery, message: Message, url: str) -> Outcome:
-    body = payload(message)
+def send(delivery: int, message: Message, to: Destination) -> Outcome:
+    body, url = payload(message), to.url
     reply = post(url, json.dumps(body).encode(), {})
     if reply.status == 400:  # our blocks are wrong; the plain text stands alone
         reply = post(url, json.dumps({"text": body["text"], "mrkdwn": False}).encode(), {})
@@ -86,7 +89,9 @@ def _fields(message: Message) -> dict[str, str]:
     if message.headroom:
         fields["Headroom"] = "; ".join(message.headroom)
     if message.incidents:
-        fields["Rule"] = message.incidents[0].rule
+        first = message.incidents[0]
+        fields["Rule"] = first.rule
+        fields |= {k: v for k, v in (("Owner", first.owner), ("Ticket", first.ticket)) if v}
     return fields
 
 
@@ -96,6 +101,9 @@ def _build(point: BuildSize) -> str:
 
 def _sections(message: Message) -> list[str]:
     sections = []
+    for title, rows in message.sections.items():
+        runs = batches((f"• {row[:500]}" for row in rows), lambda row: len(escape(row)), _RUN)
+        sections += ["\n".join(run if number else [title, *run]) for number, run in enumerate(runs)]
     if message.causes:
         sections.append("\n".join(["Why", *(f"• {cause[:700]}" for cause in message.causes)]))
     if message.suspects:
@@ -114,7 +122,7 @@ def _sections(message: Message) -> list[str]:
 
 def _also(mention: Mention) -> str:
     prefix = _PREFIXES.get(mention.reason or mention.state, "")
-    return prefix + mention.title[:300]
+    return f"{prefix}{mention.title[:300]} {assignment_of(mention.owner, mention.ticket)}".strip()
 
 
 def _plain(text: str, limit: int) -> dict[str, Any]:

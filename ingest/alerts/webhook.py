@@ -1,4 +1,4 @@
-"""A message as plain JSON, signed with the project's secret."""
+"""A message as plain JSON, signed with the destination's secret."""
 
 import hashlib
 import hmac
@@ -8,18 +8,18 @@ import msgspec
 
 from ingest.alerts.message import Message
 from ingest.alerts.outcome import Outcome, post
-from ingest.models import Delivery
+from ingest.models import Destination
 
 
-def send(delivery: Delivery, message: Message, url: str) -> Outcome:
+def send(delivery: int, message: Message, to: Destination) -> Outcome:
     body = msgspec.json.encode(message)
     timestamp = str(int(time.time()))
-    secret = delivery.project.webhook_secret.encode()
+    secret = to.secret.encode()
     signature = hmac.new(secret, f"{timestamp}.".encode() + body, hashlib.sha256).hexdigest()
     headers = {
-        "X-Sizetrack-Delivery": str(delivery.pk),
+        "X-Sizetrack-Delivery": str(delivery),
         "X-Sizetrack-Timestamp": timestamp,
         "X-Sizetrack-Signature": f"sha256={signature}",
     }
-    reply = post(url, body, headers)
+    reply = post(to.url, body, headers)
     return Outcome("sent") if 200 <= reply.status < 300 else reply.failure("The webhook")

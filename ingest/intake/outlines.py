@@ -151,7 +151,7 @@ def _sides(line: Sequence[OutlinedFile], rules: Iterable[Rule]) -> Iterator[Outl
 
 def _is_step(rule: Rule, old: OutlinedFile, new: OutlinedFile) -> bool:
     step = rule.settings
-    return rule.covers(new.series.variant) and any(
+    return rule.covers(new.series) and any(
         step.is_step(*(getattr(side, f"{gauge.quantity}_bytes") for side in (old, new)))
         for gauge in step.gauges
     )

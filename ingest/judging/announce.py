@@ -1,12 +1,13 @@
 """Turn incidents with news into deliveries, in the transaction that marks them told."""
 
 from ingest.alerts.delivery import enqueue
+from ingest.alerts.destinations import takers
 from ingest.judging.incidents import load_cases
 from ingest.judging.messages import Bulletin, compose
-from ingest.models import Incident, Project
+from ingest.models import Destination, Incident, Project
 from sizetrack.model.quantities import MEASURES
 from sizetrack.watch.life import topic_due
-from sizetrack.watch.rules import EVENT_KINDS
+from sizetrack.watch.rules import EVENT_KINDS, RULE_KINDS
 
 
 def announce(project: Project) -> None:
@@ -22,7 +23,19 @@ def announce(project: Project) -> None:
             Incident.objects.filter(pk=incident.pk).update(told=told, news_at=None)
         for bundle in _bundles(bulletins):
             bundle.sort(key=lambda i: (i.topic == "recovered", EVENT_KINDS[i.incident.kind].rank))
-            enqueue(project, compose(project, bundle))
+            enqueue(project, compose(project, bundle), _concerned(project, bundle))
+
+
+def _concerned(project: Project, bundle: list[Bulletin]) -> list[Destination]:
+    """By all the variants that an incident has hit, so that its end goes where its start went."""
+    found: dict[str, Destination] = {}
+    for each in bundle:
+        variants, incident = {event.series.variant for event in each.case.events}, each.incident
+        kinds = [
+            name for name, kind in RULE_KINDS.items() if EVENT_KINDS[incident.kind] in kind.events
+        ]
+        found |= {taker.name: taker for taker in takers(project, variants, kinds)}
+    return list(found.values())
 
 
 def _awaits_causes(incident: Incident) -> bool:

@@ -26,8 +26,7 @@ def check_drift(project: Project) -> None:
     with project.locked():
         rules = [rule for rule in enabled_rules(project.pk) if rule.size == Rule.Size.FOOTPRINT]
         for resolution in unjudged.select_related("build__series").order_by("id"):
-            variant = resolution.build.series.variant
-            _judge(resolution, [rule for rule in rules if rule.covers(variant)])
+            _judge(resolution, [rule for rule in rules if rule.covers(resolution.build.series)])
         latest = set(latest_releases(project.pk))
         for incident in standing:
             _end_if_over(incident, latest, rules)

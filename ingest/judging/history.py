@@ -28,7 +28,7 @@ def enabled_rules(project_id: int) -> list[Rule]:
 
 def rules_for(series: Series, rules: Iterable[Rule]) -> list[Settings]:
     mine = (rule for rule in rules if rule.project_id == series.project_id)
-    covering = (rule for rule in mine if rule.covers(series.variant))
+    covering = (rule for rule in mine if rule.covers(series))
     return [r.settings for r in covering if series.is_under_pypi_limit or not r.only_on_pypi]
 
 

@@ -11,7 +11,9 @@ from ingest.judging.history import load_points
 from ingest.judging.hits import columns_of, load_events
 from ingest.judging.holdings import STORED
 from ingest.models import Build, Hit, Incident, Rule, Series
+from ingest.models.projects import require_public_address
 from sizetrack.errors import SizetrackError
+from sizetrack.text import clean
 from sizetrack.watch.events import Event
 from sizetrack.watch.joining import LATE_DAYS, case_to_join
 from sizetrack.watch.life import REASONS, SETTLE_DAYS, Case, lead_of, reason_of, topic_due
@@ -147,3 +149,15 @@ def _what_stopped(incident: Incident) -> str:
         [series.facets for series in nightlies.filter(pk__in=stopped)],
         [series.facets for series in nightlies.filter(retired_at=None).exclude(pk__in=stopped)],
     )
+
+
+def assign(incident: Incident, owner: str | None, ticket: str | None) -> None:
+    """None leaves one as it is, and an empty text clears it."""
+    given = {"owner": owner, "ticket": ticket}
+    values = {name: clean(text).strip() for name, text in given.items() if text is not None}
+    for name, value in values.items():
+        setattr(incident, name, value)
+    incident.clean_fields([f.name for f in Incident._meta.fields if f.name not in values])
+    require_public_address("ticket", incident.ticket)
+    with incident.project.locked():
+        incident.save(update_fields=list(values))

@@ -92,7 +92,7 @@ def compose(project: Project, bulletins: list[Bulletin]) -> Message:
 def _mention(incident: Incident) -> Mention:
     url = links.incident(incident.pk)
     texts = incident.kind, incident.state, incident.title, incident.rule_text
-    return Mention(incident.pk, *texts, url, incident.reason)
+    return Mention(incident.pk, *texts, url, incident.reason, incident.owner, incident.ticket)
 
 
 def _resumed(incident: Incident) -> str:

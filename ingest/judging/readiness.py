@@ -129,6 +129,7 @@ def _row(build: Build, rules: list[Rule], nightly: FromNightly | None) -> ReadyB
         acceptance, measuring = judgement.acceptance, judgement.measuring
         rooms, incidents = [room for _, room in ruling.rooms], _incidents(ruling)
         problems = _problems(ruling, incidents)
+        problems += [f"lacks a required arch. {c.text}" for c in ruling.demands if not c.passed]
     else:
         acceptance, measuring = acceptance_of(build), build.state != Build.State.FAILED
         outcome = "passed" if acceptance else "unjudged"

@@ -71,7 +71,10 @@ def judgement_of(build: Build, rules: list[Rule]) -> Judgement:
     )
     is_proposal = build.candidate and not is_about_to_ship(build.filename)
     against = next(iter(before), None)
-    ruling = rule_on(Gate(settings), subject, against, troubles, needs.unknowns, is_proposal)
+    archs = [
+        arch for rule in rules if rule.archs and rule.covers(build.series) for arch in rule.archs
+    ]
+    ruling = rule_on(Gate(settings, archs), subject, against, troubles, needs.unknowns, is_proposal)
     return Judgement(ruling, baseline, needs.measuring, acceptance_of(build))
 
 

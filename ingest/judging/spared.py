@@ -46,7 +46,8 @@ def _unmoved(incident: Incident, all_series: list[Series], measured: Measured) -
         good, bad = measured.get((series.pk, lead.since)), measured.get((series.pk, lead.until))
         if good and bad and (series.project_id, series.package, series.channel) == line:
             if EVENT_KINDS[incident.kind].spares(event, good, bad):
-                stood.add(series.variant)
+                is_watched = not incident.rule or incident.rule.covers(series)
+                stood |= {series.variant} if is_watched else set()
             else:
                 moved.add(series.variant)
-    return {name for name in stood - moved if not incident.rule or incident.rule.covers(name)}
+    return stood - moved

@@ -71,4 +71,8 @@ def _findings(ruling: Ruling, build: Build) -> list[RuleResult]:
         findings.append(
             RuleResult("ceiling", rule.id, True, text, next(filter(None, incidents), None))
         )
-    return findings
+    return findings + [
+        RuleResult(check.name, 0, True, check.text, None)
+        for check in ruling.demands
+        if not check.passed
+    ]

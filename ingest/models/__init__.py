@@ -1,6 +1,7 @@
 from ingest.models.access import Token
 from ingest.models.builds import Breakdown, Build, Series
 from ingest.models.content import BuildBlob, SharedBlob, UploadChunk
+from ingest.models.destinations import Destination
 from ingest.models.footprints import Drift, Resolution
 from ingest.models.incidents import Announcement, Delivery, Hit, Incident
 from ingest.models.outlines import OutlinedFile
@@ -13,6 +14,7 @@ __all__ = [
     "Build",
     "BuildBlob",
     "Delivery",
+    "Destination",
     "Drift",
     "Hit",
     "Incident",

@@ -1,6 +1,7 @@
 """Series, builds, and the small breakdowns that charts read."""
 
 from datetime import date
+from functools import cached_property
 
 from django.db import models
 from django.utils import timezone
@@ -41,6 +42,12 @@ class Series(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["project", *SERIES_KEY], name="one_series")]
+
+    @cached_property
+    def newest_filename(self) -> str:
+        built = self.builds.order_by("-id").values_list("filename", flat=True).first()
+        listed = built or self.outlines.order_by("-id").values_list("path", flat=True).first()
+        return (listed or "").rpartition("/")[2]
 
     @property
     def track(self) -> Track:

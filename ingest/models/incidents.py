@@ -21,6 +21,10 @@ def incident_kinds() -> list[tuple[str, str]]:
     return [(name, name.replace("_", " ").title()) for name in EVENT_KINDS]
 
 
+def assignment_of(owner: str, ticket: str) -> str:
+    return " ".join(filter(None, (owner and f"Owner: {owner}.", ticket and f"Ticket: {ticket}")))
+
+
 class IncidentQuerySet(models.QuerySet["Incident"]):
     def open_work(self) -> "IncidentQuerySet":
         """What every count of open incidents counts. History asks nothing of anybody."""
@@ -62,6 +66,8 @@ class Incident(models.Model):
     accepted_at = models.DateTimeField(null=True)  # by a person
     accepted_by = models.CharField(max_length=200, blank=True)
     accepted_reason = models.TextField(blank=True)
+    owner = models.CharField(max_length=200, blank=True)
+    ticket = models.CharField(max_length=500, blank=True)  # an address
 
     objects = IncidentQuerySet.as_manager()
 
@@ -90,7 +96,11 @@ class Incident(models.Model):
     @property
     def is_fixed(self) -> bool:
         """Whether people have seen its figures."""
-        return bool(self.told or self.accepted_at)
+        return bool(self.told or self.accepted_at or self.owner or self.ticket)
+
+    @property
+    def assignment(self) -> str:
+        return assignment_of(self.owner, self.ticket)
 
     @property
     def standing(self) -> str:
@@ -164,7 +174,7 @@ class Delivery(QueuedRow):
         DISMISSED = "dismissed"
 
     project = models.ForeignKey(Project, models.CASCADE, related_name="deliveries")
-    destination = models.CharField(max_length=10)
+    destination = models.CharField(max_length=60)  # its name
     message = models.JSONField()
     state = models.CharField(max_length=10, choices=State, default=State.PENDING, db_index=True)
     due_at = models.DateTimeField(null=True, default=timezone.now)

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from math import ceil
+from urllib.parse import urlsplit
 
-from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator, RegexValidator
 from django.db import models, transaction
@@ -35,29 +35,29 @@ def invalid_field(field: str) -> Iterator[None]:
         raise ValidationError({field: str(error)}) from None
 
 
+def require_public_address(field: str, address: str) -> None:
+    try:
+        if address:
+            host_of(address)
+    except SizetrackError:  # its message would quote the address, which may hold a secret
+        raise ValidationError({field: "This is not an http or https address."}) from None
+    if urlsplit(address).username or (field == "repository" and address != redact(address)):
+        raise ValidationError({field: "Give the plain address: it is shown to all."})
+
+
 class Project(models.Model):
     name = models.CharField(max_length=100, unique=True, validators=[validate_name])
     repository = models.CharField(max_length=500, blank=True)
     clone = models.CharField(max_length=1000, blank=True)  # a path; set on the command line only
     signatures = models.TextField(max_length=100_000, blank=True)
-    slack_webhook = models.CharField(max_length=1000, blank=True)
     # Its messages go to SIZETRACK_SLACK_WEBHOOK_URL, which the process in hand may lack.
     uses_default_slack = models.BooleanField(default=False)
-    webhook_url = models.CharField(max_length=1000, blank=True)
-    webhook_secret = models.CharField(max_length=200, blank=True)
+    digest = models.BooleanField(default=False)  # sent weekly
+    digest_at = models.DateTimeField(null=True, blank=True)
     created_at = models.DateTimeField(default=timezone.now)
 
     def clean(self) -> None:
-        for field in ("repository", "slack_webhook", "webhook_url"):
-            try:
-                if address := getattr(self, field):
-                    host_of(address)
-            except SizetrackError:  # its message would quote the address, which is the secret
-                raise ValidationError({field: "This is not an http or https address."}) from None
-        if self.repository != redact(self.repository):
-            raise ValidationError({"repository": "Give the plain address: it is shown to all."})
-        if self.webhook_url and not self.webhook_secret:
-            raise ValidationError({"webhook_secret": "A webhook needs a secret to sign with."})
+        require_public_address("repository", self.repository)
         with invalid_field("signatures"):
             load_signatures(self.signatures)
 
@@ -67,11 +67,6 @@ class Project(models.Model):
         with transaction.atomic():
             list(Project.objects.select_for_update(no_key=True).filter(pk=self.pk).values("pk"))
             yield
-
-    @property
-    def destinations(self) -> dict[str, str]:
-        slack = self.slack_webhook or settings.SLACK_WEBHOOK_SECRET
-        return {k: url for k, url in (("slack", slack), ("webhook", self.webhook_url)) if url}
 
 
 class Channel(models.TextChoices):

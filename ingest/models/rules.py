@@ -1,7 +1,8 @@
 """What a project watches for."""
 
+import re
 from fnmatch import fnmatchcase
-from typing import cast
+from typing import TYPE_CHECKING, cast
 
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -9,13 +10,18 @@ from django.db import models
 
 from ingest.models.fields import KindField
 from ingest.models.projects import Project, invalid_field
+from sizetrack.model.archs import parse_archs
 from sizetrack.model.limits import LIMITS, parse_limit
 from sizetrack.model.quantities import Quantity
 from sizetrack.sizes import require_unit
 from sizetrack.text import join_words
+from sizetrack.watch.budgets import selects
 from sizetrack.watch.events import Settings
 from sizetrack.watch.points import Gauge
 from sizetrack.watch.rules import RULE_KINDS
+
+if TYPE_CHECKING:
+    from ingest.models.builds import Series
 
 _THRESHOLDS = ("min_bytes", "min_percent")
 _ALL_SETTINGS = (*_THRESHOLDS, "limit", "warn_percent", "days", "builds")
@@ -27,6 +33,12 @@ def rule_kinds() -> list[tuple[str, str]]:
 
 def _between(low: int, high: int) -> list[MinValueValidator | MaxValueValidator]:
     return [MinValueValidator(low), MaxValueValidator(high)]
+
+
+def covers_variant(globs: list[str], variant: str) -> bool:
+    """`cpu` covers its flavours, such as `cpu-mkl`."""
+    names = (variant, variant.partition("-")[0])
+    return not globs or any(fnmatchcase(name, glob) for glob in globs for name in names)
 
 
 class Rule(models.Model):
@@ -42,6 +54,9 @@ class Rule(models.Model):
     enabled = models.BooleanField(default=True)
     only_on_pypi = models.BooleanField(default=False)  # see ingest.judging.pypi
     variants = models.JSONField(default=list, blank=True)  # globs; empty for all
+    files = models.JSONField(default=list, blank=True)  # likewise, for names; `!` leaves one out
+    from_budgets = models.BooleanField(default=False)  # `rule --from` made it, and may remove it
+    archs = models.JSONField(default=list, blank=True)  # that the gate requires
     size = models.CharField(max_length=10, choices=Size, blank=True)
     binary = models.CharField(max_length=255, blank=True)  # a glob; empty for the largest
     min_bytes = models.BigIntegerField(null=True, blank=True, validators=_between(0, 2**50))
@@ -69,6 +84,10 @@ class Rule(models.Model):
         for name, problem in kind.required.items():
             if getattr(self, name) in (None, ""):
                 raise ValidationError({name: problem})
+        if self.archs and self.kind != "arch":
+            raise ValidationError({"archs": f"A {self.kind} rule has no such setting."})
+        with invalid_field("archs"):
+            self.archs = list(parse_archs(self.archs))
         if self.size == self.Size.BOTH and not kind.watches_both_sizes:
             raise ValidationError({"size": f"A {self.kind} rule watches one size."})
         if self.binary and self.size not in ("", self.Size.BINARY):
@@ -97,10 +116,14 @@ class Rule(models.Model):
         follows = self.binary or self.limit.strip().lower() in LIMITS
         return "" if follows or self.size == self.default_size else self.size
 
-    def covers(self, variant: str) -> bool:
-        """`cpu` covers its flavours, such as `cpu-mkl`."""
-        names = (variant, variant.partition("-")[0])
-        return not self.variants or any(fnmatchcase(n, g) for g in self.variants for n in names)
+    def covers(self, series: "Series") -> bool:
+        """By its variant, and by the name of its newest file."""
+        if not covers_variant(self.variants, series.variant):
+            return False
+        wanted = [glob for glob in self.files if not glob.startswith("!")]
+        left_out = [glob[1:] for glob in self.files if glob.startswith("!")]
+        name = series.newest_filename if self.files else ""
+        return (not wanted or selects(wanted, name)) and not selects(left_out, name)
 
     @property
     def settings(self) -> Settings:
@@ -125,4 +148,7 @@ class Rule(models.Model):
         text = RULE_KINDS[self.kind].text(self.settings)
         if self.only_on_pypi:
             text += ", for packages on PyPI that have never been past it"
-        return f"{text} (in {join_words(self.variants)})" if self.variants else text
+        if self.archs:
+            text += f"; a build needs {join_words(self.archs)} to ship"
+        where = [*self.variants, *(re.sub("^!", "not ", glob) for glob in self.files)]
+        return f"{text} (in {join_words(where)})" if where else text

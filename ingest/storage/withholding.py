@@ -6,13 +6,12 @@ from typing import Any, Literal
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 
-from ingest.models import Project, Source, Token
+from ingest.models import Destination, Source, Token
 from sizetrack.remote.net.addresses import is_url, redact
 
 # A token is long and random, so its hash gives nothing away. A password's hash can be guessed at.
 Keeps = Literal["secrets", "accounts", "nothing"]
 
-_BLANKED = ("slack_webhook", "webhook_url", "webhook_secret")
 _CONDA_TOKEN = re.compile(r"(?<=^/t/)[^/]+(?=/)")
 
 
@@ -23,6 +22,8 @@ def exported(label: str, row: dict[str, Any], keeps: Keeps) -> dict[str, Any] | 
     is_account = label in ("auth.user", "ingest.token")
     if label == "ingest.repodata" or (is_account and keeps == "nothing"):
         return None
+    if label == "ingest.destination":
+        return row | {"url": "", "secret": ""}
     return {name: _without_secret(name, value) for name, value in row.items()}
 
 
@@ -35,12 +36,12 @@ def to_set_again(keeps: Keeps) -> list[str]:
     ]
     if keeps == "nothing" and Token.objects.filter(revoked_at=None).exists():
         steps.append("The API tokens: `sizetrack token NAME`.")
-    for project in Project.objects.order_by("id"):
-        notify = f"sizetrack notify {project.name}"
-        if project.slack_webhook:
-            steps.append(f"The Slack address of {project.name}: `{notify} --slack URL`.")
-        if project.webhook_url:
-            steps.append(f"The webhook of {project.name}: `{notify} --webhook URL --secret S`.")
+    for each in Destination.objects.select_related("project"):
+        what, secret = ("Slack address", "") if each.kind == "slack" else ("webhook", " --secret S")
+        command = (
+            f"sizetrack notify {each.project.name} --{each.kind} URL{secret} --name {each.name}"
+        )
+        steps.append(f"The {what} of {each.project.name}: `{command}`.")
     for source in Source.objects.select_related("project").order_by("id"):
         if source.location != _without_secret("location", source.location):
             command = f"sizetrack source {source.project.name} {source.pk} --location URL"
@@ -49,8 +50,6 @@ def to_set_again(keeps: Keeps) -> list[str]:
 
 
 def _without_secret(name: str, value: Any) -> Any:
-    if name in _BLANKED:
-        return ""
     if name == "password":
         return UNUSABLE_PASSWORD_PREFIX
     if name in ("location", "url") and is_url(value):

@@ -27,6 +27,14 @@ FILE_COMMANDS = {
     "ready": "say whether a version may ship",
     "cache": "show or clear the cache of reports and outlines",
 }
+_JOBS = {
+    "Start here": "diff measure advise check serve",
+    "Look further, and shrink": "history footprint slim",
+    "Watch builds": "track sync project source series rule notify",
+    "Decide on a release": "push ready incident",
+    "Run a server": "user token worker beat migrate manage",
+    "Look after its data": "export import remeasure thin cache",
+}
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -84,17 +92,31 @@ def _run(arguments: list[str]) -> int:
 def _parser(wanted: list[str]) -> argparse.ArgumentParser:
     """Only the `wanted` command is loaded: start-up is most of a small wheel's time."""
     parser = argparse.ArgumentParser(
-        prog="sizetrack", description="Say why a build grew, and what would shrink it."
+        prog="sizetrack",
+        usage="sizetrack COMMAND [--help] ...",
+        description="Say why a build grew, and what would shrink it.",
+        epilog=_by_job(),
+        formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("--version", action=_Version, nargs=0, help="print the version")
-    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    commands = parser.add_subparsers(
+        required=True, metavar="COMMAND", prog="sizetrack", help=argparse.SUPPRESS
+    )
     for name, summary in (FILE_COMMANDS | SERVICE_COMMANDS).items():
-        command = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        command = commands.add_parser(name, description=f"{summary.capitalize()}.")
         if name in wanted:
             module = import_module(f"sizetrack.cli.commands.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
     return parser
+
+
+def _by_job() -> str:
+    summaries = FILE_COMMANDS | SERVICE_COMMANDS
+    return "\n\n".join(
+        "\n".join([f"{job}:", *(f"  {name:<11}{summaries[name]}" for name in names.split())])
+        for job, names in _JOBS.items()
+    )
 
 
 class _Version(argparse.Action):

@@ -5,12 +5,14 @@ from argparse import Namespace
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import zip_longest
+from pathlib import Path
 
 from msgspec import structs
 
 from sizetrack.advice.advise import advise
 from sizetrack.cli.checks import FileVerdict, checks_of
-from sizetrack.cli.inputs import Input, Inputs, is_requirement, refuse_bare_name
+from sizetrack.cli.inputs import Input, Inputs, is_package_of, is_requirement, refuse_bare_name
+from sizetrack.cli.wheelhouse import its_like, wheels_in
 from sizetrack.errors import SizetrackError, UnreadableError
 from sizetrack.explain.compare import compare
 from sizetrack.explain.footprints import compare_installs
@@ -18,9 +20,10 @@ from sizetrack.model.archs import parse_archs
 from sizetrack.model.comparison import Comparison
 from sizetrack.model.footprint import Footprint
 from sizetrack.model.limits import parse_limit
-from sizetrack.model.quantities import MEASURES, Measure, Quantity
+from sizetrack.model.quantities import MEASURES, Measure, Quantity, Sizes
 from sizetrack.model.report import FOLDER, Report
 from sizetrack.sizes import parse_growth, require_unit
+from sizetrack.watch.budgets import LIMITED
 from sizetrack.watch.events import Settings
 from sizetrack.watch.gate.ruling import Gate, Ruling, Trouble, rule_on
 from sizetrack.watch.gate.unknowns import Subject, doubt_about
@@ -29,7 +32,6 @@ from sizetrack.watch.review import review
 from sizetrack.watch.rules import default_rules
 
 _MOST_REMEDIES = 5
-_LIMITED: tuple[Quantity, ...] = ("download", "installed", "binary", "footprint")
 
 
 class Checker:
@@ -41,21 +43,23 @@ class Checker:
         self._whole: bool = options.with_dependencies
         self._needs_footprints = self._whole or options.max_footprint is not None
         self._baselines: dict[str, Report] = {}  # by file name: each Python has its own
-        for name in options.files:
-            refuse_bare_name(name)
+        self._has_many = len(options.files) > 1
+        self._own_release = _own_release(self._baseline, options.files)
+        self._earlier = None if self._own_release else wheels_in(self._baseline or "-")
         refuse_bare_name(self._baseline, unless_package_of=options.files)
-        if self._baseline and not is_requirement(self._baseline):
+        is_one_file = self._baseline and not (self._own_release or is_requirement(self._baseline))
+        if is_one_file and self._earlier is None:
             self._baseline_report(*self._inputs.locate(self._baseline))  # fails before any check
 
     def check(self, name: str) -> FileVerdict:
-        given = self._inputs.locate(*filter(None, (name, self._baseline)))
+        given, lacking = self._with_baseline(name)
         reports = [self._inputs.report(given[0]), *map(self._baseline_report, given[1:])]
         footprints: Sequence[Footprint] = ()
         if self._needs_footprints:
             from sizetrack.cli.footprints import footprints_of  # only this needs the network
 
             footprints = footprints_of(self._inputs, given, reports)
-        report, ruling = reports[0], self._rule_on(reports, footprints)
+        report, ruling = reports[0], self._rule_on(reports, footprints, lacking)
         checks = checks_of(ruling, reports, self._ceilings, footprints, self._whole)
         has_causes = len(reports) > 1 and ruling.outcome == "failed"
         verdict = FileVerdict(
@@ -65,6 +69,9 @@ class Checker:
             checks=checks,
             unknowns=ruling.unknowns,
             comparison=_explained(reports, footprints) if has_causes else None,
+            sizes=self._sizes(reports, footprints, 0),
+            baseline="".join(each.filename for each in reports[1:]),
+            baseline_sizes=self._sizes(reports, footprints, 1) if reports[1:] else None,
         )
         own = [rule for rule, room in ruling.exceeded if room.applies_to != "footprint"]
         return (
@@ -73,12 +80,35 @@ class Checker:
             else verdict
         )
 
+    def _with_baseline(self, name: str) -> tuple[list[Input], list[str]]:
+        """Or with what is missing. One wheel's want of a baseline does not hide the others."""
+        baseline = self._own_release or self._baseline
+        if self._earlier is not None:
+            (given,) = self._inputs.locate(name)
+            if like := its_like(given.filename, self._earlier):
+                return [given, *self._inputs.locate(like)], []
+            return [given], [f"{baseline} has no wheel of this package, variant and platform."]
+        try:
+            return self._inputs.locate(*filter(None, (name, baseline))), []
+        except SizetrackError as error:
+            if not self._has_many:
+                raise
+            return self._inputs.locate(name), [f"It has no baseline: {error}"]
+
+    def _sizes(
+        self, reports: Sequence[Report], footprints: Sequence[Footprint], index: int
+    ) -> Sizes:
+        counted = footprints[index] if self._whole else reports[index]
+        return Sizes(counted.installed_bytes, counted.download_bytes)
+
     def _baseline_report(self, given: Input) -> Report:
         if given.filename not in self._baselines:
             self._baselines[given.filename] = self._inputs.report(given)
         return self._baselines[given.filename]
 
-    def _rule_on(self, reports: Sequence[Report], footprints: Sequence[Footprint]) -> Ruling:
+    def _rule_on(
+        self, reports: Sequence[Report], footprints: Sequence[Footprint], lacking: list[str]
+    ) -> Ruling:
         """The file comes first, and then its baseline if it has one."""
         is_folder = [report.archive == FOLDER for report in reports]
         if is_folder[0] and any(rule.gauge.quantity == "download" for rule in self._ceilings):
@@ -90,7 +120,7 @@ class Checker:
         events = review([build.point], self._gate.rules, past=[each.point for each in baseline])
         had = (arch for each in baseline for arch in each.point.archs)
         gate = replace(self._gate, may_lose=parse_archs(self._gate.may_lose, had))
-        return rule_on(gate, build, next(iter(baseline), None), [*map(Trouble, events)])
+        return rule_on(gate, build, next(iter(baseline), None), [*map(Trouble, events)], lacking)
 
     def _subject(
         self, report: Report, footprint: Footprint | None, mark: Mark, all_are_folders: bool
@@ -125,9 +155,23 @@ class Checker:
         return structs.replace(verdict, advice=advice.advice[:_MOST_REMEDIES], plan=advice.plan)
 
 
+def has_a_budget(options: Namespace) -> bool:
+    limits = (getattr(options, f"max_{name}") for name in (*LIMITED, "growth"))
+    archs = options.require_arch or options.allow_loss
+    return bool(options.baseline or archs) or any(limit is not None for limit in limits)
+
+
+def _own_release(baseline: str, files: Sequence[str]) -> str:
+    """In a checkout, the package's name is also that of the folder that holds its sources."""
+    is_sources = Path(baseline).is_dir() and is_package_of(baseline, files) and "/" not in baseline
+    are_wheels = all(name.lower().endswith(".whl") for name in files)
+    has_wheels = is_sources and any(Path(baseline).glob("*.whl"))
+    return f"{baseline}>=0" if is_sources and are_wheels and not has_wheels else ""
+
+
 def _ceilings_of(options: Namespace) -> list[Settings]:
     """Their ids are negative, apart from those of the default rules."""
-    typed = {quantity: getattr(options, f"max_{quantity}") for quantity in _LIMITED}
+    typed = {quantity: getattr(options, f"max_{quantity}") for quantity in LIMITED}
     limits = [
         parse_limit(require_unit(text), key) for key, text in typed.items() if text is not None
     ]
@@ -144,11 +188,6 @@ def _gate_of(options: Namespace, ceilings: list[Settings]) -> Gate:
     for option, is_given in (("--max-growth", growth), ("--allow-loss", may_lose)):
         if is_given and not options.baseline:
             raise SizetrackError(f"{option} needs --baseline, the build to compare with.")
-    if not (ceilings or archs or options.baseline):
-        raise SizetrackError(
-            "There is nothing to check: give --max-download, --max-installed, --max-binary, "
-            "--max-footprint, --require-arch or --baseline."
-        )
     replaced = ["step", "creep"] if growth else []
     replaced += ["ceiling"] if options.max_binary is not None else []
     rules = [rule for rule in default_rules() if rule.kind not in replaced]

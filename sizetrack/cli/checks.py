@@ -9,7 +9,7 @@ from sizetrack.advice.plan import Plan
 from sizetrack.model.comparison import Comparison
 from sizetrack.model.footprint import Footprint
 from sizetrack.model.limits import Headroom
-from sizetrack.model.quantities import QUANTITY_NAMES
+from sizetrack.model.quantities import QUANTITY_NAMES, Sizes
 from sizetrack.model.report import Report
 from sizetrack.model.verdicts import Check, Outcome
 from sizetrack.sizes import format_size
@@ -30,6 +30,9 @@ class FileVerdict(Struct, frozen=True):
     comparison: Comparison | None
     advice: list[Remedy] = []
     plan: Plan | None = None  # for the ceiling that it is furthest over
+    sizes: Sizes | None = None
+    baseline: str = ""  # its file name
+    baseline_sizes: Sizes | None = None
 
 
 def checks_of(

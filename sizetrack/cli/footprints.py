@@ -32,6 +32,11 @@ def footprints_of(
             day = each.day if on_their_days else indexes.as_of
             wanted = indexes.python, indexes.platform
             target = each.target or target_of(root.filename, day or date.today(), *wanted)
+            if each.target and not target.meets(root.requires_python):
+                raise UnreadableError(
+                    f"{root.filename} needs Python {root.requires_python}, so pip would not take "
+                    f"it for {target}. Name another version, or give --python."
+                )
             catalogue = Catalogue([indexes.places], target, day, late_pins=on_their_days)
             found.append(take_footprint(root, catalogue, reader, each.extras))
     except FetchError as error:

@@ -45,7 +45,8 @@ class Input:
 class Inputs:
     def __init__(self, options: Namespace, signatures: str = "", trials: bool = False) -> None:
         self._options = options
-        self.reader = ReportReader(read_signatures(options.signatures) or signatures, trials)
+        signatures = read_signatures(options.signatures) or signatures
+        self.reader = ReportReader(signatures, trials, getattr(options, "platform", ""))
 
     @cached_property
     def indexes(self) -> "Indexes":
@@ -87,12 +88,15 @@ def refuse_bare_name(name: str, unless_package_of: Sequence[str] = ()) -> None:
     """For a gate: a mistyped `dist` must not be taken for a stranger's package of that name."""
     if not (is_requirement(name) and re.fullmatch(r"[\w.-]+", name.strip())):
         return
-    own = {_package_named(Path(file).name) for file in unless_package_of}
-    if _package_named(name) not in own:
+    if not is_package_of(name, unless_package_of):
         raise SizetrackError(
             f"There is no file or folder {name}. For the package of that name, give a version: "
             f"{name}==1.0, or '{name}>=0' for its latest."
         )
+
+
+def is_package_of(name: str, files: Sequence[str]) -> bool:
+    return _package_named(name) in {_package_named(Path(file).name) for file in files}
 
 
 def _package_named(text: str) -> str:

@@ -28,6 +28,7 @@ _END_BYTES = 2**16
 class ReportReader:
     signatures: str = ""
     trials: bool = False
+    platform: str = ""
 
     def at(self, name: str) -> Report:
         path = Path(name)
@@ -84,6 +85,7 @@ class ReportReader:
             signatures=self.signatures,
             trials=self.trials,
             reuse=True,
+            platform=self.platform,
             progress=lambda share: bar.update(f"Measuring {filename}", share),
         )
 
@@ -93,7 +95,8 @@ class ReportReader:
         return next(filter(None, (cache.load(key, Report) for key in keys)), None)
 
     def _key(self, filename: str, sha256: str, trials: bool) -> tuple[object, ...]:
-        return "report", sha256, filename, self.signatures, trials
+        platform = "" if filename.endswith(".whl") else self.platform
+        return "report", sha256, filename, self.signatures, trials, platform
 
 
 def fetch(offer: "Offer", path: Path, bar: ProgressBar) -> None:

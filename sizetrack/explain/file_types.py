@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import cached_property
 
 from sizetrack.model.paths import python_of
-from sizetrack.model.purposes import ARCHIVES, DATA, OTHER_PYTHONS, purpose_of
+from sizetrack.model.purposes import ARCHIVES, DATA, DEBUG_FILES, OTHER_PYTHONS, purpose_of
 from sizetrack.model.report import Binary, File, Report
 
 EXTENSIONS = "extension modules"
@@ -29,6 +29,8 @@ class FileTypes:
     def of(self, file: File) -> str:
         """Empty for libraries, programs, Python's sources and whatever is unknown."""
         purpose = purpose_of(file.path)[0]
+        if purpose == DATA and suffix_of(file.path) == "pdb" and self._has_its_binary(file.path):
+            return DEBUG_FILES
         if not isinstance(file, Binary):
             return f".{suffix_of(file.path)} {DATA}" if purpose == DATA else purpose
         if file.format == "ar":
@@ -42,6 +44,15 @@ class FileTypes:
         sources = list(sources)
         generated = sum(file.bytes for file in sources if _stem(file.path) in self._compiled)
         return generated >= 0.9 * sum(file.bytes for file in sources)
+
+    def _has_its_binary(self, path: str) -> bool:
+        return not self._homes_of_symbols.isdisjoint(_stem(path).rpartition("/")[::2])
+
+    @cached_property
+    def _homes_of_symbols(self) -> set[str]:
+        """The folders and the names of its Windows binaries."""
+        paths = (b.path for b in self._report.binaries if b.name.endswith((".pyd", ".dll", ".exe")))
+        return {part for path in paths for part in _stem(path).rpartition("/")[::2]}
 
     @cached_property
     def _compiled(self) -> set[str]:

@@ -38,13 +38,15 @@ def measure_file(
     progress: Progress = lambda share: None,
     trials: bool = True,
     reuse: bool = False,
+    platform: str = "",
 ) -> Report:
     """Measure a wheel, zip, conda package, tarball, container image, folder or bare binary.
 
     `filename` names the build when the path does not; `signatures` is TOML that extends the
     table of known libraries. `trials` compress samples, from which `advise` learns what
     compression would save; a report that is only compared is seconds quicker without. With `reuse`,
-    a zip's large binaries are kept in the cache, and measured once.
+    a zip's large binaries are kept in the cache, and measured once. `platform` chooses among the
+    images of a container archive.
     Raises `UnreadableError` with one sentence on bad input.
     """
     is_folder = Path(path).is_dir()
@@ -54,7 +56,7 @@ def measure_file(
     except OSError as error:
         raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
     load_signatures(signatures)  # a mistake in them is refused before any work
-    job = Measuring(signatures, 0, trials, reuse and cache.limit() > 0, not is_folder)
+    job = Measuring(signatures, 0, trials, reuse and cache.limit() > 0, not is_folder, platform)
     try:
         if file is None:
             return _measure_folder(Path(path), name, job, progress)

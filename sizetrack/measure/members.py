@@ -52,6 +52,7 @@ class Measuring:
     trials: bool
     reuse: bool
     is_archive: bool  # a folder cannot be packed better
+    platform: str = ""  # of the container image that is wanted, where there are several
     scratch: str = ""
     advance: Callable[[int], object] = int  # is told of bytes that have been read
 

@@ -16,6 +16,8 @@ from sizetrack.measure.pool import tell
 
 def main() -> None:
     gc.set_threshold(500_000)  # a report is a million small objects without cycles
+    if sys.platform == "win32":  # there, loading NumPy hangs while a thread waits on the input
+        import_module("sizetrack.measure.binary")
     calls: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(calls,), daemon=True).start()
     try:

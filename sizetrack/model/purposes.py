@@ -14,6 +14,7 @@ OTHER_PYTHONS = "extensions for other Pythons"
 TESTS = "tests"
 HEADERS = "headers"
 BUILT_DOCS = "built docs"
+DEBUG_FILES = "debug symbol files"
 DATA = "data files"
 
 

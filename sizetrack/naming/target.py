@@ -160,8 +160,14 @@ def _minor_of(day: date) -> int:
 
 
 def _tags_of(filename: str) -> frozenset[tags.Tag]:
+    # A variant's label follows the three tags. A build tag starts with a digit, and precedes.
+    plain = re.sub(
+        r"^((?:[^-]+-){2}(?:[0-9][^-]*-)?[^-0-9][^-]*(?:-[^-]+){2})-[^-]+(?=\.whl$)",
+        r"\1",
+        filename,
+    )
     try:
-        return parse_wheel_filename(filename)[3]
+        return parse_wheel_filename(plain)[3]
     except InvalidWheelFilename:
         return frozenset()
 

@@ -13,13 +13,13 @@ def test_a_test_message_goes_to_the_typed_address_and_a_failure_looks_like_one(p
     page.goto("/projects/long/settings/")
     form = page.locator("#alerts form.fields")
     for address, outcome in ((f"{slack.url}/wrong", "failed"), (slack.webhook, "arrived")):
-        form.get_by_label("Slack incoming webhook").fill(address)
+        form.get_by_label("Address").fill(address)
         form.get_by_role("button", name="Send a test message").click()
-        expect(form.locator("output")).to_contain_text(f"{outcome}.Slack, at the address above")
+        expect(form.locator("output")).to_contain_text(f"{outcome}.slack: ")
         expect(form.locator("output.error")).to_have_count(int(outcome == "failed"))
     assert len(slack.messages) == 1
     page.reload()
-    expect(page.locator("#alerts li").first).to_contain_text("Not set")
+    expect(page.locator("#alerts")).to_contain_text("Nowhere yet")
 
 
 def test_a_preview_that_failed_looks_like_it_and_errors_name_the_forms_fields(page, index):

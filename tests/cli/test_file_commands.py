@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import subprocess
 import sys
 
@@ -79,7 +80,7 @@ def test_check_passes_at_the_limit_and_fails_one_byte_over(run, tmp_path):
 
 def test_check_prints_the_causes_of_too_much_growth(run):
     output = run("check old.whl new.whl --baseline old.whl --max-growth 2%", 1).out
-    assert all(text in output for text in ("PASS old.whl", "FAIL new.whl", "The new sm_80 added"))
+    assert re.search(r"new.whl +failed.*old.whl +passed.*The new sm_80 added", output, re.S)
 
 
 def test_a_vendors_arch_does_not_satisfy_require_arch(run, tmp_path):
@@ -103,7 +104,7 @@ def test_an_unreadable_file_fails_the_check_but_the_others_are_still_judged(run)
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("check --max-download 1GB", "FILE"),
+        ("check --max-download 1GB", "Name what to check"),
         ("check old.whl", "nothing to check"),
         ("check old.whl --max-growth 2%", "needs --baseline"),
         ("check old.whl --max-download 1,5GB", "comma"),
@@ -139,5 +140,6 @@ def test_advise_and_check_write_a_plan_as_markdown(run):
     text = run("advise new.whl --target 40kB --keep-arch Ampere --markdown").out
     assert ("1. **" in text, "Drop sm_80" in text, "Drop sm_70" in text) == (True, False, True)
     text = run("check new.whl --max-download 20kB --require-arch sm_70 --markdown", 1).out
-    assert text.startswith("### Size check failed: new.whl\n\n- **Fails:** The download size is")
+    assert text.startswith("### Size check failed: new.whl\n")
+    assert "- **Fails:** The download size is" in text
     assert ("Drop sm_70" in text, "Drop sm_75" in text) == (False, True)

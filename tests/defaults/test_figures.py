@@ -20,6 +20,10 @@ def savings(advice):
     return [(r["kind"], r["download_saving"], r["installed_saving"]) for r in advice["advice"]]
 
 
+def kinds(advice):
+    return [remedy["kind"] for remedy in advice["advice"]]
+
+
 def test_a_build_gets_the_same_advice_however_it_is_asked_for(desk):
     desk.publish("1.0")
     file = f"wheels/{named('1.0')}"
@@ -47,8 +51,8 @@ def test_random_bytes_that_are_stored_plain_promise_no_saving(desk, slack):
     desk.run("sync")
     assert "Compress the" not in slack.texts[0]
     desk.write("mixed.whl", wheel(files | {"demo/zeros.bin": bytes(MB)}, zipfile.ZIP_STORED))
-    ((kind, saving, _),) = savings(desk.ask("advise mixed.whl"))
-    assert (kind, saving) == ("deflate_archive", pytest.approx(MB, rel=0.01))
+    by_kind = {kind: saving for kind, saving, _ in savings(desk.ask("advise mixed.whl"))}
+    assert by_kind["deflate_archive"] == pytest.approx(MB, rel=0.01)
 
 
 @pytest.mark.parametrize("is_as_long", [False, True])
@@ -74,7 +78,7 @@ def test_files_that_end_in_their_own_checksum_are_different_files(desk, index):
     first, second = with_own_checksum("a"), with_own_checksum("b")
     desk.write("old.whl", wheel({"demo/a.bin": first}))
     desk.write("new.whl", wheel({"demo/a.bin": first, "demo/b.bin": second}))
-    assert savings(desk.ask("advise new.whl")) == []
+    assert kinds(desk.ask("advise new.whl")) == ["move_data"]  # and no copy to remove
     assert desk.ask("diff old.whl new.whl")["causes"][0]["kind"] == "file_added"
 
 
@@ -85,7 +89,7 @@ def test_a_report_with_checksums_alone_pairs_with_a_new_one_and_claims_no_false_
     for file in report["files"]:
         file["digest"] = "-".join(file["digest"].split("-")[:2])
     desk.write("old.json", json.dumps(report).encode())
-    assert savings(desk.ask("advise old.json")) == []
+    assert kinds(desk.ask("advise old.json")) == ["move_data"]
     files["demo/copy.bin"] = files["demo/moved.bin"] = files.pop("demo/c.bin")
     causes = desk.ask(f"diff old.json {desk.write('new.whl', wheel(files))}")["causes"]
     assert causes[0]["kind"] == "duplicate_files"

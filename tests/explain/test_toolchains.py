@@ -94,7 +94,7 @@ def test_a_bundled_librarys_debug_information_and_filler_are_causes():
         ),
         (["Tests/a.npy", "Tests/b.py", "Tests/c.h"], "tests", "drop_tests"),
         ([".mypy_cache/a", ".DS_Store", ".git/b"], "cache files", "drop_caches"),
-        (["a.PDB", "b.pdb", "c.dSYM/d"], "debug symbol files", "drop_debug_files"),
+        (["a.DEBUG", "b.dwp", "c.dSYM/d"], "debug symbol files", "drop_debug_files"),
     ],
 )
 def test_files_of_one_purpose_are_one_cause_and_one_remedy(paths, subject, kind):
@@ -347,3 +347,9 @@ def test_a_go_programs_largest_modules_are_named_in_gos_terms():
 def test_thousands_of_tiny_files_could_be_fewer():
     tiny = {f"p/made/m{n}.py": b"pass" for n in range(1000)}
     assert "1,000 in p/made/" in remedies(tiny)["fewer_files"].text
+
+
+def test_a_pdb_file_is_debug_symbols_only_beside_its_binary():
+    binary = {"p/core.pyd": library()}
+    assert "drop_debug_files" in remedies(binary | {"p/core.pdb": code("s", 9000)})
+    assert "drop_debug_files" not in remedies(binary | {"p/data/6c83.pdb": code("m", 9000)})

@@ -8,6 +8,7 @@ from rest_framework.test import APIClient
 from frontend.pages.accounts import set_up_path
 from ingest.intake.tracking import plan_sources, track
 from ingest.models import Incident, Project, Token
+from tests.support.history import with_destination
 
 WRITES = ("POST", "PUT", "PATCH", "DELETE")
 WAYS_IN = {"/sign-in/", "/healthz", "/set-up/"}
@@ -81,11 +82,8 @@ def test_with_login_required_a_pushing_token_sees_only_its_own_status(builds, wr
 
 def test_secrets_are_on_no_page_and_in_no_answer(builds, staff, settings):
     settings.SLACK_WEBHOOK_SECRET = "https://slack.invalid/hunter2"
-    Project.objects.update(
-        slack_webhook="https://slack.invalid/hunter2",
-        webhook_url="https://hook.invalid/hunter2",
-        webhook_secret="hunter2",
-    )
+    project = with_destination(Project.objects.get(), "https://slack.invalid/hunter2")
+    with_destination(project, "https://hook.invalid/hunter2", "webhook", secret="hunter2")
     track(
         "demo", plan_sources(index="https://user:hunter2@index.invalid/simple", packages=["demo"])
     )

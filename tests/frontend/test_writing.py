@@ -233,3 +233,27 @@ def test_bad_input_has_one_error_shape(writer, method, path, body, status, field
     response = writer.generic(method.upper(), f"/api/v1/{path}", body or "", "application/json")
     error = response.json()["error"]
     assert (response.status_code, error["field"], bool(error["message"])) == (status, field, True)
+
+
+def test_destinations_the_digest_and_an_owner_are_set_through_the_api(builds, writer, reader):
+    added = {"project": "demo", "kind": "slack", "url": "https://hooks.invalid/hunter2"}
+    for more in ({}, {"name": "rocm", "variants": ["rocm*"], "kinds": ["step"]}):
+        assert writer.post("/api/v1/destinations/", added | more).status_code == 201
+    listed = writer.get("/api/v1/destinations/?project=demo")
+    assert [each["name"] for each in listed.json()["results"]] == ["slack", "rocm"]
+    assert b"hunter2" not in listed.content
+    refused = writer.post("/api/v1/destinations/", added | {"kinds": ["stap"]})
+    assert refused.json()["error"]["field"] == "kinds"
+    assert writer.patch("/api/v1/projects/demo/", {"digest": True}).json()["digest"] is True
+    assert "cu110" in reader.get("/api/v1/projects/demo/digest/").json()["sections"]["Sizes"][0]
+    pk = Incident.objects.get(kind="step").pk
+    assigned = {"owner": "kernels", "ticket": "https://tickets.invalid/7"}
+    assert writer.patch(f"/api/v1/incidents/{pk}/", assigned).status_code == 200
+    assert writer.patch(f"/api/v1/incidents/{pk}/", {"ticket": "javascript:x"}).status_code == 400
+    for path in (
+        "/incidents/",
+        f"/incidents/{pk}/",
+        "/projects/demo/",
+        "/api/v1/projects/demo/chart/",
+    ):
+        assert all(text.encode() in reader.get(path).content for text in assigned.values())

@@ -103,7 +103,7 @@ def test_pausing_a_source_keeps_its_builds_and_deleting_it_does_not(tmp_path):
         ("rule demo --add step --days 3", "no such setting"),
         ("rule demo --add step --threshold 5", "ambiguous"),
         ("rule demo --change 99999", "no rule"),
-        ("notify demo --slack not-an-address", "slack_webhook: "),
+        ("notify demo --slack not-an-address", "url: "),
         ("notify demo --webhook https://host.invalid", "needs a secret"),
         ("notify demo --test", "no Slack webhook"),
     ],

@@ -11,9 +11,11 @@ from hypothesis import strategies as st
 
 from ingest.alerts import slack as block_kit
 from ingest.alerts.delivery import deliver_due, enqueue
+from ingest.alerts.destinations import destinations_of
 from ingest.alerts.message import BuildSize, Mention, Message
 from ingest.alerts.resending import resend
 from ingest.models import Delivery, Project
+from tests.support.history import with_destination
 from tests.support.services import free_port
 from tests.support.slack import SECRET_PATH, breaches
 
@@ -22,11 +24,15 @@ pytestmark = pytest.mark.django_db
 
 @pytest.fixture
 def project(slack):
-    return Project.objects.create(name="demo", slack_webhook=slack.webhook)
+    return with_destination(Project.objects.create(name="demo"), slack.webhook)
 
 
 def send(project, title="grew"):
-    enqueue(project, Message("opened", "demo", title, "https://sizes.example/"))
+    enqueue(
+        project,
+        Message("opened", "demo", title, "https://sizes.example/"),
+        destinations_of(project),
+    )
     deliver_due()
     return Delivery.objects.latest("id")
 
@@ -78,10 +84,9 @@ def test_rejected_blocks_fall_back_to_the_plain_text(project, slack):
 
 
 def test_a_failed_message_can_go_to_the_mended_address(project, slack):
-    project.slack_webhook += "-wrong"
-    project.save()
+    project.destinations.update(url=f"{slack.webhook}-wrong")
     failed = send(project)
-    Project.objects.update(slack_webhook=slack.webhook)
+    project.destinations.update(url=slack.webhook)
     resend(failed)
     deliver_due()
     assert (failed.error, len(slack.messages)) == ("Slack answered 302.", 1)
@@ -91,15 +96,15 @@ def test_the_address_is_in_no_error_and_no_log(project, slack, caplog):
     caplog.set_level("DEBUG")
     slack.replies = [(404, f"Cannot POST {SECRET_PATH}".encode())]
     errors = send(project).error
-    Project.objects.update(slack_webhook=f"http://127.0.0.1:{free_port()}{SECRET_PATH}")
+    project.destinations.update(url=f"http://127.0.0.1:{free_port()}{SECRET_PATH}")
     errors += send(project).error
     assert "refused" in errors
     assert "very-secret" not in errors + caplog.text
 
 
 def test_the_plain_webhook_is_signed(slack):
-    project = Project.objects.create(
-        name="demo", webhook_url=f"{slack.url}/plain", webhook_secret="key"
+    project = with_destination(
+        Project.objects.create(name="demo"), f"{slack.url}/plain", "webhook", secret="key"
     )
     assert send(project).state == "sent"
     ((headers, body),) = slack.posts

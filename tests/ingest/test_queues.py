@@ -15,7 +15,7 @@ from ingest.runners.jobs import JOBS
 from sizetrack.errors import RetryableError
 from tests.builders.archives import demo_wheel
 from tests.builders.names import release
-from tests.support.history import tracked
+from tests.support.history import tracked, with_destination
 
 QUEUES = {queue.rows().model.__name__: queue for job in JOBS.values() for queue in job.queues}
 
@@ -29,8 +29,8 @@ def queue(request, db, index, slack):
     polling.request_poll(project)
     project.sources.update(footprints=True)
     Resolution.objects.create(build=Build.objects.get(), **afresh())
-    project.slack_webhook = slack.webhook
-    enqueue(project, sample_message(project))
+    with_destination(project, slack.webhook)
+    enqueue(project, sample_message(project), project.destinations.all())
     return request.param
 
 

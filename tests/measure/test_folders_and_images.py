@@ -6,6 +6,7 @@ import os
 import pytest
 
 from sizetrack import compare, measure_file
+from sizetrack.cli import main
 from sizetrack.errors import UnreadableError
 from tests.builders.archives import demo_wheel, measure, report, tarball, wheel
 from tests.builders.gpu import Unit, code, library, mangled
@@ -30,7 +31,8 @@ def docker_image(layers, codec=""):
     return tarball(files | {"manifest.json": json.dumps([{"Layers": [*files]}]).encode()}, codec)
 
 
-def oci_image(layers, codec=""):
+def oci_image(layers, codec="", **others):
+    """`others` has the layers for more processors."""
     files = {"oci-layout": b"{}"}
 
     def add(data):
@@ -38,8 +40,12 @@ def oci_image(layers, codec=""):
         files[f"blobs/sha256/{digest}"] = data
         return {"digest": f"sha256:{digest}"}
 
-    manifest = {"layers": [add(gzip.compress(tarball(layer))) for layer in layers]}
-    index = {"manifests": [add(json.dumps(manifest).encode())]}
+    def image(cpu, layers):
+        manifest = {"layers": [add(gzip.compress(tarball(layer))) for layer in layers]}
+        platform = {"os": "linux", "architecture": cpu}
+        return add(json.dumps(manifest).encode()) | {"platform": platform}
+
+    index = {"manifests": [image(*each) for each in ({"amd64": layers} | others).items()]}
     return tarball(files | {"index.json": json.dumps(index).encode()}, codec)
 
 
@@ -83,3 +89,20 @@ def test_an_archive_of_wheels_is_refused_by_their_names(pack):
 def test_a_package_that_ships_an_archive_is_measured_with_a_warning():
     found = report({"demo/libdemo.so": OLD, "demo/data.zip": code("data", 50_000)})
     assert "unopened: demo/data.zip" in found.warnings[0]
+
+
+def test_a_layer_without_tars_end_blocks_is_read():
+    layer = tarball({"kept": b"x" * 512})[:1024]
+    manifest = json.dumps([{"Layers": ["0/layer.tar"]}]).encode()
+    image = tarball({"0/layer.tar": layer, "manifest.json": manifest})
+    assert paths(measure(image, "image.tar")) == {"kept": 512}
+
+
+def test_one_platform_of_several_is_chosen(tmp_path, capsys):
+    path = tmp_path / "image.tar"
+    path.write_bytes(oci_image([{"intel": b"1"}], arm64=[{"arm": b"22"}]))
+    with pytest.raises(UnreadableError, match="--platform"):
+        measure_file(path)
+    for platform, size in (("linux/amd64", 1), ("linux/arm64", 2), ("manylinux2014_aarch64", 2)):
+        assert main(["measure", str(path), "--platform", platform, "--json"]) == 0
+        assert json.loads(capsys.readouterr().out)["installed_bytes"] == size

@@ -2,7 +2,7 @@
 
 from ingest.intake.pushes import push_report
 from ingest.intake.tracking import ensure_project, plan_sources, track
-from ingest.models import Rule
+from ingest.models import Destination, Rule
 from ingest.pipeline import settle
 from ingest.runners import foreground
 from tests.builders.archives import demo_wheel, measure
@@ -40,3 +40,10 @@ def tracked(server, /, **options):
 def sync(project, **options):
     project.refresh_from_db()
     return foreground.sync(project, **options)
+
+
+def with_destination(project, url, kind="slack", **settings):
+    destination = Destination(project=project, kind=kind, url=url, **settings)
+    destination.full_clean()
+    destination.save()
+    return project

@@ -109,7 +109,7 @@ class Index(Loopback):
             body = json.dumps({"meta": {"api-version": "1.1"}, "files": files}).encode()
             return request.reply(200, body, {"Content-Type": "application/vnd.pypi.simple.v1+json"})
         anchors = (
-            f'<a href="{url}{f.sha256 and "#sha256=" + f.sha256}"{" data-yanked" * f.yanked} '
+            f'<a href="{url}{f.sha256 and "#sha256=" + f.sha256}"{" data-yanked=y" * f.yanked} '
             f'data-requires-python="{html.escape(f.requires_python)}" '
             f'data-upload-time="{f.uploaded}">{html.escape(url[-30:])}</a>'
             for url, f in links.items()

@@ -11,6 +11,7 @@ def package(name, version, *needs, size=2000, files=None, extras=(), tag="py3-no
     lines += [f"Requires-Dist: {need}" for need in needs]
     lines += [f"Provides-Extra: {extra}" for extra in extras]
     content = {f"{name}/data.bin": code(name, size)} | (files or {})
+    content[f"{stem}.dist-info/WHEEL"] = "Wheel-Version: 1.0\n"
     return f"{stem}-{tag}.whl", wheel(content | {f"{stem}.dist-info/METADATA": "\n".join(lines)})
 
 

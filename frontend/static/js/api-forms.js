@@ -6,7 +6,6 @@ const META = document.querySelector("meta[name=csrf-token]");
 // The cookie comes first: signing in again, in another tab, changes it.
 const headers = () => ({ "X-CSRFToken": document.cookie.match(/\bcsrftoken=(\w+)/)?.[1] ?? META.content });
 const element = (name, properties) => Object.assign(document.createElement(name), properties);
-const DESTINATIONS = { slack: ["Slack", "slack_webhook"], webhook: ["The webhook", "webhook_url"] };
 
 // Each turns an answer into a heading and lines. All of it is shown as text.
 const ANSWERS = {
@@ -23,13 +22,10 @@ const ANSWERS = {
     lines: results.map((firing) => `${firing.day} ${firing.series_label}: ${firing.text}`),
   }),
   token: ({ token }) => ({ heading: "Copy the token now. It is not shown again.", lines: [token] }),
-  test: (errors, form) => ({
+  test: (errors) => ({
     failed: Object.values(errors).some(Boolean),
     heading: Object.values(errors).some(Boolean) ? "The test failed." : "The test message arrived.",
-    lines: Object.entries(errors).map(([key, error]) => {
-      const [name, field] = DESTINATIONS[key];
-      return `${name}, at the ${form.elements[field].value ? "address above, which is not saved yet" : "saved address"}: ${error || "it arrived."}`;
-    }),
+    lines: Object.entries(errors).map(([name, error]) => `${name}: ${error || "it arrived."}`),
   }),
 };
 
@@ -93,7 +89,7 @@ async function submit(form, options) {
   if (!response.ok) {
     tellRefusal(form, response.status, answer.error);
   } else if (options.show) {
-    tell(form, ANSWERS[options.show](answer, form));
+    tell(form, ANSWERS[options.show](answer));
     if (options.refreshes) await refresh(options.refreshes);
   } else if (options.then) {
     location.assign(options.then.replace("/0/", `/${answer.build?.id}/`));

@@ -138,7 +138,7 @@ async function draw(element, chart) {
     xaxis: { ...axis, showgrid: false, ...(chart.axis === "date" ? { type: "date", hoverformat: "%Y-%m-%d" } : versions) },
     yaxis: { ...axis, ticksuffix: suffix, tickformat: ",~r" },
   };
-  const note = (jump) => ` (<b>${formatDelta(jump.delta)}</b>)<br>${wrapped(jump.cause || "Click for the cause.", narrow ? 30 : 56)}`;
+  const note = (jump) => ` (<b>${formatDelta(jump.delta)}</b>)<br>${[jump.cause || "Click for the cause.", jump.owner && `Owner: ${jump.owner}`, jump.ticket].filter(Boolean).map((text) => wrapped(text, narrow ? 30 : 56)).join("<br>")}`;
   const notes = new Map(chart.jumps.map((jump) => [jump.new, note(jump)]));
   const traces = chart.layers.length ? layerTraces(chart, unit) : [...lineTraces(chart, unit, notes), ...forecastKey(chart)];
   const markers = jumpTraces(chart, unit, notes);

@@ -1,5 +1,7 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
+from pathlib import Path
 
+from ingest.judging.budgets import adopt
 from ingest.judging.history import points_of
 from ingest.judging.replay import replay
 from ingest.management.base import ServiceCommand, find_project, row_id
@@ -8,6 +10,7 @@ from ingest.pipeline import rules_changed, settle
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_growth
 from sizetrack.text import count_of, join_words
+from sizetrack.watch.budgets import read_budgets
 from sizetrack.watch.rules import RULE_KINDS
 
 _SETTINGS = ("enabled", "variants", "size", "binary", "limit", "warn_percent", "days", "builds")
@@ -22,6 +25,13 @@ class Command(ServiceCommand):
         which.add_argument("--add", choices=list(RULE_KINDS), help="a new rule of this kind")
         which.add_argument("--change", metavar="ID", type=row_id, help="an existing rule")
         which.add_argument("--remove", metavar="ID", type=row_id, help="its incidents stay")
+        which.add_argument(
+            "--from",
+            dest="budgets",
+            metavar="FILE",
+            type=Path,
+            help="watch the budgets in its [tool.sizetrack]",
+        )
         parser.add_argument(
             "--replay", action="store_true", help="show what it would have fired; save nothing"
         )
@@ -43,7 +53,12 @@ class Command(ServiceCommand):
 
     def run(self, options: Namespace) -> None:
         project = find_project(options.project)
-        if options.remove is not None:
+        if options.budgets:
+            if options.replay:
+                raise SizetrackError("--replay tries one rule: give --add KIND or --change ID.")
+            if others := adopt(project, read_budgets(options.budgets)):
+                self.note(f"Only `sizetrack check` reads {join_words(others)}.")
+        elif options.remove is not None:
             _find(project, options.remove).delete()
         elif options.add or options.change is not None:
             rule = (
@@ -63,7 +78,7 @@ class Command(ServiceCommand):
             or any(getattr(options, name) is not None for name in _SETTINGS)
         ):
             raise SizetrackError("Say which rule: --add KIND or --change ID.")
-        if options.add or options.change is not None or options.remove is not None:
+        if options.add or options.budgets or (options.change, options.remove) != (None, None):
             rules_changed(project)
             settle(project)
         for rule in project.rules.order_by("id"):
@@ -71,9 +86,7 @@ class Command(ServiceCommand):
 
     def _warn(self, rule: Rule) -> None:
         """What is true already will never be announced, so it is said here."""
-        latest = [
-            s.latest for s in rule.project.series.all() if s.latest and rule.covers(s.variant)
-        ]
+        latest = [s.latest for s in rule.project.series.all() if s.latest and rule.covers(s)]
         watched = rule.settings
         sizes = map(watched.gauge.read, points_of(latest, [watched.gauge]))
         values = {b.series.label: n for b, n in zip(latest, sizes, strict=True) if n is not None}

@@ -1,6 +1,7 @@
 import sys
 from argparse import ArgumentParser, Namespace
 
+from ingest.alerts.destinations import destinations_of
 from ingest.management.base import ServiceCommand, find_project, shown_progress
 from ingest.models import Build, Project
 from ingest.runners import foreground
@@ -47,7 +48,7 @@ class Command(ServiceCommand):
         for source in project.sources.filter(enabled=True).order_by("id"):
             for text in filter(None, (source.skipped_text, source.held_text)):
                 self.say(f"  {source.label}: {text}")
-        if (untold := project.incidents.open_work().count()) and not project.destinations:
+        if (untold := project.incidents.open_work().count()) and not destinations_of(project):
             opened = count_of(untold, "open incident")
             self.note(f"{project.name} has {opened}, and no Slack address is set here.")
         return fine

@@ -11,9 +11,11 @@ from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import python_of
 from sizetrack.model.purposes import (
     DATA,
+    DEBUG_FILES,
     GENERATED,
     OTHER_PYTHONS,
     SOURCES,
+    is_spare,
     load_purposes,
     purpose_of,
 )
@@ -105,10 +107,17 @@ def move_programs(build: Anatomy) -> Iterator[Option]:
 
 def _data_files(build: Anatomy) -> Iterator[File]:
     """Data is known by its suffix, or by being large and nothing else."""
+    types = FileTypes(build.report)
     for file in build.report.files or ():
         purpose = purpose_of(file.path)[0]
-        is_large = not purpose and file.bytes >= build.report.installed_bytes * _LARGE_FILE
-        if (purpose == DATA or is_large) and not _OF_PYTHON.search(file.path):
+        is_large = (
+            not is_spare(file.path) and file.bytes >= build.report.installed_bytes * _LARGE_FILE
+        )
+        if (
+            (purpose == DATA or is_large)
+            and types.of(file) != DEBUG_FILES
+            and not _OF_PYTHON.search(file.path)
+        ):
             yield file
 
 

@@ -19,6 +19,7 @@ _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
 _CONFIG = re.compile(r"(sha256:)?[0-9a-f]{64}(\.json)?|config\.json|repositories|.+/layer\.tar")
 _MAX_MANIFEST_BYTES = 2**22
 _MOST_LAYERS = 500
+_CPUS = {"amd64": "amd64|x86.64", "arm64": "arm64|aarch64", "arm": "arm(?!64)"}
 _MOST_INDEXES = 3  # that point to one another
 
 
@@ -34,7 +35,9 @@ def read_image(blob: Blob, outer: Mapping[str, File], collector: Collector) -> N
     merge = _Merge()
     parts = _parts(_unpacked(blob, collector))
     try:
-        layers = [parts[posixpath.normpath(name)] for name in _layer_names(parts)]
+        layers = [
+            parts[posixpath.normpath(name)] for name in _layer_names(parts, collector.job.platform)
+        ]
     except (LookupError, TypeError, ValueError, AttributeError, RecursionError) as error:
         raise UnreadableError(
             "it is a container image whose manifest is damaged, or lists a missing layer"
@@ -44,7 +47,7 @@ def read_image(blob: Blob, outer: Mapping[str, File], collector: Collector) -> N
     packed = {posixpath.normpath(path): file.download_bytes for path, file in outer.items()}
     for path, layer in dict(reversed(layers)).items():
         share = packed.get(path, 0) / max(layer.size, 1)
-        read_tar(layer, collector, merge.shows, share)
+        read_tar(layer, collector, merge.shows, share, is_layer=True)
         merge.next_layer()
     if merge.hidden_bytes:
         collector.taken.warnings.append(
@@ -113,7 +116,7 @@ def _parts(plain: Blob) -> dict[str, tuple[str, Blob]]:
     return parts | {path: parts[target] for path, target in links.items() if target in parts}
 
 
-def _layer_names(parts: Mapping[str, tuple[str, Blob]]) -> list[str]:
+def _layer_names(parts: Mapping[str, tuple[str, Blob]], platform: str) -> list[str]:
     """From the bottom up."""
 
     def document(path: str) -> Any:
@@ -122,8 +125,16 @@ def _layer_names(parts: Mapping[str, tuple[str, Blob]]) -> list[str]:
     def path_of(descriptor: Any) -> str:
         return f"blobs/{descriptor['digest'].replace(':', '/')}"
 
-    if "manifest.json" in parts:
-        images = {tuple(image["Layers"]) for image in document("manifest.json")}
+    def fits(described: Any) -> bool:
+        cpu = described.get("architecture", "")
+        names = _CPUS.get(cpu, re.escape(cpu))
+        return not platform or re.search(names, platform.lower()) is not None
+
+    if "manifest.json" in parts and not (platform and "index.json" in parts):
+        listed = document("manifest.json")
+        if len(listed) > 1:
+            listed = [image for image in listed if not platform or fits(document(image["Config"]))]
+        images = {tuple(image["Layers"]) for image in listed}
     else:
         documents = [document("index.json")]
         for _ in range(_MOST_INDEXES):
@@ -132,10 +143,15 @@ def _layer_names(parts: Mapping[str, tuple[str, Blob]]) -> list[str]:
                 for index in documents
                 for each in index.get("manifests", ())
                 if each.get("platform", {}).get("os") != "unknown"  # an attestation
+                and fits(each.get("platform", {}))
             }
             documents = [each for each in documents if "layers" in each]
             documents += [document(path) for path in paths & parts.keys()]
         images = {tuple(map(path_of, each["layers"])) for each in documents}
     if len(images) != 1:
-        raise UnreadableError(f"it holds {len(images)} container images; save one alone")
+        which = f" for {platform}" if platform else ""
+        raise UnreadableError(
+            f"it holds {len(images)} container images{which}; choose one with --platform, "
+            "as linux/amd64, or save one alone"
+        )
     return list(images.pop())

@@ -158,23 +158,40 @@ def read_tar(
     collector: Collector,
     shows: Callable[[tarfile.TarInfo], bool] = lambda info: True,
     share: float = 1,
+    is_layer: bool = False,
 ) -> int:
     """Links count no bytes. Returns the checksum of the compressed stream."""
     with TarStream(blob, collector, share) as stream:
-        _take_members(stream, collector, shows)
+        _take_members(_Ended(stream) if is_layer else stream, stream, collector, shows)
         while stream.read(_CHUNK_BYTES):  # the codec checks its own checksum at the very end
             pass
     collector.wait()
     return stream.input.crc
 
 
+class _Ended:
+    """Adds the two empty blocks that end a tar, which some builders of images leave out."""
+
+    def __init__(self, stream: TarStream) -> None:
+        self._stream, self._has_ended = stream, False
+
+    def read(self, size: int) -> bytes:
+        if (chunk := self._stream.read(size)) or self._has_ended:
+            return chunk
+        self._has_ended = True
+        return bytes(-self._stream.expanded[-1] % tarfile.BLOCKSIZE + 2 * tarfile.BLOCKSIZE)
+
+
 def _take_members(
-    stream: TarStream, collector: Collector, shows: Callable[[tarfile.TarInfo], bool]
+    file: TarStream | _Ended,
+    stream: TarStream,
+    collector: Collector,
+    shows: Callable[[tarfile.TarInfo], bool],
 ) -> None:
     total = 0
     try:
         with tarfile.open(  # type: ignore[call-overload]
-            fileobj=stream, mode="r|", bufsize=2**18, tarinfo=_StrictInfo, encoding="utf-8"
+            fileobj=file, mode="r|", bufsize=2**18, tarinfo=_StrictInfo, encoding="utf-8"
         ) as archive:
             for count, info in enumerate(archive, start=1):
                 total += info.size if info.isreg() else 0

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 
 from packaging.requirements import Requirement
 from packaging.utils import canonicalize_name, parse_sdist_filename, parse_wheel_filename
@@ -12,11 +13,12 @@ from packaging.version import Version
 from sizetrack.errors import UnreadableError
 from sizetrack.naming.order import date_in
 from sizetrack.naming.target import Target
+from sizetrack.remote.footprint.pip_choices import Choices
 from sizetrack.remote.listing.places import Offer, Place
 from sizetrack.text import join_words
 
 # How far a package's choice has been widened, because the narrower one did not resolve.
-_FIRST_TIER, _ALL_TIERS, _WITH_PINNED, _WITH_SOURCES = range(4)
+_FIRST_TIER, _ALL_TIERS, _WITH_PINNED = range(3)
 
 
 @dataclass(frozen=True)
@@ -64,13 +66,18 @@ class Catalogue:
             found += [e for e in self._in_tier(package, tier) if self._is_out(package, e, width)]
             if width == _FIRST_TIER and any(edition.is_wheel for edition in found):
                 break
+        found = [each for each in found if self._choices.allows(package, each.version)]
         wheels = [edition for edition in found if edition.is_wheel]
-        return _best(found if width >= _WITH_SOURCES or not wheels else wheels)
+        return _best(found if self._choices.takes_sources(package, bool(wheels)) else wheels)
+
+    @cached_property
+    def _choices(self) -> Choices:
+        return Choices.of_pip(self.target)
 
     def widen(self, packages: Iterable[str]) -> bool:
         """By the least step that offers more of any of these. False if none does."""
         before = {package: self.editions(package).keys() for package in packages}
-        for width in (_ALL_TIERS, _WITH_PINNED, _WITH_SOURCES):
+        for width in (_ALL_TIERS, _WITH_PINNED):
             for package in before:
                 self._widths[package] = max(self._widths[package], width)
             if any(self.editions(package).keys() != known for package, known in before.items()):
@@ -78,19 +85,29 @@ class Catalogue:
         return False
 
     def find(self, requirement: Requirement) -> Edition | None:
-        """The wheel that `pip download --no-deps` would take."""
+        """The wheel that `pip download --no-deps` would take. None if it would take an sdist."""
+        edition = self._pips_choice(requirement)
+        return edition if edition and edition.is_wheel else None
+
+    def _pips_choice(self, requirement: Requirement) -> Edition | None:
+        """A yanked file is taken only for an exact pin that nothing else meets."""
         package = canonicalize_name(requirement.name)
-        is_pinned = any(each.operator in ("==", "===") for each in requirement.specifier)
-        wheels = _best(
-            edition
-            for tier in range(len(self._tiers))
-            for edition in self._in_tier(package, tier)
-            if edition.is_wheel
-            and self._is_in_time(edition)
-            and (is_pinned or not edition.offer.entry.yanked)
+        listed = [e for tier in range(len(self._tiers)) for e in self._in_tier(package, tier)]
+        listed = [e for e in listed if self._is_in_time(e)]
+        is_pinned = any(
+            each.operator in ("==", "===") and "*" not in each.version
+            for each in requirement.specifier
         )
-        version = max(requirement.specifier.filter(wheels), default=None)
-        return None if version is None else wheels[version]
+        if not is_pinned:  # what is named exactly is wanted whatever pip would install
+            has_wheels = any(each.is_wheel for each in listed)
+            takes_sources = self._choices.takes_sources(package, has_wheels)
+            listed = [e for e in listed if self._choices.allows(package, e.version)]
+            listed = [e for e in listed if e.is_wheel or takes_sources]
+        current = [edition for edition in listed if not edition.offer.entry.yanked]
+        for editions in map(_best, (current, listed) if is_pinned else (current,)):
+            if version := max(requirement.specifier.filter(editions), default=None):
+                return editions[version]
+        return None
 
     def why_not(self, requirement: Requirement) -> UnreadableError:
         """After `find` found nothing."""
@@ -100,13 +117,16 @@ class Catalogue:
                 f"There is no file {requirement}, and {self.label} lists no package of that name."
             )
         when = f" as of {self.as_of}" if self.as_of else ""
+        source = self._pips_choice(requirement)
+        instead = f" pip would build {source.version} from its sdist." if source else ""
         return UnreadableError(
-            f"{self.label} has no wheel of {requirement} for {self.target}{when}. "
+            f"{self.label} has no wheel of {requirement} for {self.target}{when}.{instead} "
             "--python and --platform choose another."
         )
 
     def _is_out(self, package: str, edition: Edition, width: int) -> bool:
-        if width >= _WITH_PINNED and (package, edition.version) in self.pins:
+        versions = edition.version, Version(edition.version.public)
+        if width >= _WITH_PINNED and any((package, each) in self.pins for each in versions):
             return self._late_pins or self._is_in_time(edition)
         return self._is_in_time(edition) and not edition.offer.entry.yanked
 

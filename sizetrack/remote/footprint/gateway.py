@@ -10,7 +10,8 @@ import json
 import secrets
 import threading
 from contextlib import suppress
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
+from socketserver import ThreadingTCPServer
 from urllib.parse import quote, unquote
 
 from packaging.version import Version
@@ -20,6 +21,8 @@ from sizetrack.model.outline import Outline
 from sizetrack.remote.footprint.catalogue import Catalogue, Edition
 from sizetrack.remote.footprint.requirements import Need
 from sizetrack.remote.outlines import OutlineReader
+
+NO_PYTHON = ">=99"
 
 _MOST_PACKAGES = 2000
 
@@ -59,7 +62,7 @@ class Gateway:
                 """Requests are not worth a line each."""
 
         self._server = _Server(("127.0.0.1", 0), _Handler)
-        self.url = f"http://127.0.0.1:{self._server.server_port}/{self._secret}/"
+        self.url = f"http://127.0.0.1:{self._server.server_address[1]}/{self._secret}/"
         threading.Thread(target=self._server.serve_forever, args=[0.01], daemon=True).start()
         return self
 
@@ -113,7 +116,7 @@ class Gateway:
             lines += [f"Requires-Dist: {need.line}" for need in needs]
             lines += [f"Provides-Extra: {extra}" for extra in outline.extras or ()]
             if package != self.name and not self.catalogue.target.meets(outline.requires_python):
-                lines.append(f"Requires-Python: {outline.requires_python}")
+                lines.append(f"Requires-Python: {NO_PYTHON}")  # uv would ignore an upper bound
         return "\n".join([*lines, ""]).encode()
 
 
@@ -123,6 +126,9 @@ def _link(filename: str) -> dict[str, object]:
     return {"filename": filename, "url": quote(filename), "hashes": hashes, "core-metadata": True}
 
 
-class _Server(ThreadingHTTPServer):
+class _Server(ThreadingTCPServer):
+    """No `HTTPServer`, which looks up its own name: on macOS that can take 35 s."""
+
+    daemon_threads = True
     request_queue_size = 64
     block_on_close = False  # uv looks ahead at versions that it may never need

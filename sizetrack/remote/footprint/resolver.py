@@ -12,7 +12,7 @@ from collections.abc import Iterable
 from packaging.version import Version
 
 from sizetrack.errors import RetryableError, SizetrackError
-from sizetrack.remote.footprint.gateway import Gateway
+from sizetrack.remote.footprint.gateway import NO_PYTHON, Gateway
 from sizetrack.remote.net.pip_config import uv_program
 from sizetrack.remote.outlines import AT_ONCE
 from sizetrack.text import clean, shorten
@@ -84,4 +84,5 @@ def _reason(errors: str) -> str:
     """uv's own account, without its heading and its hints about flags that we do not have."""
     text = re.sub(r"\s+", " ", re.split(r"\n\s*hint:", errors)[0])
     text = re.sub(r".*No solution found.*?(?=Because)", "", text).strip()
+    text = re.sub(f"Python ?{NO_PYTHON}", "its own Requires-Python", text)
     return shorten(clean(text[:1].lower() + text[1:]), 900)

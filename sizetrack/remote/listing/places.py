@@ -1,5 +1,6 @@
 """The places that packages are looked up in by name, and the files that they offer."""
 
+import logging
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -9,15 +10,19 @@ from typing import Literal
 
 from packaging.utils import canonicalize_name
 
-from sizetrack.errors import FetchError
+from sizetrack.errors import FetchError, SizetrackError
 from sizetrack.remote.listing.entries import IndexEntry, Listing
-from sizetrack.remote.listing.folder import list_folder
+from sizetrack.remote.listing.folder import list_folder, list_local_page, local_path
 from sizetrack.remote.listing.pages import list_links, project_page, read_page
 from sizetrack.remote.net.addresses import is_url, redact
 from sizetrack.remote.net.client import Client
-from sizetrack.remote.net.pip_config import pip_index, pip_setting
+from sizetrack.remote.net.pip_config import pip_index, pip_setting, pip_switch
 
 PlaceKind = Literal["index", "links", "folder"]
+
+_RETRIES = 3
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -31,10 +36,14 @@ class Offer:
 class Place:
     """It may be asked from several threads."""
 
-    def __init__(self, kind: PlaceKind, location: str, allow_private: bool = False) -> None:
-        self.kind, self.location = kind, location
+    def __init__(
+        self, kind: PlaceKind, location: str, allow_private: bool = False, is_extra: bool = False
+    ) -> None:
+        self.kind, self.location, self._is_extra = kind, location, is_extra
         self.label = redact(location)
-        self._client = None if kind == "folder" else Client(location, allow_private=allow_private)
+        self._client = None
+        if is_url(location):
+            self._client = Client(location, allow_private=allow_private, retries=_RETRIES)
         self._offers: dict[str, list[Offer]] = {}
 
     def offers(self, package: str) -> list[Offer]:
@@ -51,11 +60,15 @@ class Place:
         return self._offers[package]
 
     def _page_of(self, package: str) -> Iterable[IndexEntry]:
-        assert self._client
+        if self._client is None:
+            return list_local_page(Path(self.location, package, "index.html"))
         try:
             return read_page(self._client, project_page(self.location, package)).entries(None)
         except FetchError as error:
             if error.status in (403, 404):  # PyTorch's index says 403 for what is missing
+                return ()
+            if error.status == 401 and self._is_extra:
+                log.warning("%s The other indexes are used, as pip would.", error)
                 return ()
             raise
 
@@ -72,9 +85,24 @@ class Place:
 
 
 def pip_places(allow_private: bool = False) -> list[Place]:
-    """pip's index and its extra indexes, which pip searches as one."""
-    extras = filter(is_url, pip_setting("extra-index-url").split())
-    return [Place("index", url, allow_private) for url in dict.fromkeys([pip_index(), *extras])]
+    """pip's index, its extra indexes and its `find-links`, which pip searches as one."""
+    indexes = (
+        [] if pip_switch("no-index") else [pip_index(), *pip_setting("extra-index-url").split()]
+    )
+    places = [
+        Place("index", url if is_url(url) else str(local_path(url)), allow_private, bool(number))
+        for number, url in enumerate(dict.fromkeys(indexes))
+    ]
+    for link in pip_setting("find-links").split():
+        if is_url(link):
+            places.append(Place("links", link, allow_private))
+        elif local_path(link).is_dir():
+            places.append(Place("folder", str(local_path(link).resolve())))
+        elif local_path(link).exists():
+            raise SizetrackError(f"pip's `find-links` names {redact(link)}, which is no folder.")
+    if not places:
+        raise SizetrackError("pip is set to `no-index`, and has no `find-links`. Give --index.")
+    return places
 
 
 def package_in(filename: str) -> str:

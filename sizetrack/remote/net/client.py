@@ -60,7 +60,7 @@ class _Session(requests.Session):
 class Client:
     """`origin` is the address that the user gave; what it links to is trusted less."""
 
-    def __init__(self, origin: str, *, allow_private: bool = False) -> None:
+    def __init__(self, origin: str, *, allow_private: bool = False, retries: int = 0) -> None:
         self._origin_host = host_of(origin)
         self._origin = origin
         self._allow_private = allow_private
@@ -69,6 +69,17 @@ class Client:
         self._session.auth = only_from_address
         self._session.headers["User-Agent"] = "sizetrack"
         adapter = TrustingAdapter() if self._may_go_private else _PublicOnly()
+        if retries:  # as pip does, where no queue will try again later
+            adapter.max_retries = urllib3.Retry(
+                total=retries,
+                connect=0,
+                read=False,
+                other=0,
+                status_forcelist=(500, 502, 503, 504, 520, 527),
+                backoff_factor=0.25,
+                raise_on_status=False,
+                respect_retry_after_header=False,
+            )
         for scheme in ("http://", "https://"):
             self._session.mount(scheme, adapter)
 

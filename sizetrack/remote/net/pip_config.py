@@ -33,6 +33,10 @@ def pip_setting(name: str) -> str:
     return ""
 
 
+def pip_switch(name: str) -> bool:
+    return pip_setting(name).lower() in ("1", "y", "yes", "t", "true", "on")
+
+
 def pip_index() -> str:
     return pip_setting("index-url") or _default_index()
 
@@ -74,6 +78,8 @@ def _files() -> list[Path]:
         return []
     site = platformdirs.site_config_dir("pip", appauthor=False, multipath=True).split(os.pathsep)
     user = [Path.home() / ".pip", platformdirs.user_config_path("pip", False, roaming=True)]
+    if sys.platform == "darwin" and not user[-1].is_dir():
+        user[-1] = Path.home() / ".config/pip"
     folders: list[str | Path] = [
         *site,
         "/etc",

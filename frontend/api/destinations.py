@@ -1,0 +1,39 @@
+"""Where a project's messages go."""
+
+from drf_spectacular.utils import extend_schema
+from rest_framework import viewsets
+from rest_framework.decorators import action
+from rest_framework.request import Request
+from rest_framework.response import Response
+
+from frontend.api.lists import DestinationFilter
+from frontend.api.projects import METHODS, TEST_RESULTS
+from frontend.api.serializers import DestinationSerializer
+from frontend.api.sources import ID
+from ingest.alerts.delivery import send_test
+from ingest.models import Destination
+
+
+class Destinations(viewsets.ModelViewSet[Destination]):
+    """Slack channels and signed webhooks. Their addresses and secrets are never shown."""
+
+    queryset = Destination.objects.select_related("project").order_by("id")
+    serializer_class = DestinationSerializer
+    filterset_class = DestinationFilter
+    lookup_value_regex = ID
+    http_method_names = METHODS
+
+    @extend_schema(request=None, responses={200: TEST_RESULTS})
+    @action(["POST"], True)
+    def test(self, request: Request, pk: str) -> Response:
+        """Send it a test message. Its value is the error, empty if the message arrived."""
+        destination = self.get_object()
+        return Response(send_test(destination.project, [destination] if destination.url else []))
+
+    @extend_schema(responses={200: TEST_RESULTS})
+    @action(["POST"], False, "try")
+    def try_out(self, request: Request) -> Response:
+        """Send a test message to one that is not saved."""
+        form = DestinationSerializer(data=request.data)
+        form.is_valid(raise_exception=True)
+        return Response(send_test(form.draft.project, [form.draft]))
