@@ -20,13 +20,16 @@ from tests.support.site import Site
 REQUESTS = 20
 _SETTLE_SECONDS = 5
 CHART = "/api/v1/projects/generated/chart/"
+_VIEWS = [
+    *("", "python=all", "stack=arch", "stack=binary"),
+    *(f"binary=generated/lib/libpart3.so{more}" for more in ("", "&python=all")),
+]
 PATHS = [
-    *("/", "/incidents/", "/incidents/1/", "/activity/", "/builds/latest-1/"),
-    *("/projects/generated/", "/projects/generated/?python=all", "/projects/generated/variants/"),
-    "/compare/?old=latest-1&new=latest-7",
-    *("/projects/generated/variants/?python=all", "/metrics"),
-    *(CHART, f"{CHART}?python=all", f"{CHART}?stack=arch", f"{CHART}?stack=binary"),
-    *(f"{CHART}?binary=generated/lib/libpart3.so{more}" for more in ("", "&python=all")),
+    *("/", "/incidents/", "/incidents/1/", "/activity/", "/builds/latest-1/", "/outlines/1/"),
+    *(f"/projects/generated/?{view}" for view in (*_VIEWS, "python=all&as=table")),
+    *("/projects/generated/variants/", "/projects/generated/variants/?python=all"),
+    *("/compare/?old=latest-1&new=latest-7", "/metrics"),
+    *(f"{CHART}?outlines=true&{view}" for view in _VIEWS),
     *("/api/v1/series/", "/api/v1/builds/", "/api/v1/series/1/history/?by=arch"),
 ]
 _MARKS = "['sketched', 'drawn'].map((n) => performance.getEntriesByName(n)[0].startTime / 1000)"
@@ -78,7 +81,7 @@ def main(stack):
 
     from benchmarks.generate import generate
 
-    generate(1000, series=int(os.environ.get("SERIES", 200)))
+    generate(1000, series=int(os.environ.get("SERIES", 200)), outlines=100)
     if connection.vendor == "postgresql":
         connection.cursor().execute("VACUUM ANALYZE")  # as autovacuum would have, over the years
     site.serve()

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from ingest.intake.pushes import push_report
 from ingest.intake.tracking import ensure_project
-from ingest.models import Breakdown, Build, BuildBlob
+from ingest.models import Breakdown, Build, BuildBlob, OutlinedFile
 from ingest.pipeline import settle
 from ingest.storage.placing import name_of, place, refresh_series
 from sizetrack.model.report import BuildFacts
@@ -27,18 +27,21 @@ NAMES = {
 
 
 @transaction.atomic
-def generate(nights, name="generated", series=20):
-    """Each series grows slowly and steps about every 50 nights; all share one small report."""
+def generate(nights, name="generated", series=20, outlines=0):
+    """Each series grows slowly and steps about every 50 nights; all share one small report.
+
+    Before its first build, it has that many nights that are only outlined.
+    """
     project = ensure_project(name)
     days = [date.today() - timedelta(days=nights - night) for night in range(nights + 1)]
     for number, (variant, python) in enumerate(list(product(VARIANTS, PYTHONS))[:series]):
-        names = [
-            f"generated-1.0.dev{day:%Y%m%d}+{variant}-{python}-{python}-linux_x86_64.whl"
-            for day in days
-        ]
+        pattern = f"generated-1.0.dev{{:%Y%m%d}}+{variant}-{python}-{python}-linux_x86_64.whl"
+        names = [pattern.format(day) for day in days]
         model, _ = push_report(project, measure(demo_wheel(), names[0]), "", False)
         parts = list(model.parts.values_list("part", "blob"))
         noise, size, builds = random.Random(1), (400 + 15 * number) * 10**6, []
+        earlier = (pattern.format(days[0] - timedelta(days=night)) for night in range(outlines))
+        OutlinedFile.objects.bulk_create(_outline(model, each, size) for each in earlier)
         for filename in names[1:]:
             size += (
                 noise.randint(0, 200_000)
@@ -79,6 +82,14 @@ def generate(nights, name="generated", series=20):
         refresh_series(model.series_id, "0")
     settle(project)
     return project
+
+
+def _outline(model, filename, size):
+    sizes = {"download_bytes": size, "installed_bytes": 2 * size}
+    row = OutlinedFile(source=model.source, series=model.series, path=filename, **sizes)
+    row.seen_at, row.due_at = timezone.now(), None
+    place(row, name_of(filename, BuildFacts()))
+    return row
 
 
 def _split(build, names):

@@ -5,6 +5,8 @@ from collections.abc import Iterable
 MEANINGS = {
     "[own]": "the project's own code",
     "[host]": "all that is not GPU code",
+    "[no symbol]": "host code and data whose owner no symbol tells, as in a stripped binary",
+    "[not measured]": "a file whose size is known, but not its parts",
     "[unknown]": "bytes whose owner or arch cannot be told",
     "[gpu overhead]": "headers and gaps around the GPU images",
     "[headers]": "the binary's own tables of sections and segments",

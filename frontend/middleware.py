@@ -16,7 +16,7 @@ _POLICY = (
     "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
     "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
 )
-_OPEN_PATHS = ("/sign-in/", "/set-up/", "/healthz")
+_OPEN_PATHS = ("/sign-in/", "/sign-out/", "/set-up/", "/healthz")
 
 
 def content_security_policy(handler: Handler) -> Handler:

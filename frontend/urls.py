@@ -1,4 +1,3 @@
-from django.contrib.auth.views import LogoutView
 from django.urls import path, re_path
 
 from frontend import monitoring
@@ -30,7 +29,7 @@ urlpatterns = [
     path("activity/", activity.activity, name="activity"),
     path("settings/", settings.general, name="settings"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),
-    path("sign-out/", LogoutView.as_view(), name="sign-out"),
+    path("sign-out/", accounts.sign_out, name="sign-out"),
     path("set-up/", accounts.set_up, name="set-up"),
     path("plotly-<str:wanted>.js", plotly_script, name="plotly"),
     path("healthz", monitoring.healthz),

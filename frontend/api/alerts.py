@@ -1,11 +1,12 @@
 """Rules, incidents and deliveries."""
 
-from typing import Any
+from typing import Any, cast
 
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
+from rest_framework.exceptions import ValidationError
 from rest_framework.renderers import BaseRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -38,6 +39,8 @@ class Rules(viewsets.ModelViewSet[Rule]):
     http_method_names = METHODS
 
     def perform_create(self, serializer: serializers.BaseSerializer[Rule]) -> None:
+        if twin := cast(RuleSerializer, serializer).draft.twin():
+            raise ValidationError(f"The project has this rule already: {twin.text}.")
         rules_changed(serializer.save().project)
 
     perform_update = perform_create

@@ -10,6 +10,7 @@ from django.core.exceptions import ValidationError as ModelValidationError
 from django.db import IntegrityError
 from django.http import Http404, HttpResponse
 from rest_framework import exceptions
+from rest_framework.serializers import as_serializer_error
 
 from frontend.queries.reports import NotMeasuredError
 from ingest.storage.footprints import NoFootprintError
@@ -62,7 +63,7 @@ def json_error(status: int, problems: list[Problem]) -> HttpResponse:
 
 def handle(error: Exception, context: dict[str, Any]) -> HttpResponse | None:
     if isinstance(error, ModelValidationError):
-        error = exceptions.ValidationError(error.message_dict)
+        error = exceptions.ValidationError(as_serializer_error(error))
     elif isinstance(error, NotMeasuredError | NoFootprintError):
         error = Conflict(str(error))
     elif isinstance(error, IntegrityError):
@@ -89,5 +90,7 @@ def problems_in(detail: Any, field: str | None) -> Iterator[Problem]:
     elif isinstance(detail, list):
         for item in detail:
             yield from problems_in(item, field)
+    elif field and getattr(detail, "code", "") in ("blank", "required"):
+        yield Problem(field, "This cannot be left empty.")
     else:
         yield Problem(field, shorten(clean(str(detail)), 1000))

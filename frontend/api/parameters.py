@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from frontend.queries.contents import ORDERINGS
-from frontend.queries.reports import BUILD_REFERENCE
+from frontend.queries.reports import BUILD_REFERENCE, FILE_REFERENCE
 from frontend.queries.series import DIMENSIONS
 from sizetrack.model.quantities import MEASURES, SHOWN
 from sizetrack.sizes import MAX_BYTES
@@ -31,9 +31,13 @@ def _many(help_text: str) -> serializers.ListField:
 class Query(serializers.Serializer[Any]):
     @classmethod
     def read(cls, request: HttpRequest | Request, form: QueryDict | None = None) -> dict[str, Any]:
+        return cls.of(request.GET, form or QueryDict())
+
+    @classmethod
+    def of(cls, *sources: QueryDict) -> dict[str, Any]:
         """An empty value counts as left out, as an untouched form field is."""
         given = QueryDict(mutable=True)
-        for name, values in (*request.GET.lists(), *(form.lists() if form else ())):
+        for name, values in (each for source in sources for each in source.lists()):
             if any(values):
                 given.setlist(name, values)
         query = cls(data=given)
@@ -44,6 +48,11 @@ class Query(serializers.Serializer[Any]):
 class DatesQuery(Query):
     since = serializers.DateField(default=None, help_text="The first day to include.")
     until = serializers.DateField(default=None, help_text="The last day to include.")
+
+
+class BoundsQuery(DatesQuery):
+    first = _text("For releases: the first version to include.", 100)
+    last = _text("Likewise, the last.", 100)
 
 
 class HistoryQuery(DatesQuery):
@@ -63,7 +72,7 @@ class SelectionQuery(SizeQuery):
     package = _text("Default: the project's main package.")
     channel = _text("nightly or release.")
     platform = _text("Such as linux-x86_64, or all.")
-    python = _text("Such as cp312, or all.")
+    python = _text("Such as cp312, or all. Default: enough to show the whole history.")
     variant = _many("Default: all.")
 
 
@@ -71,13 +80,13 @@ class BadgeQuery(Query):
     size = serializers.ChoiceField(SHOWN, default="download")
 
 
-class ChartQuery(SelectionQuery, DatesQuery):
+class ChartQuery(SelectionQuery, BoundsQuery):
     size = serializers.ChoiceField(
         SHOWN, default=None, help_text="Default: download, or footprint if stacked by package."
     )
     stack = serializers.ChoiceField(DIMENSIONS, default="total")
     outlines = serializers.BooleanField(
-        default=False, help_text="Add the files that are not measured, to lines of whole sizes."
+        default=False, help_text="Add the files that are not measured."
     )
     series = serializers.IntegerField(
         default=None, min_value=0, max_value=MAX_BYTES, help_text="The one to stack."
@@ -100,6 +109,11 @@ class CompareQuery(Query):
         help_text="What causes are ranked and worded by. `footprint` adds the dependencies.",
     )
     binary = _text("Compare this library alone.", 4096)
+
+
+class ComparePageQuery(CompareQuery):
+    old = serializers.RegexField(f"^{FILE_REFERENCE}$", default="")
+    new = serializers.RegexField(f"^{FILE_REFERENCE}$", default="")
 
 
 class AdviceQuery(Query):

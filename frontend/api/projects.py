@@ -26,7 +26,7 @@ from frontend.api.serializers import DestinationsSerializer, ProjectSerializer, 
 from frontend.queries.chart import Chart, chart
 from frontend.queries.figures import spreadsheet
 from frontend.queries.selection import select
-from frontend.queries.variants import SideBySide, side_by_side
+from frontend.queries.variants import SideBySide, choose, side_by_side
 from frontend.queries.view import View
 from frontend.spreadsheets import csv_response
 from ingest.alerts.delivery import send_test
@@ -122,8 +122,8 @@ class Projects(viewsets.ModelViewSet[Project]):
     def chart(self, request: Request, name: str) -> HttpResponse:
         """The lines, jumps, limits and forecasts of the chart. Its CSV has a row for each build."""
         query, project = parameters.ChartQuery.read(request), self.get_object()
-        view = View.of(query)
-        selection = select(project, query, query["variant"], view.outlines)
+        selection = select(project, query, query["variant"], not query["outlines"])
+        view = View.of(query, selection)
         if request.accepted_renderer.format == "csv":
             return csv_response(f"{project.name}-{view.size}", *spreadsheet(selection, view))
         return Response(chart(selection, view))
@@ -133,8 +133,7 @@ class Projects(viewsets.ModelViewSet[Project]):
     def variants(self, request: Request, name: str) -> Response:
         """One version's variants side by side, with each step between them explained."""
         query = parameters.VariantsQuery.read(request)
-        selection = select(self.get_object(), query, query["variant"])
-        return Response(side_by_side(selection, query["version"], query["size"]))
+        return Response(side_by_side(*choose(self.get_object(), query), query["size"]))
 
     @extend_schema(parameters=[parameters.ReadinessQuery], responses={200: document(Readiness)})
     @action(["GET"], True, permission_classes=[ReaderOrItsPusher])

@@ -15,6 +15,7 @@ from sizetrack.errors import SizetrackError
 from sizetrack.model.limits import LIMITS
 from sizetrack.remote.listing.conda import channel_location
 from sizetrack.sizes import parse_size, require_unit
+from sizetrack.watch.rules import RULE_KINDS
 
 _FIXED = ["project", "kind"]
 # A project's own fields for the destinations that are named after their kind.
@@ -243,6 +244,15 @@ class RuleSerializer(_Cleaned):
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
         if attrs.get("limit", "").strip().lower() in LIMITS or attrs.get("binary"):
             attrs.setdefault("size", "")  # a named limit or a binary brings its own
+        names = ("min_percent", "min_bytes")
+        were = [getattr(self.instance, name, None) for name in names]
+        now = [attrs.get(name, was) for name, was in zip(names, were, strict=True)]
+        is_cleared = were != now or all(name in attrs for name in names)
+        kind = RULE_KINDS[self.instance.kind if self.instance else attrs["kind"]]
+        if now == [None, None] and is_cleared and "min_bytes" in kind.settings:
+            raise serializers.ValidationError(
+                {"min_percent": "Give a percentage, a size, or both."}
+            )
         return super().validate(attrs)
 
 

@@ -15,12 +15,15 @@ from frontend.api.lists import HistoryPages, SeriesFilter
 from frontend.api.records import BuildSerializer, SeriesSerializer
 from frontend.api.schema import page_of
 from frontend.api.sources import ID
+from frontend.queries.recent import recent_of
 from frontend.queries.reports import find_build
 from frontend.queries.series import HistoryPoint, between, history_points, listed_series, standings
 from frontend.spreadsheets import csv_response
 from ingest.judging.retiring import retire
 from ingest.models import Series
+from sizetrack.model.quantities import Shown
 from sizetrack.model.report import Size
+from sizetrack.naming.variants import UNLABELLED
 from sizetrack.sizes import format_size
 
 PAGING = [OpenApiParameter("page", int), OpenApiParameter("page_size", int)]
@@ -113,14 +116,11 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
     def badge(self, request: Request, pk: str) -> HttpResponse:
         """The latest size. It is red over a ceiling on that size; amber with an open incident."""
         size = parameters.BadgeQuery.read(request)["size"]
-        (standing,) = standings([self.get_object()])
-        latest = standing.series.latest
-        label = f"{standing.series.variant} {size}"
-        value = "no build"
-        if latest:
-            value = format_size(latest.sizes[size]) if size in latest.sizes else "unknown"
+        series = self.get_object()
+        (standing,) = standings([series])
+        label = " ".join(filter(UNLABELLED.__ne__, (series.package, series.variant, size)))
         over = any(r.applies_to == size and r.headroom_bytes < 0 for r in standing.headroom)
-        value += " · over" if over else ""
+        value = _latest_size(series, size) + " · over" * over
         left, right = (len(text) * _CHARACTER_WIDTH + 12 for text in (label, value))
         colour = "#c0392b" if over else "#a86400" if standing.incidents else "#1f6fc4"
         context = {
@@ -134,3 +134,18 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
         return HttpResponse(
             svg, content_type="image/svg+xml", headers={"Cache-Control": "max-age=300, private"}
         )
+
+
+def _latest_size(series: Series, size: Shown) -> str:
+    """The newest that is known, and what has become of any newer file."""
+    if not (found := recent_of([series])):
+        return "no build"
+    newest, sized = found[0].newest, found[0].sized
+    if size == "footprint":
+        count = series.latest.footprint_bytes if series.latest else None
+        is_newest = newest.build == series.latest_id
+    else:
+        count, is_newest = sized and getattr(sized, f"{size}_bytes"), newest == sized
+    if count is None:
+        return newest.note or "unknown"
+    return format_size(count) + ("" if is_newest else f" · newest {newest.note}")

@@ -74,5 +74,5 @@ def _options(request: Request) -> dict[str, Any]:
 
 
 def _planned(options: dict[str, Any]) -> list[Source]:
-    others = ("project", "repository", "yes")
+    others = ("repository", "yes")
     return plan_sources(**{name: value for name, value in options.items() if name not in others})

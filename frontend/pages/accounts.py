@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from django.contrib.auth import login
+from django.contrib.auth import login, logout
 from django.contrib.auth.forms import UserCreationForm
 from django.contrib.auth.models import User
 from django.contrib.auth.views import LoginView
@@ -10,6 +10,7 @@ from django.core import signing
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.views.decorators.csrf import csrf_exempt
 
 from frontend.api import access
 from frontend.pages.errors import error_response
@@ -23,11 +24,21 @@ class SignIn(LoginView):
 
     def post(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         if not access.SignInThrottle().allow_request(request, None):  # type: ignore[arg-type]
-            return error_response(request, 429, "Too many attempts to sign in. Wait a minute.")
+            form = self.get_form_class()(initial={"username": request.POST.get("username")})
+            context = self.get_context_data(form=form, refusal="Too many attempts. Wait a minute.")
+            return self.render_to_response(context, status=429)
         return super().post(request, *args, **kwargs)
 
     def get_context_data(self, **kwargs: Any) -> dict[str, Any]:
         return super().get_context_data(no_users=not User.objects.exists(), **kwargs)
+
+
+@csrf_exempt
+def sign_out(request: HttpRequest) -> HttpResponse:
+    """A tab's token is stale after a new sign-in. Another site's form sends no session anyway."""
+    if request.method == "POST":
+        logout(request)
+    return redirect("overview")
 
 
 def set_up_path() -> str:

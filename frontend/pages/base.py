@@ -48,7 +48,8 @@ def show(
     """The page, or with `?csv=KEY` one of its tables."""
     by_key = {table.key: table for table in tables}
     if "csv" not in request.GET:
-        return render(request, f"pages/{name}.html", context | {"tables": by_key})
+        status = 400 if "typed" in context and context["typed"].problems else 200
+        return render(request, f"pages/{name}.html", context | {"tables": by_key}, status=status)
     if (table := by_key.get(request.GET["csv"])) is None:
         raise Http404("This page has no such table.")
     return csv_response(table.key, [column.title for column in table.columns], table.texts())

@@ -1,33 +1,35 @@
 """One build, in tabs: where its bytes are, its long lists, and what would shrink it."""
 
 from collections import Counter
+from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
+from django.urls import reverse
 
-from frontend.api.parameters import AdviceQuery, ItemsQuery, RankingQuery
+from frontend.api.parameters import ItemsQuery, RankingQuery
 from frontend.colours import colours_in
+from frontend.pages.address import pinned, query_of
+from frontend.pages.advice import advice_tab
 from frontend.pages.base import page, show
 from frontend.pages.footprint import footprint_tab
 from frontend.pages.tables import Table
-from frontend.queries.advice import advice_on
 from frontend.queries.contents import list_items, readable, unlisted_symbols
+from frontend.queries.history import History
+from frontend.queries.recent import chart_url
 from frontend.queries.reports import find_build, report_of
 from ingest.judging.baselines import baseline_of
-from ingest.judging.plans import tightest_ceiling
 from ingest.models import Build
 from ingest.storage import retention
-from sizetrack.model.archs import in_order
+from ingest.storage.breakdowns import FILES
 from sizetrack.model.gpus.coverage import Coverage
 from sizetrack.model.gpus.support import by_generation, support_table
-from sizetrack.model.limits import LIMITS
-from sizetrack.model.ownership import Ownership
 from sizetrack.model.paths import short_names
 from sizetrack.model.report import Binary, Report, sum_archs, sum_components, sum_sizes
 from sizetrack.render.blocks import Column, Link
-from sizetrack.render.reports import component_titles
+from sizetrack.render.reports import component_name, component_titles
 
 _TABS = {
     "": "Overview",
@@ -50,18 +52,27 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
     found, tab = find_build(reference), request.GET.get("tab", "")
     if tab not in _TABS:
         raise Http404("A build has no such tab.")
-    if found.state != Build.State.MEASURED:
-        return show(request, "build_pending", {"build": found})
-    report = report_of(found)
-    content = {"": _overview, "advice": _advice, "footprint": _footprint}.get(tab, _list)
-    name, context, tables = content(request, found, report)
-    context |= {
+    history = History.of([] if found.candidate else [found.series])
+    previous, baseline = history.beside(found.position), baseline_of(found)
+    around = {
         "build": found,
+        "address": reverse("build", args=[found.pk]) + query_of(pinned(request, {})).rstrip("?"),
+        "chart_url": chart_url(found.series),
+        "previous": previous
+        or (
+            baseline and {"url": reverse("build", args=[baseline.pk]), "version": baseline.version}
+        ),
+        "next": history.beside(found.position, later=True),
+    }
+    if found.state != Build.State.MEASURED:
+        return show(request, "build_pending", around)
+    report = report_of(found)
+    content = {"": _overview, "advice": advice_tab, "footprint": _footprint}.get(tab, _list)
+    name, context, tables = content(request, found, report)
+    context |= around | {
         "report": report,
         "tab": tab,
         "tabs": _TABS,
-        "previous": baseline_of(found),
-        "next": None if found.candidate else found.neighbour(later=True),
         "coverage": [] if tab else by_generation(support_table(Coverage.of(report))),
         "policy": "" if found.has_detail else retention.policy(),
     }
@@ -78,12 +89,23 @@ def _overview(request: HttpRequest, build: Build, report: Report) -> Content:
     sections = sum_sizes(row for binary in chosen for row in binary.sections.items())
     components = sum_components(cell for binary in chosen for cell in binary.cells)
 
+    others = (  # so that each table adds up to the build
+        Link(FILES, "?tab=files"),
+        report.installed_bytes - sum(binary.bytes for binary in report.binaries),
+        report.download_bytes - sum(binary.download_bytes for binary in report.binaries),
+    )
+
     def ranked(key: str, what: str, rows: list[list[Any]], *more: Column) -> Table:
         rows.sort(key=lambda row: -row[1 if rank == "installed" else 2])
-        shown = rows if everything else rows[:_MOST_ROWS]
+        if not everything and (rest := rows[_MOST_ROWS:]):
+            sums = (
+                sum(filter(None, each)) or None for each in islice(zip(*rest, strict=True), 1, None)
+            )
+            rows[_MOST_ROWS:] = [[f"{len(rest):,} more, which the CSV has", *sums]]
+        if not path and (rows or key == "binaries"):
+            rows.append([*others, *(None for _ in more)])
         columns = [Column(what, "name"), Column("Installed", "size"), Column("Download", "size")]
-        note = f"The largest {len(shown)} of {len(rows):,}; the CSV has all."
-        return Table(key, key.capitalize(), [*columns, *more], shown, note if shown != rows else "")
+        return Table(key, key.capitalize(), [*columns, *more], rows)
 
     binary_rows = [
         [Link(b.path, f"?{urlencode({'binary': b.path})}#tables"), b.bytes, b.download_bytes]
@@ -134,47 +156,6 @@ def _matrix(binaries: list[Binary], colours: dict[str, str]) -> Table:
     )
 
 
-def _advice(request: HttpRequest, build: Build, report: Report) -> Content:
-    query = AdviceQuery.read(request)
-    advice, (ceiling, _) = advice_on(build, query), tightest_ceiling(build)
-    cells = [cell for binary in report.binaries for cell in binary.cells if cell.role == "gpu"]
-    ownership, archs = Ownership(report), sum_archs(cells)
-    own = sum_sizes((cell.arch, cell) for cell in cells if ownership.is_own(cell.component))
-    ours = {arch: own[arch].download_bytes if arch in own else 0 for arch in archs}
-    fields = (
-        "kind",
-        "subject",
-        "installed_saving",
-        "download_saving",
-        "estimate",
-        "text",
-        "how",
-        "catch",
-    )
-    dropped = advice.what_if if query["drop_arch"] else None
-    rank = RankingQuery.read(request)["rank"] or query["size"] or "download"
-    remedies = sorted(advice.advice, key=lambda remedy: -getattr(remedy, f"{rank}_saving"))
-    rows = [[getattr(remedy, field) for field in fields] for remedy in remedies]
-    context = {
-        "advice": advice,
-        "rank": rank,
-        "remedies": remedies,
-        "archs": [(a, size, archs[a].download_bytes - size) for a, size in ours.items()],
-        "colours": colours_in(report),
-        "dropped": dropped,
-        "outcome": dropped or advice,
-        "query": query,
-        "ceiling": ceiling,
-        "limits": LIMITS.values(),
-        "keepable": in_order({each.arch for each in advice.coverage} & archs.keys()),
-    }
-    return (
-        "build_advice",
-        context,
-        [Table("advice", "Advice", [Column(field) for field in fields], rows)],
-    )
-
-
 def _list(request: HttpRequest, build: Build, report: Report) -> Content:
     kind, query = request.GET["tab"], ItemsQuery.read(request)
     items = list_items(build, kind, **query)
@@ -192,11 +173,12 @@ def _list(request: HttpRequest, build: Build, report: Report) -> Content:
         columns |= {"component": Column("Component"), "binary": Column("Binary")}
     whole = "csv" in request.GET
     names = short_names(binary.path for binary in report.binaries)
+    shown = {} if whole else {"binary": names.__getitem__, "component": component_name}
     if whole and kind == "symbols" and not query["search"]:
         items += unlisted_symbols(report, query["binary"], query["component"])
     rows = [
         [
-            names[item.binary] if key == "binary" and not whole else getattr(item, key) or None
+            shown[key](getattr(item, key)) if key in shown else getattr(item, key) or None
             for key in columns
         ]
         for item in map(readable, items if whole else paged)

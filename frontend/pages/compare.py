@@ -2,24 +2,24 @@
 
 import sys
 from typing import Any
-from urllib.parse import urlencode
 
-from django.db.models import CharField
-from django.db.models.functions import Cast
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils.html import format_html_join
 
-from frontend.api.parameters import CompareQuery
+from frontend.api.parameters import ComparePageQuery
+from frontend.pages.address import pinned, query_of
 from frontend.pages.base import page, show, with_chosen
+from frontend.pages.measuring import offer
+from frontend.pages.picking import Pick, partner_of, reference_of
 from frontend.pages.tables import Table
+from frontend.queries.history import History
 from frontend.queries.libraries import libraries_of
-from frontend.queries.reports import comparison_of, find_build
-from frontend.queries.series import measured_series
-from ingest.judging.baselines import baseline_of
+from frontend.queries.recent import recent_of
+from frontend.queries.reports import comparison_of, find_file
+from frontend.queries.series import listed_series
 from ingest.judging.causes import compare_builds
-from ingest.models import Build, Series
+from ingest.models import Build, OutlinedFile, Series
 from ingest.storage.footprints import NoFootprintError
 from sizetrack.explain.selecting import NoSuchBinaryError
 from sizetrack.model.comparison import Comparison
@@ -40,25 +40,26 @@ _CAUSE_FIELDS = ("kind", "subject", "installed_delta", "download_delta", "text")
 
 @page(costly=True)
 def compare(request: HttpRequest) -> HttpResponse:
-    all_series = sorted(
-        measured_series(), key=lambda s: (s.project.name, s.channel, natural_key(s.label))
-    )
-    if not (request.GET.get("old") and request.GET.get("new")):
-        return _suggest(request, all_series)
-    query = CompareQuery.read(request)
-    old, new = (find_build(query[side]) for side in ("old", "new"))
-    old_name, new_name = _headings(old, new)
+    query, all_series = ComparePageQuery.read(request), _all_series()
+    if not (query["old"] and query["new"]):
+        return _suggest(request, query, all_series)
+    old, new = (find_file(query[side]) for side in ("old", "new"))
+    sides = {"old": Pick(old, new), "new": Pick(new, old)}
     context: dict[str, Any] = {
         "old": old,
         "new": new,
-        "old_name": old_name,
-        "new_name": new_name,
-        "sides": [("old", old, _options(old)), ("new", new, _options(new))],
+        "sides": sides,
+        "address": query_of(pinned(request, {k: [v.reference] for k, v in sides.items()})),
         "all_series": all_series,
-        "unmeasured": [build for build in (old, new) if build.state != Build.State.MEASURED],
+        "pending": [side for side in sides.values() if not side.is_measured],
     }
-    if context["unmeasured"] or old == new:
+    if outlines := [row.pk for row in (old, new) if isinstance(row, OutlinedFile)]:
+        series = [old.series, new.series]
+        context |= offer(History.of(series).only([], outlines), series, ids=outlines)
+    if context["pending"] or old == new:
+        context["is_first"] = old == new == partner_of(new, later=False)
         return show(request, "compare", context)
+    assert isinstance(old, Build) and isinstance(new, Build)
     binary, size = query["binary"], query["size"]
     binary = "" if size == "footprint" else binary
     try:
@@ -101,46 +102,25 @@ def _show_comparison(
     return show(request, "compare", context, [table, *(t for tables in evidence for t in tables)])
 
 
-def _suggest(request: HttpRequest, all_series: list[Series]) -> HttpResponse:
-    """Start from a build and its neighbour. One that has none is paired with no stranger."""
-    if given := request.GET.get("old"):
-        old = find_build(given)
-        new = old.neighbour(later=True) or old
-    elif request.GET.get("new") or all_series:
-        longest = max(all_series, key=lambda series: len(series.recent), default=None)
-        new = find_build(request.GET.get("new") or f"latest-{longest and longest.pk}")
-        old = baseline_of(new) or new
+def _all_series() -> list[tuple[Series, object]]:
+    """Each with its latest measured build, or else its newest file."""
+    found = sorted(listed_series(), key=lambda s: (s.project.name, s.channel, natural_key(s.label)))
+    newest = {r.series: r.newest.reference for r in recent_of(s for s in found if not s.latest_id)}
+    return [(s, pick) for s in found if (pick := s.latest_id or newest.get(s))]
+
+
+def _suggest(
+    request: HttpRequest, query: dict[str, Any], all_series: list[tuple[Series, object]]
+) -> HttpResponse:
+    """Start from a build and its neighbour."""
+    if query["old"]:
+        old = find_file(query["old"])
+        new = partner_of(old, later=True)
+    elif query["new"] or all_series:
+        longest = max(all_series, key=lambda each: len(each[0].recent), default=(None, ""))
+        new = find_file(query["new"] or str(longest[1]))
+        old = partner_of(new, later=False)
     else:
         return show(request, "compare", {})
-    return redirect(f"{reverse('compare')}?{urlencode({'old': old.pk, 'new': new.pk})}")
-
-
-def _headings(old: Build, new: Build) -> list[str]:
-    """Package, version and variant, and whatever else differs."""
-    names = []
-    for build, other in ((old, new), (new, old)):
-        series = build.series
-        words = [series.package, build.version, series.variant]
-        for facet in ("python", "platform", "format", "channel"):
-            if getattr(series, facet) != getattr(other.series, facet):
-                words.append(getattr(series, facet))
-        if series.project_id != other.series.project_id:
-            words.insert(0, f"{series.project.name}:")
-        names.append(" ".join(words))
-    if names[0] == names[1] and old != new:
-        return [f"{name} (build {b.pk})" for name, b in zip(names, (old, new), strict=True)]
-    return names
-
-
-def _options(chosen: Build) -> str:
-    builds = Build.objects.history().filter(series=chosen.series_id).reverse()
-    rows = list(builds.values_list("id", "version", Cast("day", CharField())))
-    if chosen.candidate or chosen.state != Build.State.MEASURED:
-        rows.insert(
-            0, (chosen.pk, chosen.version, "candidate" if chosen.candidate else chosen.state)
-        )
-    return format_html_join(
-        "",
-        '<option value="{}"{}>{} ({})</option>',
-        ((pk, " selected" if pk == chosen.pk else "", *rest) for pk, *rest in rows),
-    )
+    sides = {"old": [reference_of(old)], "new": [reference_of(new)]}
+    return redirect(reverse("compare") + query_of(pinned(request, sides)))

@@ -14,7 +14,8 @@ def footprint_tab(build: Build) -> tuple[dict[str, Any], list[Table]]:
     try:
         footprint = load_footprint(build)
     except NoFootprintError as error:
-        return {"problem": str(error)}, []
+        is_off = build.series.format == "whl" and not build.source.footprints
+        return {"problem": str(error), "is_off": is_off}, []
     resolution = Resolution.objects.get(build=build)
     context: dict[str, Any] = {"footprint": footprint, "problem": resolution.error}
     current = unpack(resolution.current)

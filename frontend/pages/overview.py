@@ -8,11 +8,11 @@ from django.http import HttpRequest, HttpResponse
 from frontend.pages.base import page, show
 from frontend.pages.tables import Table
 from frontend.queries.incidents import incidents
-from frontend.queries.series import Standing, measured_series, standings
+from frontend.queries.recent import Recent, recent_of
 from ingest.intake.polling import pollable
-from ingest.models import Build, Delivery, Incident, Project, Source
+from ingest.models import Build, Delivery, Incident, Project, Series, Source
+from sizetrack.model.grouping import grouped
 from sizetrack.render.blocks import Column
-from sizetrack.text import natural_key
 
 _MOST_INCIDENTS = 6
 _MOST_SERIES = 12
@@ -20,15 +20,11 @@ _MOST_SERIES = 12
 
 @page()
 def overview(request: HttpRequest) -> HttpResponse:
-    ranked = sorted(standings(measured_series()), key=_urgency)
-    by_project = defaultdict(list)
-    for standing in ranked:
-        by_project[standing.series.project_id].append(standing)
+    ranked = recent_of(Series.objects.select_related("project", "latest"))
+    by_project = defaultdict(list, grouped(ranked, lambda row: row.series.project_id))
     projects = sorted(
         Project.objects.order_by("name"),
-        key=lambda project: min(
-            (_urgency(s)[:2] for s in by_project[project.pk]), default=(True, True)
-        ),
+        key=lambda project: min((row.urgency for row in by_project[project.pk]), default=(True,)),
     )
     news = incidents().filter(pk__in=Incident.objects.open_work())
     waiting = Build.objects.due()
@@ -52,11 +48,7 @@ def overview(request: HttpRequest) -> HttpResponse:
     return show(request, "overview", context, [_table(ranked)])
 
 
-def _urgency(standing: Standing) -> tuple[bool, bool, object]:
-    return not standing.over_ceiling, not standing.incidents, natural_key(standing.series.label)
-
-
-def _table(rows: list[Standing]) -> Table:
+def _table(rows: list[Recent]) -> Table:
     titles = (
         "project",
         "series",
@@ -67,18 +59,23 @@ def _table(rows: list[Standing]) -> Table:
         "installed_bytes",
         "headroom_bytes",
         "open_incidents",
+        "state",
     )
     return Table(
         "series",
         "Series",
         [Column(title) for title in titles],
-        [
-            [
-                *(s.series.project.name, s.series.label, s.series.channel, latest.version),
-                *(latest.download_bytes, s.change("download"), latest.installed_bytes),
-                *(s.headroom[0].headroom_bytes if s.headroom else None, len(s.incidents)),
-            ]
-            for s in rows
-            if (latest := s.series.latest)
-        ],
+        [_row(each) for each in rows],
     )
+
+
+def _row(row: Recent) -> list[object]:
+    series, newest, rooms = row.series, row.newest, row.standing.headroom
+    is_measured = newest.build == series.latest_id
+    return [
+        *(series.project.name, series.label, series.channel, newest.version),
+        *(newest.download_bytes, row.change if newest == row.sized else None),
+        newest.installed_bytes,
+        rooms[0].headroom_bytes if rooms and is_measured else None,
+        *(len(row.standing.incidents), newest.state),
+    ]

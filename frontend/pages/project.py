@@ -1,70 +1,115 @@
 """A project's growth: its chart or the same figures as a table, and its jumps."""
 
+from dataclasses import replace
+from itertools import islice
 from typing import Any
 from urllib.parse import urlencode
 
 from django.core.paginator import Paginator
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.urls import reverse
+from rest_framework.exceptions import ValidationError
 
 from frontend.api.parameters import ChartQuery
+from frontend.pages.address import Parameters, links_of, pinned
 from frontend.pages.base import find_project, page, show, with_chosen
+from frontend.pages.forms import read_form
+from frontend.pages.measuring import is_changing, offer
 from frontend.pages.tables import Table
 from frontend.queries.figures import figure_rows, figures
-from frontend.queries.jumps import Jump, jumps_of, marked_steps
+from frontend.queries.history import History
+from frontend.queries.jumps import Jump, found_steps, jumps_of, large_steps
 from frontend.queries.libraries import followable
+from frontend.queries.recent import recent_of
+from frontend.queries.sampling import is_crowded
 from frontend.queries.selection import Selection, select
-from frontend.queries.series import standings
 from frontend.queries.view import View
-from ingest.intake.polling import pollable
-from ingest.models import Build
+from ingest.models import Series
+from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import short_name
 from sizetrack.render.blocks import Column, Link
 
 _MOST_JUMPS = 25
+_MOST_STEPS = 500  # from which those are taken: one jump may hit many series
 _MOST_STANDINGS = 60
 _PAGE_ROWS = 50
 
 
 @page()
 def growth(request: HttpRequest, name: str) -> HttpResponse:
-    project, query = find_project(name), ChartQuery.read(request)
-    view = View.of(query | {"outlines": True})
-    selection = select(project, query, query["variant"], view.outlines)
-    measured = [series for series in selection.series if series.latest_id]
-    shown = view.shown(selection)
-    steps = marked_steps(shown, view)
-    around_jumps = (pk for step in steps[:_MOST_JUMPS] for pk in (step.old, step.new))
+    project = find_project(name)
+    query, typed = read_form(request, ("since", "until"), _read)
+    selection = select(project, query, query["variant"])
+    view = View.of(query | {"outlines": True}, selection)
+    shown, history = view.shown(selection), view.history(selection)
+    jumps = _jumps_in(selection, view, everything="csv" in request.GET)
+    sides = (side for jump in jumps[:_MOST_JUMPS] for side in (jump.old, jump.new))
+    around_jumps = (side for side in sides if isinstance(side, int))
+    by_interest = sorted(selection.series, key=lambda series: series.retired_at is not None)
+    parameters = pinned(request, {**selection.pinned, **_pinned(view, shown)})
     context: dict[str, Any] = {
+        **links_of(parameters),
+        **offer(history, shown, **view.bounds),
         "project": project,
         "selection": selection,
         "colours": selection.colours,
-        "shown_variants": {series.variant for series in selection.series},
         "view": view,
+        "typed": typed,
+        "versions": [] if selection.is_nightly else _versions(shown, view),
         "footprints": project.sources.filter(footprints=True).exists() or view.size == "footprint",
         "libraries": with_chosen(followable(selection.series, around_jumps), view.binary),
-        "stackable": [(s.pk, selection.label(s)) for s in measured],
-        "stacked": [series.pk for series in shown],
-        "standings": standings(measured[:_MOST_STANDINGS]),
-        "more_series": len(measured[_MOST_STANDINGS:]),
-        "waiting": Build.objects.due().filter(source__project=project).count(),
-        "unpolled": pollable().filter(project=project, polled_at=None).exists(),
-        "has_outlines": view.outlined(shown).exists(),
+        "stackable": [(s, selection.label(s)) for s in selection.available if view.is_stacked],
+        "stacked": shown,
+        "recent": recent_of(by_interest[:_MOST_STANDINGS]),
+        "more_series": len(by_interest[_MOST_STANDINGS:]),
+        "is_changing": is_changing(project),
         "site": request.build_absolute_uri("/").rstrip("/"),
     }
-    tables = [_jumps(selection, view, jumps_of(steps, view), "csv" in request.GET)]
+    tables = [_jumps(selection, view, jumps, "csv" in request.GET)]
     if request.GET.get("as") == "table":
-        paged = Paginator(figure_rows(selection, view), _PAGE_ROWS).get_page(
-            request.GET.get("page")
-        )
-        context["paged"] = paged
-        tables.append(_figures(selection, view, paged))
+        rows = figure_rows(selection, view).reverse()
+        context["paged"] = Paginator(rows, _PAGE_ROWS).get_page(request.GET.get("page"))
+        tables.append(_figures(selection, view, context["paged"]))
     return show(request, "project", context, tables)
+
+
+def _read(given: QueryDict) -> dict[str, Any]:
+    query = ChartQuery.of(given)
+    if query["since"] and query["until"] and query["since"] > query["until"]:
+        raise ValidationError({"until": "This is before the first day."})
+    return query
+
+
+def _pinned(view: View, shown: list[Series]) -> Parameters:
+    """Without what the view has no use for."""
+    bounds: dict[str, list[object]] = {name: [] for name in ("since", "until", "first", "last")}
+    return (
+        bounds
+        | {name: [value] for name, value in view.bounds.items()}
+        | {
+            "stack": [view.stack] * view.is_stacked,
+            "series": [series.pk for series in shown if view.is_stacked],
+            "binary": [*filter(None, [view.binary])],
+        }
+    )
+
+
+def _versions(shown: list[Series], view: View) -> list[str]:
+    return with_chosen(with_chosen(History.of(shown).versions(), view.first), view.last)
+
+
+def _jumps_in(selection: Selection, view: View, everything: bool) -> list[Jump]:
+    history, shown = view.history(selection), view.shown(selection)
+    is_of_the_newest = not (everything or view.until or view.last)
+    steps = found_steps(shown, view, _MOST_STEPS if is_of_the_newest else None)
+    if not is_crowded(history):
+        steps += large_steps(history.files(view.size, view.binary), view)
+    return jumps_of(steps, view, selection.is_nightly)
 
 
 def _lines(selection: Selection) -> dict[int, Link]:
     colours = selection.colours
-    return {s.pk: Link(selection.label(s), colour=colours[s.variant]) for s in selection.series}
+    return {s.pk: Link(selection.label(s), colour=colours[s.variant]) for s in selection.available}
 
 
 def _size_title(view: View) -> str:
@@ -72,8 +117,8 @@ def _size_title(view: View) -> str:
 
 
 def _figures(selection: Selection, view: View, rows: Any) -> Table:
-    found, lines = figures(selection, view, rows), _lines(selection)
-    sizes = [_size_title(view), *(found[0].layers if found else ())]
+    (layers, found), lines = figures(selection, view, rows), _lines(selection)
+    sizes = [_size_title(view), *(layer.label for layer in layers)]
     columns = [Column("Version"), Column("Day"), Column("Variant")]
     return Table(
         "figures",
@@ -81,28 +126,27 @@ def _figures(selection: Selection, view: View, rows: Any) -> Table:
         [*columns, *(Column(title, "size") for title in sizes)],
         [
             [
-                Link(each.version, reverse("build", args=[each.build]))
-                if each.build
-                else Link(f"{each.version} (outline)", reverse("outline", args=[each.outline])),
-                *(each.day, lines[each.series], each.bytes, *each.layers.values()),
+                Link(f"{file.version} ({file.note})" if file.note else file.version, file.url),
+                *(file.day, lines[file.series], file.shown, *parts),
             ]
-            for each in found
+            for file, parts in found
         ],
     )
 
 
 def _jumps(selection: Selection, view: View, jumps: list[Jump], everything: bool) -> Table:
+    """On the page, a variant's Pythons and platforms share a row."""
     lines, rows = _lines(selection), []
+    variants = {series.pk: series.variant for series in selection.available}
+    alike = grouped(jumps, lambda j: j if everything else (variants[j.series], j.x, j.delta > 0))
     has_owners = any(jump.owner or jump.ticket for jump in jumps)
-    for jump in jumps if everything else jumps[:_MOST_JUMPS]:
-        query: dict[str, object] = {"old": jump.old, "new": jump.new, "size": view.size}
-        deltas = [jump.delta]
-        if view.binary:
-            query["binary"] = view.binary
-            deltas.append(jump.build_delta)
-        link = Link(jump.cause or "Explain this jump", f"{reverse('compare')}?{urlencode(query)}")
+    for group in islice(alike.values(), None if everything else _MOST_JUMPS):
+        jump = max(group, key=lambda each: (bool(each.cause), abs(each.delta)))
+        line, more = lines[jump.series], len(group) - 1
+        line = replace(line, text=f"{line.text} and {more} more") if more else line
+        deltas = [jump.delta, jump.build_delta] if view.binary else [jump.delta]
         owner = Link(jump.owner or "Ticket", jump.ticket) if jump.ticket else jump.owner
-        rows.append([jump.version, lines[jump.series], *deltas, link, *[owner] * has_owners])
+        rows.append([jump.version, line, *deltas, _evidence(jump, view), *[owner] * has_owners])
     sizes = [_size_title(view), "Whole build"] if view.binary else [_size_title(view)]
     columns = [
         *(Column("Version"), Column("Variant")),
@@ -110,7 +154,11 @@ def _jumps(selection: Selection, view: View, jumps: list[Jump], everything: bool
         Column("Largest cause", "prose"),
         *[Column("Owner")] * has_owners,
     ]
-    note = (
-        f"The newest {len(rows)} of {len(jumps):,}; the CSV has all." if jumps[len(rows) :] else ""
-    )
+    note = f"These are the newest {len(rows)}; the CSV has all." if len(alike) > len(rows) else ""
     return Table("jumps", "Jumps", columns, rows, note)
+
+
+def _evidence(jump: Jump, view: View) -> Link:
+    query = {"old": jump.old, "new": jump.new, "size": view.size}
+    query |= {"binary": view.binary} if view.binary else {}
+    return Link(jump.cause or "Explain this jump", f"{reverse('compare')}?{urlencode(query)}")

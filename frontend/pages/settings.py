@@ -5,7 +5,7 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 
 from frontend.pages.base import find_project, page, show
-from frontend.queries.series import measured_series
+from frontend.queries.recent import recent_of
 from ingest.alerts.destinations import destinations_of
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Token
@@ -40,7 +40,10 @@ def project_settings(request: HttpRequest, name: str) -> HttpResponse:
         "lost": lost_with(project),
         "rules": [(rule, RULE_KINDS[rule.kind].settings) for rule in project.rules.order_by("id")],
         "blank_rules": [(Rule(kind=k.name, **k.settings), k.settings) for k in RULE_KINDS.values()],
-        "all_series": measured_series().filter(project=project).order_by("id"),
+        "all_series": sorted(
+            recent_of(project.series.select_related("latest")), key=lambda r: r.series.pk
+        ),
+        "is_listing": any(source.is_being_listed for source in project.sources.all()),
         "limits": LIMITS.values(),
         "destinations": [*destinations_of(project), *project.destinations.filter(url="")],
         "topics": TOPICS,

@@ -12,6 +12,7 @@ from sizetrack.render.blocks import Column, Grid, Link
 from sizetrack.text import shorten
 
 _SHOWN_CHARACTERS = {"name": 160, "prose": 500}
+_MOST_ABREAST = 3
 
 
 @dataclass(frozen=True)
@@ -31,22 +32,22 @@ class Table:
             [cell.text if isinstance(cell, Link) else cell for cell in row] for row in self.rows
         )
 
+    @property
+    def stacks(self) -> bool:
+        """On a phone, each row becomes a block in which every cell has its own label."""
+        return len(self.columns) > _MOST_ABREAST or any(c.kind == "prose" for c in self.columns)
+
     def meanings(self) -> dict[str, str]:
         cells = (cell for row in self.texts() for cell in row)
         return meanings_of([*(column.title for column in self.columns), *cells])
 
     def body(self) -> str:
         """Written here because the template language is too slow for a thousand cells."""
-        cell = '<td class="{}">{}</td>'
+        cell = '<td class="{}" data-label="{}">{}</td>'
+        pairs = (zip(self.columns, row, strict=True) for row in self.rows)
         rows = (
-            (
-                format_html_join(
-                    "",
-                    cell,
-                    ((c.kind, _cell(c, v)) for c, v in zip(self.columns, row, strict=True)),
-                ),
-            )
-            for row in self.rows
+            (format_html_join("", cell, ((c.kind, c.title, _cell(c, v)) for c, v in row)),)
+            for row in pairs
         )
         return format_html_join("\n", "<tr>{}</tr>", rows)
 

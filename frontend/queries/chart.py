@@ -1,38 +1,31 @@
 """Everything that the project chart draws, in a fixed number of queries."""
 
-from collections import defaultdict
 from datetime import date, timedelta
-from typing import Any, Literal
+from typing import Literal
 
-from django.db.models import CharField
-from django.db.models.functions import Cast
 from msgspec import Struct
 
-from frontend.brackets import MEANINGS
-from frontend.colours import colours_of
-from frontend.queries.jumps import Jump, jumps_of, marked_steps
-from frontend.queries.libraries import with_size
-from frontend.queries.sampling import MOST_POINTS, sample_of
+from frontend.queries.history import File, State
+from frontend.queries.jumps import Jump, found_steps, jumps_of, large_steps
+from frontend.queries.layers import Layer, layers_of
+from frontend.queries.sampling import is_crowded, sample_of
 from frontend.queries.selection import Selection
-from frontend.queries.series import breakdowns_of, standings
+from frontend.queries.series import rooms_of
 from frontend.queries.view import View
-from ingest.models import Breakdown, Series
-from ingest.models.builds import BuildQuerySet
-from sizetrack.model.archs import Arch
-from sizetrack.model.paths import short_names
+from ingest.models import Series
+from sizetrack.model.grouping import grouped
 from sizetrack.model.quantities import Shown
 from sizetrack.naming.order import version_key
 from sizetrack.watch.rules.forecast import RECENT_BUILDS, daily_rate
 
-_MOST_LAYERS = 16
 _FORECAST_DAYS = 45
 
 
 class Line(Struct):
     """Columns of equal length. `x` holds days for nightlies, and versions for releases.
 
-    `outlines` is empty if the line has none. Otherwise each point has its id in it or in `builds`,
-    and 0 in the other.
+    `outlines` and `states` are empty if all its files are measured. Otherwise each point has its
+    id in `outlines` or in `builds`, and 0 in the other. `y` is null where the size is not known.
     """
 
     series: int
@@ -41,17 +34,10 @@ class Line(Struct):
     colour: str
     builds: list[int]
     x: list[str]
-    y: list[int]
+    y: list[int | None]
     forecast: list[tuple[str, int]] = []
     outlines: list[int] = []
-
-
-class Layer(Struct, frozen=True):
-    name: str
-    colour: str
-    y: list[int]
-    label: str = ""  # short, and unlike the other layers'
-    meaning: str = ""  # of a name in brackets
+    states: list[State] = []
 
 
 class ChartLimit(Struct, frozen=True):
@@ -73,98 +59,65 @@ class Chart(Struct, frozen=True):
 
 
 def chart(selection: Selection, view: View) -> Chart:
-    shown = view.shown(selection)
-    nightly = selection.value("channel") == Series.Channel.NIGHTLY
-    builds = view.builds(series__in=shown)
-    jumps = jumps_of(marked_steps(shown, view), view)
-    sample = sample_of(builds, shown, jumps, is_bounded=bool(view.since or view.until))
-    if sample is not None:
-        builds = view.builds(pk__in=sample)
-    lines = {
-        s.pk: Line(s.pk, selection.label(s), s.variant, selection.colours[s.variant], [], [], [])
-        for s in shown
-    }
-    axis = Cast("day", CharField()) if nightly else "version"  # making dates takes most of the time
-    points = with_size(builds, view).order_by("series", "position", "id")
-    for series, build, x, y in points.values_list("series", "id", axis, "shown"):
-        if y is not None:
-            line = lines[series]
-            line.builds.append(build)
-            line.x.append(x)
-            line.y.append(y)
-    if view.outlines and sample is None:
-        _add_outlines(lines, builds, view.outlined(shown), axis, view)
-    drawn = [line for line in lines.values() if any(line.y)]
-    if nightly and not view.until and sample is None:
-        for line in drawn:
+    shown, history, nightly = view.shown(selection), view.history(selection), selection.is_nightly
+    steps, sampled = found_steps(shown, view), is_crowded(history)
+    history = sample_of(history, shown, steps) if sampled else history
+    files = history.files(view.size, view.binary)
+    if not sampled:
+        steps += large_steps(files, view)
+    if not view.outlines:
+        files = [file for file in files if file.shown is not None]
+    by_series = grouped(files, lambda file: file.series)
+    lines = [
+        _line(series, selection, own)
+        for series in shown
+        if (own := by_series.get(series.pk)) and any(file.shown != 0 for file in own)
+    ]
+    if nightly and not (view.until or sampled):
+        for line in lines:
             line.forecast = _forecast(line)
-    drawn_series = {line.series for line in drawn}
-    stacked = drawn[0] if view.is_stacked and drawn else None
+    drawn = {line.series for line in lines}
     return Chart(
         size=view.size,
         axis="date" if nightly else "version",
-        versions=[] if nightly else sorted({x for line in drawn for x in line.x}, key=version_key),
-        lines=drawn,
-        layers=layers_of(builds, dict(zip(stacked.builds, stacked.y, strict=True)), view)
-        if stacked
-        else [],
-        jumps=[jump for jump in reversed(jumps) if jump.series in drawn_series],
+        versions=[] if nightly else sorted({x for line in lines for x in line.x}, key=version_key),
+        lines=lines,
+        layers=layers_of(history, files, view) if view.is_stacked and lines else [],
+        jumps=[jump for jump in jumps_of(steps, view, nightly)[::-1] if jump.series in drawn],
         limits=_limits(shown, view),
-        sampled=sample is not None,
+        sampled=sampled,
     )
 
 
-def _add_outlines(
-    lines: dict[int, Line], builds: BuildQuerySet, outlines: Any, axis: Any, view: View
-) -> None:
-    added = defaultdict(list)
-    newest = outlines.order_by("-position")[:MOST_POINTS]
-    for series, position, *point in newest.values_list(
-        "series", "position", "id", axis, f"{view.size}_bytes"
-    ):
-        added[series].append((position, 0, *point))
-    positions = dict(builds.filter(series__in=added).values_list("id", "position"))
-    for series, points in added.items():
-        line = lines[series]
-        measured = zip(line.builds, line.x, line.y, strict=True)
-        points += [(positions[pk], pk, 0, x, y) for pk, x, y in measured]
-        _, line.builds, line.outlines, line.x, line.y = map(list, zip(*sorted(points), strict=True))
+def _line(series: Series, selection: Selection, files: list[File]) -> Line:
+    line = Line(
+        series=series.pk,
+        label=selection.label(series),
+        variant=series.variant,
+        colour=selection.colours[series.variant],
+        builds=[file.build for file in files],
+        x=[file.day if selection.is_nightly else file.version for file in files],
+        y=[file.shown for file in files],
+    )
+    if any(file.state != "measured" for file in files):
+        line.outlines, line.states = [f.outline for f in files], [f.state for f in files]
+    return line
 
 
 def _forecast(line: Line) -> list[tuple[str, int]]:
-    days = map(date.fromisoformat, line.x[-RECENT_BUILDS:])
-    recent = list(zip(days, line.y[-RECENT_BUILDS:], strict=True))
-    if not (rate := daily_rate(recent)):
+    known = [(x, y) for x, y in zip(line.x, line.y, strict=True) if y is not None][-RECENT_BUILDS:]
+    if not (rate := daily_rate([(date.fromisoformat(x), y) for x, y in known])):
         return []
-    end = recent[-1][0] + timedelta(days=_FORECAST_DAYS)
-    return [(line.x[-1], line.y[-1]), (end.isoformat(), round(line.y[-1] + rate * _FORECAST_DAYS))]
-
-
-def layers_of(builds: BuildQuerySet, totals: dict[int, int], view: View) -> list[Layer]:
-    """`totals` has each build's size, in the order that the layers should have."""
-    rows = breakdowns_of(builds.order_by(), view.stack)
-    column = Breakdown.COLUMNS[view.measure]
-    values: dict[str, list[int]] = defaultdict(lambda: [0] * len(totals))
-    for index, build in enumerate(totals):
-        for name, sizes in rows.get(build, {}).items():
-            values[name][index] = sizes[column]
-    ranked = sorted(values, key=lambda name: (-max(values[name]), name))
-    names = [n for n in ranked[:_MOST_LAYERS] if max(values[n]) * 200 > max(totals.values())]
-    if view.stack == "arch":
-        names.sort(key=lambda name: (not name.startswith("["), Arch.of(name)))
-    columns = zip(totals.values(), *(values[name] for name in names), strict=True)
-    values["[the rest]"] = [total - sum(parts) for total, *parts in columns]
-    if any(values["[the rest]"]):
-        names.append("[the rest]")
-    colours, labels = colours_of(names), short_names(names)
-    return [Layer(n, colours[n], values[n], labels[n], MEANINGS.get(n, "")) for n in names]
+    day, size = known[-1]
+    end = date.fromisoformat(day) + timedelta(days=_FORECAST_DAYS)
+    return [(day, size), (end.isoformat(), round(size + rate * _FORECAST_DAYS))]
 
 
 def _limits(shown: list[Series], view: View) -> list[ChartLimit]:
     wanted: tuple[str, ...] = (view.size,)
     if view.binary:
         wanted = ("binary", "span") if view.size == "installed" else ()
-    rooms = (room for standing in standings(shown) for room in standing.headroom)
+    rooms = (room for own in rooms_of(shown).values() for room in own.shown)
     return sorted(
         {ChartLimit(r.title, r.limit_bytes) for r in rooms if r.applies_to in wanted},
         key=lambda limit: limit.bytes,

@@ -1,67 +1,43 @@
-"""A chart's figures as rows: every build, even where the chart draws only some."""
+"""A chart's figures as rows: every file, even where the chart draws only some."""
 
-from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
-from django.db.models import BigIntegerField, F, Value
-from django.db.models.functions import Cast
-
-from frontend.queries.chart import layers_of
-from frontend.queries.libraries import with_size
+from frontend.queries.history import File
+from frontend.queries.layers import Layer, layers_of
 from frontend.queries.selection import Selection
 from frontend.queries.view import View
 
 
-class Figure(NamedTuple):
-    series: int
-    build: int | None
-    outline: int | None
-    version: str
-    day: date
-    bytes: int
-    layers: dict[str, int]
-
-
 def figure_rows(selection: Selection, view: View) -> Any:
-    """A query, newest first, of which `figures` takes all or a page."""
-    rows = with_size(view.builds(series__in=view.shown(selection)), view)
-    rows = rows.exclude(shown=None) if view.binary or view.size == "footprint" else rows
-    columns = ("series", "build_key", "outline_key", "version", "day", "shown", "position")
-    none = Cast(Value(None), BigIntegerField())
-    rows = rows.annotate(build_key=F("id"), outline_key=none).values_list(*columns).order_by()
-    outlines = view.outlined(view.shown(selection))
-    if outlines.exists():
-        sized = outlines.annotate(shown=F(f"{view.size}_bytes"))
-        keyed = sized.annotate(build_key=none, outline_key=F("id"))
-        rows = rows.union(keyed.values_list(*columns), all=True)
-    return rows.order_by("-position", "-build_key")
+    """A query, oldest first, of which `figures` takes all or a page."""
+    return view.history(selection).rows(view.size, view.binary)
 
 
-def figures(selection: Selection, view: View, rows: Any) -> list[Figure]:
+def figures(
+    selection: Selection, view: View, rows: Any
+) -> tuple[list[Layer], list[tuple[File, list[int | None]]]]:
+    """The layers, and each file with its part of each."""
+    files = [*map(File._make, rows)]
     if not view.is_stacked:
-        return [Figure._make((*row[:-1], {})) for row in rows]
-    totals = {row[1]: row[-2] for row in figure_rows(selection, view)}
-    layers = layers_of(view.builds(series__in=view.shown(selection)), totals, view)
-    places = {build: index for index, build in enumerate(totals)}
-    return [
-        Figure._make((*row[:-1], {layer.name: layer.y[places[row[1]]] for layer in layers}))
-        for row in rows
-        if row[1] in places
-    ]
+        return [], [(file, []) for file in files]
+    history = view.history(selection)
+    every = history.files(view.size)
+    layers, places = layers_of(history, every, view), {f: n for n, f in enumerate(every)}
+    return layers, [(f, [layer.y[places[f]] for layer in layers]) for f in files if f in places]
 
 
 def spreadsheet(selection: Selection, view: View) -> tuple[list[str], list[list[object]]]:
-    """Headers and rows, oldest first."""
-    found = figures(selection, view, figure_rows(selection, view).reverse())
-    labels = {series.pk: series.label for series in selection.series}
+    """Headers and rows. The last two columns are there only if some file is not measured."""
+    layers, found = figures(selection, view, figure_rows(selection, view))
+    labels = {series.pk: series.label for series in selection.available}
     size = f"{view.size}_bytes of {view.binary}" if view.binary else f"{view.size}_bytes"
-    headers = ["series", "build", "version", "day", size, *(found[0].layers if found else ())]
-    has_outlines = any(each.outline for each in found)
-    return [*headers, *["outline"] * has_outlines], [
+    headers = ["series", "build", "version", "day", size, *(layer.name for layer in layers)]
+    has_others = any(file.state != "measured" for file, _ in found)
+    return [*headers, *["outline", "state"] * has_others], [
         [
-            *(labels[each.series], each.build, each.version, each.day, each.bytes),
-            *each.layers.values(),
-            *[each.outline] * has_outlines,
+            *(labels[file.series], file.build or None, file.version, file.day, file.shown, *parts),
+            *[file.outline or None, file.state] * has_others,
         ]
-        for each in found
+        for file, parts in found
+        if view.outlines or file.shown is not None
     ]

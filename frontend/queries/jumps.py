@@ -1,26 +1,28 @@
 """The jumps and recoveries that a chart marks and its table lists."""
 
-from itertools import islice
-from typing import Any
+from collections.abc import Iterator
+from itertools import islice, pairwise
 
 from django.db.models import OuterRef, Q, Subquery
 from msgspec import Struct
 
-from frontend.queries.libraries import with_size
+from frontend.queries.history import File, History
 from frontend.queries.view import View
 from ingest.models import Build, Hit, Series
+from sizetrack.model.grouping import grouped
+from sizetrack.watch.jumps import is_large
 from sizetrack.watch.rules import EVENT_KINDS
 
 _JUMP_KINDS = [name for name, kind in EVENT_KINDS.items() if kind.is_jump]
-_IDS_AT_ONCE = 20_000
+_IDS_AT_ONCE = 10_000
 
 
 class Jump(Struct, frozen=True):
-    """`y` and `delta` are the library's if one is followed."""
+    """`y` and `delta` are the library's if one is followed. A side may be `outline-ID`."""
 
     series: int
-    old: int
-    new: int
+    old: int | str
+    new: int | str
     x: str
     y: int
     delta: int
@@ -31,68 +33,98 @@ class Jump(Struct, frozen=True):
     ticket: str = ""
 
 
-class Marked(Struct, frozen=True):
-    series: Series
+class Step(Struct, frozen=True):
+    old: File
+    new: File
+    cause: str = ""
+    owner: str = ""
+    ticket: str = ""
+
+
+class _Found(Struct, frozen=True):
     old: int
-    new: int
     cause: str
     owner: str = ""
     ticket: str = ""
 
 
-def marked_steps(shown: list[Series], view: View) -> list[Marked]:
-    """Newest first, whatever their days."""
-    series = {each.pk: each for each in shown}
-    earlier = Build.objects.history().filter(
-        series=OuterRef("series"), position__lte=OuterRef("recovered_by__position")
-    )
-    before_recovery = earlier.exclude(pk=OuterRef("recovered_by")).reverse().values("id")[:1]
+def found_steps(shown: list[Series], view: View, most: int | None = None) -> list[Step]:
+    """Those that the rules have found, within the view's bounds. With `most`, only the newest."""
+    found = _found(shown, view, most)
+    history = History.of(shown, only_measured=True)
+    new = _by_id(history.within(**view.bounds), set(found), view)
+    # The build before a jump may be out of bounds, or in the series of an older Python.
+    anywhere = History(Build.objects.history().order_by(), history.others, history.outlines)
+    old = new | _by_id(anywhere, {found[pk].old for pk in new} - new.keys(), view)
+    return [
+        Step(old[each.old], new[pk], each.cause, each.owner, each.ticket)
+        for pk, each in found.items()
+        if pk in new and each.old in old
+    ]
+
+
+def large_steps(files: list[File], view: View) -> Iterator[Step]:
+    """Those that are large for their wheel, whether or not a rule minds them."""
+    sized = (file for file in files if _whole(file, view) is not None)
+    for line in grouped(sized, lambda file: file.series).values():
+        for old, new in pairwise(line):
+            if is_large(_whole(old, view) or 0, _whole(new, view) or 0):
+                yield Step(old, new)
+
+
+def jumps_of(steps: list[Step], view: View, by_day: bool) -> list[Jump]:
+    """Those that moved the view's size, newest first. Of two to one file, the first counts."""
+    once = {step.new: step for step in reversed(steps)}
+    jumps = []
+    for step in sorted(once.values(), key=lambda step: step.new[1:4], reverse=True):
+        old, new = step.old, step.new
+        if old.shown is not None and new.shown is not None and old.shown != new.shown:
+            jump = Jump(
+                series=new.series,
+                old=old.reference,
+                new=new.reference,
+                x=new.day if by_day else new.version,
+                y=new.shown,
+                delta=new.shown - old.shown,
+                cause=step.cause,
+                version=new.version,
+                build_delta=(_whole(new, view) or 0) - (_whole(old, view) or 0),
+                owner=step.owner,
+                ticket=step.ticket,
+            )
+            jumps.append(jump)
+    return jumps
+
+
+def _whole(file: File, view: View) -> int | None:
+    return getattr(file, f"{view.size}_bytes") if view.binary else file.shown
+
+
+def _by_id(history: History, ids: set[int], view: View) -> dict[int, File]:
+    files, rest = dict[int, File](), iter(ids)
+    while some := list(islice(rest, _IDS_AT_ONCE)):
+        files |= {file.build: file for file in history.only(some).files(view.size, view.binary)}
+    return files
+
+
+def _found(shown: list[Series], view: View, most: int | None) -> dict[int, _Found]:
+    """By the build that the step led to."""
     hits = Hit.objects.filter(series__in=shown, incident__kind__in=_JUMP_KINDS).exclude(bad=None)
     of_footprints = Q(incident__size="footprint")
     hits = hits.filter(of_footprints if view.size == "footprint" else ~of_footprints)
-    hits = hits.order_by("-until", "id")
-    steps: dict[int, Marked] = {}
-    for pk, good, bad, cause, *assigned in hits.exclude(good=None).values_list(
-        "series", "good", "bad", "cause", "incident__owner", "incident__ticket"
-    ):
-        text = cause.get(view.measure, "")
-        text = f"In the whole build: {text}" if view.binary and text else text
-        if any(assigned) or bad not in steps or not (steps[bad].owner or steps[bad].ticket):
-            steps[bad] = Marked(series[pk], good, bad, text, *assigned)
-    for pk, old, new, version in hits.exclude(recovered_by=None).values_list(
-        "series", Subquery(before_recovery), "recovered_by", "bad__version"
-    ):
-        if old and new not in steps:
-            steps[new] = Marked(series[pk], old, new, f"It recovered from the jump in {version}.")
-    return list(steps.values())
-
-
-def jumps_of(steps: list[Marked], view: View) -> list[Jump]:
-    """Those in the view's days that moved its size, newest first."""
-    ids = iter({pk for step in steps for pk in (step.old, step.new)})
-    builds: dict[int, Any] = {}
-    while some := list(islice(ids, _IDS_AT_ONCE)):
-        rows = with_size(Build.objects.filter(pk__in=some), view).values_list(
-            "id", "day", "version", "position", "shown", f"{view.size}_bytes", named=True
-        )
-        builds |= {row.id: row for row in rows if row.shown is not None}
-    jumps = []
-    for step in steps:
-        old, new = builds.get(step.old), builds.get(step.new)
-        if old and new and old.shown != new.shown and view.has(new.day):
-            x = str(new.day) if step.series.channel == Series.Channel.NIGHTLY else new.version
-            deltas = {"delta": new.shown - old.shown, "build_delta": new[-1] - old[-1]}
-            sides = step.series.pk, step.old, step.new
-            jumps.append(
-                Jump(
-                    *sides,
-                    x,
-                    new.shown,
-                    cause=step.cause,
-                    version=new.version,
-                    owner=step.owner,
-                    ticket=step.ticket,
-                    **deltas,
-                )
-            )
-    return sorted(jumps, key=lambda jump: builds[jump.new].position, reverse=True)
+    found: dict[int, _Found] = {}
+    steps = hits.exclude(good=None).order_by("-until", "id")
+    columns = ("good", "bad", f"cause__{view.measure}", "incident__owner", "incident__ticket")
+    for good, bad, cause, *assigned in steps.values_list(*columns)[:most]:
+        text = f"In the whole build: {cause}" if view.binary and cause else cause or ""
+        if any(assigned) or bad not in found or not (found[bad].owner or found[bad].ticket):
+            found[bad] = _Found(good, text, *assigned)
+    earlier = Build.objects.history().filter(
+        series=OuterRef("series"), position__lte=OuterRef("recovered_by__position")
+    )
+    before = Subquery(earlier.exclude(pk=OuterRef("recovered_by")).reverse().values("id")[:1])
+    recoveries = hits.exclude(recovered_by=None).order_by("-recovered_by__position", "-until")
+    for old, new, version in recoveries.values_list(before, "recovered_by", "bad__version")[:most]:
+        if old and new not in found:
+            found[new] = _Found(old, f"It recovered from the jump in {version}.")
+    return found

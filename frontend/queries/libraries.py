@@ -8,10 +8,10 @@ from django.db.models.functions import Coalesce
 from django.db.models.lookups import IsNull
 
 from frontend.queries.series import breakdowns_of
-from frontend.queries.view import View
 from ingest.models import Breakdown, Build, Series
 from ingest.models.builds import BuildQuerySet
 from ingest.storage.breakdowns import SMALL
+from sizetrack.model.quantities import Shown
 
 _MOST_BUILDS, _MOST_NAMES = 150, 100
 
@@ -33,16 +33,16 @@ class _Part(Func):
         return self.as_sql(compiler, connection, template=template, arg_joiner=") WHERE key = ")
 
 
-def with_size(builds: BuildQuerySet, view: View) -> Any:
+def with_size(builds: BuildQuerySet, size: Shown, binary: str) -> Any:
     """Adds `shown`: the build's size, or its library's.
 
     A library that is absent counts 0, and is null where it could be among the unnamed small ones.
     """
-    if not view.binary:
-        return builds.annotate(shown=F(f"{view.size}_bytes"))
+    if not binary:
+        return builds.annotate(shown=F(f"{size}_bytes"))
     absent = Case(When(IsNull(_Part(SMALL, 0), True), then=0), output_field=BigIntegerField())
     return builds.filter(breakdowns__dimension=Breakdown.Dimension.BINARY).annotate(
-        shown=Coalesce(_Part(view.binary, Breakdown.COLUMNS[view.measure]), absent)
+        shown=Coalesce(_Part(binary, Breakdown.COLUMNS[size]), absent)
     )
 
 

@@ -1,15 +1,13 @@
 """Which of a project's series a view shows: by default one line for each variant."""
 
-from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
-from datetime import date
 from functools import cached_property
 
-from django.db.models import Max, Q
-
 from frontend.colours import colours_of
-from ingest.models import OutlinedFile, Project, Series
+from frontend.queries.history import Span, spans_of
+from ingest.models import Project, Series
+from sizetrack.model.grouping import grouped
 from sizetrack.text import natural_key
 
 ALL = "all"
@@ -31,6 +29,7 @@ class Facet:
     name: str
     value: str
     choices: list[str]
+    default: str
 
     @property
     def is_a_choice(self) -> bool:
@@ -40,64 +39,88 @@ class Facet:
 @dataclass(frozen=True)
 class Selection:
     facets: list[Facet]
-    variants: list[str]  # all that the facets leave
-    series: list[Series]
+    available: list[Series]  # all that the facets leave
+    series: list[Series]  # of the chosen variants
+    spans: dict[int, Span]
+
+    @cached_property
+    def variants(self) -> list[str]:
+        return [*dict.fromkeys(series.variant for series in self.available)]
+
+    @cached_property
+    def chosen_variants(self) -> list[str]:
+        return [*dict.fromkeys(series.variant for series in self.series)]
 
     @cached_property
     def colours(self) -> dict[str, str]:
         return colours_of(self.variants)
 
-    def value(self, facet: str) -> str:
-        return next(each.value for each in self.facets if each.name == facet)
+    @property
+    def is_nightly(self) -> bool:
+        return any(series.channel == Series.Channel.NIGHTLY for series in self.series[:1])
+
+    @property
+    def pinned(self) -> dict[str, list[str]]:
+        """What an address must say to show the same once there are other series."""
+        facets = {f.name: [] if f.value == f.default == ALL else [f.value] for f in self.facets}
+        some = self.chosen_variants if self.chosen_variants != self.variants else []
+        return facets | {"variant": some} if self.series else {}
 
     def label(self, series: Series) -> str:
         """The variant, and whatever else tells this series from the others shown."""
-        varying = (_FACETS[f.name](series) for f in self.facets if f.value == ALL and f.is_a_choice)
-        return " ".join([series.variant, *varying])
+        return " ".join([series.variant, *(read(series) for read in self._varying)])
+
+    @cached_property
+    def _varying(self) -> list[Callable[[Series], str]]:
+        return [_FACETS[f.name] for f in self.facets if f.value == ALL and f.is_a_choice]
 
 
 def select(
     project: Project,
     asked: Mapping[str, object],
     variants: Sequence[str] = (),
-    outlines: bool = False,
+    only_measured: bool = False,
 ) -> Selection:
     """A value that no series has falls back to the default, since one facet narrows the next."""
-    days = _last_outline_days(project) if outlines else {}
-    rows = project.series.filter(Q(latest__isnull=False) | Q(pk__in=days))
-    chosen = list(rows.select_related("latest"))
-    days |= {series.pk: series.latest.day for series in chosen if series.latest}
+    chosen = list(project.series.select_related("latest"))
+    spans = spans_of(chosen, only_measured)
+    chosen = [series for series in chosen if series.pk in spans]
     facets = []
     for name, read in _FACETS.items():
-        counts = Counter(map(read, chosen))
-        choices = sorted(counts, key=natural_key)
+        choices = sorted({*map(read, chosen)}, key=natural_key)
         if name in _MAY_BE_ALL:
             choices.append(ALL)
-        value = str(asked.get(name) or "")
-        if value not in choices:
-            newest = {read(s): days[s.pk] for s in sorted(chosen, key=lambda s: days[s.pk])}
-            value = max(
-                counts,
-                key=lambda v: (
-                    v in (*_PREFERRED, project.name),
-                    newest[v].replace(day=1),
-                    counts[v],
-                    natural_key(v),
-                ),
-                default="",
-            )
-        facets.append(Facet(name, value, choices))
+        default = (
+            _python(chosen, spans) if name == "python" else _usual(project, read, chosen, spans)
+        )
+        value = str(asked.get(name)) if asked.get(name) in choices else default
+        facets.append(Facet(name, value, choices, default))
         chosen = [series for series in chosen if value in (ALL, read(series))]
-    available = sorted({series.variant for series in chosen}, key=natural_key)
-    wanted = set(variants) & set(available) or set(available)
-    shown = [series for series in chosen if series.variant in wanted]
-    return Selection(
-        facets,
-        available,
-        sorted(shown, key=lambda s: (natural_key(s.variant), natural_key(s.label))),
-    )
+    chosen.sort(key=lambda series: (natural_key(series.variant), natural_key(series.label)))
+    wanted = [series for series in chosen if series.variant in variants]
+    return Selection(facets, chosen, wanted or chosen, spans)
 
 
-def _last_outline_days(project: Project) -> dict[int, date]:
-    outlines = OutlinedFile.objects.charted().filter(series__project=project)
-    return dict(outlines.values_list("series").annotate(Max("day")))
+def facets_of(series: Series) -> dict[str, str]:
+    return {name: read(series) for name, read in _FACETS.items()}
+
+
+def _usual(
+    project: Project, read: Callable[[Series], str], found: list[Series], spans: dict[int, Span]
+) -> str:
+    groups = grouped(found, read)
+
+    def rank(value: str) -> tuple[object, ...]:
+        month = max(spans[series.pk].last_day for series in groups[value]).replace(day=1)
+        return value in (*_PREFERRED, project.name), month, len(groups[value]), natural_key(value)
+
+    return max(groups, key=rank, default="")
+
+
+def _python(found: list[Series], spans: dict[int, Span]) -> str:
+    """The newest that has each variant's whole history. If none has, then all of them."""
+    enough = {series.python for series in found}
+    for alike in grouped(found, lambda series: series.variant).values():
+        ends = min(spans[s.pk].first for s in alike), max(spans[s.pk].last for s in alike)
+        enough &= {series.python for series in alike if spans[series.pk][:2] == ends}
+    return max(enough, key=natural_key, default=ALL)

@@ -4,17 +4,23 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from datetime import date
+from typing import NamedTuple
 
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from msgspec import Struct
 
 from ingest.judging.headroom import headroom_of, with_index_limit
-from ingest.models import Breakdown, Build, Hit, Incident, Series
+from ingest.models import Breakdown, Build, Hit, Incident, OutlinedFile, Series
 from ingest.models.builds import BuildQuerySet
 from sizetrack.model.limits import Headroom
 from sizetrack.model.report import Size
 
 DIMENSIONS = ["total", *Breakdown.Dimension.values]
+
+
+class Rooms(NamedTuple):
+    shown: list[Headroom]
+    is_over_ceiling: bool
 
 
 @dataclass(frozen=True)
@@ -23,14 +29,6 @@ class Standing:
     headroom: list[Headroom]  # tightest first
     over_ceiling: bool
     incidents: list[int]  # open, and not merely found in history
-
-    @property
-    def previous(self) -> int | None:
-        return self.series.recent[-2][0] if len(self.series.recent) > 1 else None
-
-    @property
-    def download_change(self) -> int | None:
-        return self.change("download")
 
     def change(self, size: str) -> int | None:
         column, recent = (1 if size == "download" else 2), self.series.recent
@@ -54,19 +52,18 @@ def measured_series() -> QuerySet[Series]:
 
 def listed_series() -> QuerySet[Series]:
     """A series is left empty when its unlabelled builds turn out to have a variant."""
-    has_builds = Exists(Build.objects.filter(series=OuterRef("pk")))
-    return Series.objects.filter(has_builds).select_related("project", "latest").order_by("id")
+    builds, outlines = (
+        Exists(m.objects.filter(series=OuterRef("pk"))) for m in (Build, OutlinedFile)
+    )
+    return (
+        Series.objects.filter(builds | outlines).select_related("project", "latest").order_by("id")
+    )
 
 
 def standings(all_series: Iterable[Series]) -> list[Standing]:
     """In a fixed number of queries, however long the history."""
     all_series = list(all_series)
-    latest = []
-    for series in all_series:
-        if series.latest:
-            series.latest.series = series
-            latest.append(series.latest)
-    rooms = headroom_of(latest)
+    rooms = rooms_of(all_series)
     incidents = defaultdict(list)
     hits = Hit.objects.filter(
         Q(recovered_by=None, withdrawn="") | Q(incident__reason="flapping"),
@@ -77,16 +74,27 @@ def standings(all_series: Iterable[Series]) -> list[Standing]:
         hits.order_by("incident").values_list("series", "incident").distinct()
     ):
         incidents[series_id].append(incident)
-    found = []
+    return [
+        Standing(series, *rooms.get(series.pk, Rooms([], False)), incidents[series.pk])
+        for series in all_series
+    ]
+
+
+def rooms_of(all_series: Iterable[Series]) -> dict[int, Rooms]:
+    """For those that have a measured build."""
+    latest = []
     for series in all_series:
-        own = rooms[series.latest.pk] if series.latest else []
-        shown = with_index_limit(series.latest, own) if series.latest else []
-        found.append(
-            Standing(
-                series, shown, any(room.headroom_bytes < 0 for room in own), incidents[series.pk]
-            )
+        if series.latest:
+            series.latest.series = series
+            latest.append(series.latest)
+    rooms = headroom_of(latest)
+    return {
+        build.series_id: Rooms(
+            with_index_limit(build, rooms[build.pk]),
+            any(room.headroom_bytes < 0 for room in rooms[build.pk]),
         )
-    return found
+        for build in latest
+    }
 
 
 def between(builds: BuildQuerySet, since: date | None, until: date | None) -> BuildQuerySet:

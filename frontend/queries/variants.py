@@ -1,28 +1,35 @@
 """The variants of one version, side by side."""
 
+from collections import Counter
+from collections.abc import Mapping
 from itertools import pairwise
+from typing import Any, Literal
 
-from django.db.models import Max
 from msgspec import Struct
 
+from frontend.queries.history import File, History, State
 from frontend.queries.reports import comparison_of
-from frontend.queries.selection import Selection
+from frontend.queries.selection import ALL, Selection, select
 from frontend.queries.series import breakdowns_of
-from ingest.models import Build, Series
+from ingest.models import Build, Project, SeenFile, Series
+from ingest.models.builds import FROM_THE_END
 from sizetrack.model.quantities import Measure
 from sizetrack.model.report import Size
+from sizetrack.naming.filenames import parse_name
+from sizetrack.naming.order import moment_of
+from sizetrack.naming.variants import UNLABELLED
+from sizetrack.text import natural_key
 
-_MOST_VERSIONS = 120
 _MOST_STEPS = 11  # each is a whole comparison
-_REASONS = {
-    "queued": "waiting to be measured",
-    "running": "being measured",
-    "failed": "it could not be measured",
-}
+_DIMENSIONS = ("binary", "arch", "component")
 
 
 class VariantSizes(Struct, frozen=True):
-    build: int
+    """One that is only outlined has no `build`, and no `sizes`."""
+
+    build: int | None
+    outline: int | None
+    state: State
     label: str
     variant: str
     download_bytes: int
@@ -31,77 +38,113 @@ class VariantSizes(Struct, frozen=True):
 
 
 class VariantStep(Struct, frozen=True):
-    old: int
-    new: int
+    old: int | str  # a build's id, or `outline-ID`
+    new: int | str
     label: str
     summary: str
 
 
 class MissingVariant(Struct, frozen=True):
+    """It has no size in this version."""
+
     series: int
     label: str
+    state: Literal["listed", "failed", "not tracked", "not built"]
     reason: str
+    url: str = ""
 
 
 class SideBySide(Struct, frozen=True):
     version: str
-    versions: list[str]  # the newest, to choose from
+    versions: list[str]  # to choose from, newest first
     columns: list[VariantSizes]
     steps: list[VariantStep]  # the first few have a summary
     missing: list[MissingVariant]
 
 
-def _floor(selection: Selection) -> str:
-    """The position from which one long series alone has enough versions to choose from."""
-    longest = max(selection.series, key=lambda s: (len(s.recent), s.track.latest), default=None)
-    positions = Build.objects.history().filter(series=longest).reverse()
-    return positions.values_list("position", flat=True)[_MOST_VERSIONS:].first() or ""
+def choose(project: Project, query: Mapping[str, Any]) -> tuple[Selection, str, list[str]]:
+    """The series, their version, and all versions. The default Python has most of its variants."""
+    selection = select(project, {**query, "python": query["python"] or ALL}, query["variant"])
+    history = History.of(selection.series)
+    newest = history.beside(FROM_THE_END)
+    version = query["version"] or (newest.version if newest else "")
+    if not query["python"]:
+        built = {file.series for file in history.where(version=version).files()}
+        counts = Counter(series.python for series in selection.series if series.pk in built)
+        python = max(counts, key=lambda each: (counts[each], natural_key(each)), default="")
+        selection = select(project, {**query, "python": python}, query["variant"])
+    return selection, version, history.versions()
 
 
-def side_by_side(selection: Selection, version: str, size: Measure) -> SideBySide:
-    history = Build.objects.history().filter(series__in=selection.series)
-    recent = history.filter(position__gte=_floor(selection))
-    newest = recent.values("version").annotate(last=Max("position")).order_by("-last")
-    versions = [row["version"] for row in newest[:_MOST_VERSIONS]]
-    version = version or next(iter(versions), "")
-    by_series = {
-        b.series_id: b for b in history.filter(version=version).select_related("series__project")
-    }
-    builds = [by_series[s.pk] for s in selection.series if s.pk in by_series]
-    rows = {
-        dimension: breakdowns_of(builds, dimension) for dimension in ("binary", "arch", "component")
-    }
-    columns = [
-        VariantSizes(
-            build.pk,
-            selection.label(build.series),
-            build.series.variant,
-            build.sizes["download"],
-            build.sizes["installed"],
-            {
-                name: {k: Size(*v) for k, v in sorted(found[build.pk].items())}
-                for name, found in rows.items()
-            },
-        )
-        for build in builds
-    ]
-    steps: list[VariantStep] = []
-    for (old, a), (new, b) in pairwise(zip(builds, columns, strict=True)):
-        summary = comparison_of(old, new, size=size).summary if len(steps) < _MOST_STEPS else ""
-        steps.append(VariantStep(old.pk, new.pk, f"{a.label} → {b.label}", summary))
-    absent = [series for series in selection.series if series.pk not in by_series]
-    return SideBySide(version, versions, columns, steps, _missing(selection, absent, version))
+def side_by_side(
+    selection: Selection, version: str, versions: list[str], size: Measure
+) -> SideBySide:
+    files = {f.series: f for f in History.of(selection.series).where(version=version).files()}
+    sized = [s for s in selection.series if s.pk in files and files[s.pk].shown is not None]
+    ids = [files[series.pk].build for series in sized]
+    builds = Build.objects.select_related("series__project").in_bulk(ids[: _MOST_STEPS + 1])
+    rows = {dimension: breakdowns_of(ids, dimension) for dimension in _DIMENSIONS}
+    columns = [_column(files[s.pk], selection.label(s), s.variant, rows) for s in sized]
+    steps = []
+    for first, second in pairwise(sized):
+        old, new, summary = files[first.pk], files[second.pk], ""
+        if old.build in builds and new.build in builds:
+            summary = comparison_of(builds[old.build], builds[new.build], size=size).summary
+        elif note := old.note or new.note:
+            summary = f"This cannot be explained while a side is marked “{note}”."
+        label = f"{selection.label(first)} → {selection.label(second)}"
+        steps.append(VariantStep(old.reference, new.reference, label, summary))
+    return SideBySide(version, versions, columns, steps, _missing(selection, files, version))
 
 
-def _missing(selection: Selection, absent: list[Series], version: str) -> list[MissingVariant]:
-    unmeasured = Build.objects.filter(series__in=absent, version=version, candidate=False)
-    states = dict(unmeasured.values_list("series", "state"))
-    return [
-        MissingVariant(
-            series.pk,
-            selection.label(series),
-            _REASONS.get(states.get(series.pk, ""), f"its latest is {series.latest.version}"),
-        )
+def _column(
+    file: File, label: str, variant: str, rows: dict[str, dict[int, dict[str, list[int]]]]
+) -> VariantSizes:
+    return VariantSizes(
+        build=file.build or None,
+        outline=file.outline or None,
+        state=file.state,
+        label=label,
+        variant=variant,
+        download_bytes=file.download_bytes or 0,
+        installed_bytes=file.installed_bytes or 0,
+        sizes={
+            name: {k: Size(*v) for k, v in sorted(found[file.build].items())}
+            for name, found in rows.items()
+            if file.build
+        },
+    )
+
+
+def _missing(selection: Selection, files: dict[int, File], version: str) -> list[MissingVariant]:
+    """A retired series is missed only in the versions of its own time."""
+    absent = [series for series in selection.series if series.pk not in files]
+    left_out = _left_out(absent, version) if absent and version else set()
+    moment = min((moment_of(file.position) for file in files.values()), default="")
+    found = []
+    for series in selection.series:
+        own, span = (series.pk, selection.label(series)), selection.spans[series.pk]
+        if file := files.get(series.pk):
+            if file.shown is None:
+                state: Any = "failed" if file.state == "failed" else "listed"
+                found.append(MissingVariant(*own, state, file.note, file.url))
+        elif series.pk in left_out:
+            reason = "published, but not tracked: it is out of the source's bounds, or was deleted"
+            found.append(MissingVariant(*own, "not tracked", reason))
+        elif not series.retired_at or span.first <= moment <= span.last:
+            found.append(MissingVariant(*own, "not built", "not built"))
+    return found
+
+
+def _left_out(absent: list[Series], version: str) -> set[int]:
+    """Those of which a source has listed this version."""
+    seen = SeenFile.objects.filter(source__project=absent[0].project_id, path__contains=version)
+    names = (parse_name(path) for path in seen.values_list("path", flat=True))
+    keys = [name.series_key for name in names if name and name.version == version]
+    return {
+        series.pk
         for series in absent
-        if series.latest and not series.retired_at
-    ]
+        for key in keys
+        if key["variant"] in (series.variant, UNLABELLED)
+        and all(key[name] == getattr(series, name) for name in ("package", "python", "os", "cpu"))
+    }

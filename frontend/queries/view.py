@@ -4,12 +4,10 @@ from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
 
-from django.db.models import QuerySet
-
+from frontend.queries.history import History
 from frontend.queries.selection import Selection
-from frontend.queries.series import DIMENSIONS, between
-from ingest.models import Breakdown, Build, OutlinedFile, Series
-from ingest.models.builds import BuildQuerySet
+from frontend.queries.series import DIMENSIONS
+from ingest.models import Breakdown, Series
 from sizetrack.model.quantities import Measure, Shown
 
 
@@ -21,10 +19,12 @@ class View:
     binary: str = ""
     since: date | None = None
     until: date | None = None
-    outlines: bool = False
+    first: str = ""  # like those days, for versions of releases
+    last: str = ""
+    outlines: bool = False  # and all other files that are not measured
 
     @classmethod
-    def of(cls, query: dict[str, Any]) -> "View":
+    def of(cls, query: dict[str, Any], selection: Selection) -> "View":
         """A footprint is stacked by package, and nothing else is."""
         values = {field.name: query[field.name] for field in fields(cls)}
         by_package = query["stack"] == Breakdown.Dimension.PACKAGE
@@ -32,10 +32,10 @@ class View:
         if values["size"] == "footprint":
             values["binary"] = ""
             values["stack"] = "total" if query["stack"] == "total" else Breakdown.Dimension.PACKAGE
-        elif by_package:
+        elif by_package or values["binary"]:
             values["stack"] = "total"
-        is_plain = values["stack"] == "total" and not values["binary"]
-        values["outlines"] &= is_plain and values["size"] != "footprint"
+        if selection.is_nightly:
+            values["first"] = values["last"] = ""
         return cls(**values)
 
     @property
@@ -49,25 +49,26 @@ class View:
 
     @property
     def is_stacked(self) -> bool:
-        return self.stack != "total" and not self.binary
+        return self.stack != "total"
+
+    @property
+    def bounds(self) -> dict[str, Any]:
+        """Those that are set."""
+        names = ("since", "until", "first", "last")
+        return {name: getattr(self, name) for name in names if getattr(self, name)}
 
     def shown(self, selection: Selection) -> list[Series]:
         if not self.is_stacked:
             return selection.series
-        chosen = [series for series in selection.series if series.pk == self.series]
+        chosen = [series for series in selection.available if series.pk == self.series]
         return chosen or sorted(selection.series, key=_interest)[-1:]
 
-    def builds(self, **conditions: object) -> BuildQuerySet:
-        return between(Build.objects.history().filter(**conditions), self.since, self.until)
-
-    def outlined(self, shown: list[Series]) -> QuerySet[OutlinedFile]:
-        rows = OutlinedFile.objects.charted().filter(series__in=shown if self.outlines else [])
-        return rows.filter(day__gte=self.since or date.min, day__lte=self.until or date.max)
-
-    def has(self, day: date) -> bool:
-        return (self.since or day) <= day <= (self.until or day)
+    def history(self, selection: Selection) -> History:
+        return History.of(self.shown(selection), not self.outlines).within(**self.bounds)
 
 
-def _interest(series: Series) -> tuple[int, int]:
-    """Unless one is chosen, a long history is stacked, and of those the largest build."""
-    return len(series.recent), (series.latest and series.latest.installed_bytes) or 0
+def _interest(series: Series) -> tuple[object, ...]:
+    """Unless one is chosen: with GPU code, still built, of a long history, and large."""
+    latest = series.latest
+    has_gpu_code, size = bool(latest and latest.archs), latest and latest.installed_bytes
+    return has_gpu_code, series.retired_at is None, len(series.recent), size or 0

@@ -9,14 +9,17 @@ from django.utils.timesince import timesince
 
 from frontend import plotly_bundle
 from frontend.colours import colour_of
+from frontend.queries.history import File
 from sizetrack.model.limits import Headroom
 from sizetrack.model.quantities import QUANTITY_NAMES
+from sizetrack.render.reports import component_name
 from sizetrack.sizes import format_delta, format_exact, format_size
 from sizetrack.text import shorten
 
 register = template.Library()
 register.filter("exact", lambda count: "" if count is None else format_exact(count))
 register.filter("shorten", shorten)
+register.filter("component", component_name)
 
 _LOW_SHARE = 0.9
 
@@ -78,9 +81,9 @@ def meter(room: Headroom) -> dict[str, object]:
 
 
 @register.simple_tag(takes_context=True)
-def sparkline(context: template.Context, recent: list[list[int]], variant: str) -> str:
+def sparkline(context: template.Context, files: list[File], variant: str) -> str:
     """Download sizes. The scale spans at least 2%, so that noise does not look like a jump."""
-    values = [download for _, download, _ in recent]
+    values = [file.download_bytes for file in files if file.download_bytes is not None]
     if len(values) < 2:
         return ""
     low, span = min(values), max(max(values) - min(values), max(values) / 50, 1)

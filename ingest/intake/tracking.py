@@ -56,8 +56,9 @@ def plan_sources(
     releases_only: bool = False,
     footprints: bool | None = None,
     allow_folder: bool = False,
+    project: str = "",
 ) -> list[Source]:
-    """Checked but unsaved sources for the options of `track`."""
+    """Checked but unsaved sources for the options of `track`. A project names its own package."""
     if sum(map(bool, (index, links, conda))) > 1 or (preset and (links or conda)):
         raise ValidationError(
             {"links": "Give one of an index or preset, a page of links and a channel."}
@@ -65,6 +66,8 @@ def plan_sources(
     names = list(
         dict.fromkeys(name for text in packages or () for name in text.replace(",", " ").split())
     )
+    if project and not (names or preset or links):
+        names = [project]
     is_bounded = bool(last or since)
     if preset:
         if preset not in PRESETS:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from django.db.models import Max, Min, Q
+from django.db.models import Max, Min, Q, QuerySet
 
 from ingest.models import Build, OutlinedFile, Series, Source
 from ingest.models.builds import BuildQuerySet
-from ingest.models.outlines import OutlineQuerySet
 from sizetrack.naming.filenames import parse_name
 from sizetrack.naming.order import branch_of, moment_of
 from sizetrack.naming.variants import UNLABELLED, without_tags
@@ -16,7 +15,7 @@ from sizetrack.naming.variants import UNLABELLED, without_tags
 _LINUXES = ("linux", "musllinux")
 
 
-def bare_outlines(series: Series) -> OutlineQuerySet:
+def bare_outlines(series: Series) -> QuerySet[OutlinedFile]:
     """Those that have no build. Their names may give them another series than their files do."""
     bare = OutlinedFile.objects.filter(source__project=series.project_id, build=None)
     return bare.filter(line__in=series.outlines.values("line"))

@@ -3,14 +3,13 @@
 from dataclasses import dataclass, field
 from datetime import date, timedelta
 
-from django.db.models import Exists, Max, Min, OuterRef, Q
+from django.db.models import Exists, Max, Min, OuterRef, Q, QuerySet
 
 from ingest.intake.outlines import queue_allowed
 from ingest.judging import history
 from ingest.judging.forerunners import bare_outlines, series_before
 from ingest.models import Build, Hit, OutlinedFile, Series
 from ingest.models.builds import SERIES_KEY, BuildQuerySet
-from ingest.models.outlines import OutlineQuerySet
 from sizetrack.model.quantities import MEASURES
 from sizetrack.naming.order import moment_of
 from sizetrack.naming.variants import UNLABELLED
@@ -107,7 +106,7 @@ def _unmeasured(series: Series) -> BuildQuerySet:
     return unmeasured.filter(~Exists(later), ~Exists(accepted), yanked=False, accepted_at=None)
 
 
-def _unqueued(series: Series) -> OutlineQuerySet:
+def _unqueued(series: Series) -> QuerySet[OutlinedFile]:
     """A source that was given bounds has said where its history begins."""
     return bare_outlines(series).filter(source__outlined=True)
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from django.db.models import QuerySet
 from msgspec import structs
 
 from ingest.alerts import links
@@ -13,7 +14,6 @@ from ingest.judging.reviewing import review_changed
 from ingest.judging.rulings import judgement_of
 from ingest.models import Build, Incident, OutlinedFile, Project, Rule, Series
 from ingest.models.builds import SERIES_KEY, BuildQuerySet
-from ingest.models.outlines import OutlineQuerySet
 from sizetrack.model.verdicts import (
     FromNightly,
     OpenIncident,
@@ -110,7 +110,7 @@ def _absent_series(published: BuildQuerySet, builds: list[Build]) -> list[Series
     return absent
 
 
-def _series_with(files: BuildQuerySet | OutlineQuerySet, version: str) -> list[int]:
+def _series_with(files: BuildQuerySet | QuerySet[OutlinedFile], version: str) -> list[int]:
     return list(files.filter(version=version).values_list("series", flat=True))
 
 

@@ -15,6 +15,7 @@ from sizetrack.watch.points import Mark, Track
 SERIES_KEY = ("package", "channel", "variant", "python", "os", "cpu", "format")
 # Positions that lie before and after those of all builds.
 FROM_THE_START, FROM_THE_END = "", "9"
+_UNMEASURED = ("queued", "running", "failed")
 
 
 class Series(models.Model):
@@ -73,8 +74,12 @@ class BuildQuerySet(models.QuerySet["Build"]):
     def history(self) -> "BuildQuerySet":
         """What charts and rules see, oldest first."""
         # Asked for `measured`, SQLite would walk the index of states, which is nearly every row.
-        measured = self.exclude(state__in=["queued", "running", "failed"])
-        return measured.filter(candidate=False).order_by("position", "id")
+        return (
+            self.exclude(state__in=_UNMEASURED).filter(candidate=False).order_by("position", "id")
+        )
+
+    def unmeasured(self) -> "BuildQuerySet":
+        return self.filter(state__in=_UNMEASURED)
 
     def leading_to(self, position: str) -> "BuildQuerySet":
         """Without the patches to branches that end before that position."""

@@ -9,12 +9,6 @@ from ingest.models.queued import QueuedRow
 from sizetrack.remote.listing.entries import IndexEntry
 
 
-class OutlineQuerySet(models.QuerySet["OutlinedFile"]):
-    def charted(self) -> "OutlineQuerySet":
-        """Those that have been read, until their builds are measured."""
-        return self.exclude(download_bytes=None).exclude(build__state=Build.State.MEASURED)
-
-
 class OutlinedFile(QueuedRow):
     source = models.ForeignKey(Source, models.CASCADE, related_name="outlines")
     series = models.ForeignKey(Series, models.CASCADE, related_name="outlines")
@@ -39,10 +33,9 @@ class OutlinedFile(QueuedRow):
     installed_bytes = models.BigIntegerField(null=True)
     due_at = models.DateTimeField(null=True, default=timezone.now, db_index=True)
 
-    objects = OutlineQuerySet.as_manager()
-
     class Meta:
         constraints = [models.UniqueConstraint(fields=["source", "path"], name="one_outline")]
+        indexes = [models.Index(fields=["series", "position", "id"], name="outline_order")]
 
     @property
     def filename(self) -> str:

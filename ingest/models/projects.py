@@ -119,6 +119,12 @@ class Source(QueuedRow):
         return max(self.attempts - bool(self.lease), 0)
 
     @property
+    def is_being_listed(self) -> bool:
+        """It is new or was changed, so any error is of its old settings."""
+        is_due = self.due_at is not None and self.due_at <= timezone.now()
+        return self.enabled and self.kind != self.Kind.PUSH and self.listed_at is None and is_due
+
+    @property
     def address(self) -> str:
         unset = "pushed builds" if self.kind == self.Kind.PUSH else "pip's index"
         return redact(self.location) or unset

@@ -1,6 +1,7 @@
 """What a project watches for."""
 
 import re
+from dataclasses import replace
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING, cast
 
@@ -115,6 +116,21 @@ class Rule(models.Model):
         """Empty where the size only follows from the kind, the limit or the binary."""
         follows = self.binary or self.limit.strip().lower() in LIMITS
         return "" if follows or self.size == self.default_size else self.size
+
+    def twin(self) -> "Rule | None":
+        """Another rule that watches exactly the same, and would double each incident."""
+
+        def watched(rule: Rule) -> tuple[object, ...]:
+            where = ({*rule.variants}, {*rule.files}, {*rule.archs}, rule.only_on_pypi)
+            settings = rule.settings
+            return (
+                replace(settings, id=0, limit=None),
+                settings.limit and settings.limit.bytes,
+                where,
+            )
+
+        others = self.project.rules.filter(kind=self.kind, enabled=True).exclude(pk=self.pk)
+        return next((r for r in others if self.enabled and watched(r) == watched(self)), None)
 
     def covers(self, series: "Series") -> bool:
         """By its variant, and by the name of its newest file."""

@@ -10,6 +10,7 @@ from sizetrack.model.gpus.support import Support, by_generation, support_table
 from sizetrack.model.names import demangle
 from sizetrack.model.report import (
     FOLDER,
+    HOST,
     Binary,
     Detail,
     Report,
@@ -69,7 +70,12 @@ def coverage_of(table: list[Support]) -> Grid:
 
 def component_titles(names: Iterable[str], binaries: Iterable[Binary]) -> list[str]:
     floors = {name for binary in binaries for name in binary.partly_named}
-    return [f"{name} (at least)" if name in floors else name for name in names]
+    return [f"{name} (at least)" if name in floors else component_name(name) for name in names]
+
+
+def component_name(name: str) -> str:
+    """Among archs, `[host]` is all host code. So among components, it is shown by another name."""
+    return "[no symbol]" if name == HOST else name
 
 
 def _facts(facts: Mapping[str, str]) -> list[Paragraph]:
@@ -144,5 +150,8 @@ def _detail(detail: Detail) -> Iterator[Grid]:
         largest = sorted(rows, reverse=True)[:_MOST_ROWS]
         yield Grid(
             [Column(title, "name"), Column("Component"), _INSTALLED],
-            [[demangle(name), component, size] for size, name, component in largest],
+            [
+                [demangle(name), component_name(component), size]
+                for size, name, component in largest
+            ],
         )

@@ -1,5 +1,6 @@
 // Forms that write through the REST API, so that pages and scripts share one set of checks.
 import { formatSize } from "./format.js";
+import { clearProblems, showProblem } from "./problems.js";
 import { refresh } from "./regions.js";
 
 const META = document.querySelector("meta[name=csrf-token]");
@@ -39,11 +40,11 @@ function valueOf(field) {
 }
 
 function tell(form, { heading, lines = [], failed = false, more = "" }) {
-  const output = form.querySelector("output") ?? form.appendChild(element("output"));
+  const output = form.querySelector(":scope > output") ?? form.appendChild(element("output"));
   const list = element("ul");
   list.append(...lines.map((textContent) => element("li", { textContent })));
   output.className = failed ? "error" : "";
-  output.replaceChildren(heading, more, list);
+  output.replaceChildren(...[heading, more, lines.length > 0 && list].filter(Boolean));
 }
 
 function tellRefusal(form, status, error) {
@@ -51,12 +52,13 @@ function tellRefusal(form, status, error) {
     const more = element("a", { href: META.dataset.signIn, target: "_blank", textContent: "Sign in again in a new tab" });
     return tell(form, { heading: "Your sign-in has expired. What you typed is still here. ", more, failed: true });
   }
-  const { field, message } = error ?? { message: `The server answered ${status}.` };
-  const input = form.elements.namedItem(field);
-  input?.setAttribute("aria-invalid", "true");
-  input?.focus();
-  const label = input?.labels?.[0]?.firstChild.textContent.trim();
-  tell(form, { heading: label ? `${label}: ${message}` : message, failed: true });
+  const elsewhere = [];
+  for (const { field, message } of error?.problems ?? [{ message: `The server answered ${status}.` }]) {
+    const input = form.elements.namedItem(field);
+    if (input && input.type !== "hidden") showProblem(input, message);
+    else elsewhere.push(message);
+  }
+  tell(form, { heading: elsewhere.join(" "), failed: elsewhere.length > 0 });
 }
 
 function send(form, { api, method = "POST", upload, more = {} }) {
@@ -72,12 +74,30 @@ function send(form, { api, method = "POST", upload, more = {} }) {
   return fetch(api, { method, headers: { ...headers(), "Content-Type": "application/json" }, body });
 }
 
-/** What to send beside the form, or null if the person says no to a large first download. */
+/** What to send beside the form. Null if its source cannot be listed, or is more than the person wants. */
 async function confirmed(form, api) {
   const response = await send(form, { api });
-  const { is_large, text } = response.ok ? await response.json() : {}; // else the request itself says why
+  if (!response.ok) return {}; // the request itself says why
+  const { is_large, text, errors, files } = await response.json();
+  if (errors.length && !files.length) {
+    const { index, links, conda, packages, project } = form.elements;
+    showProblem([index, links, conda, packages].find((field) => field.value) ?? project, errors.join(" "));
+    return null;
+  }
   if (!is_large) return {};
   return confirm(`The first sync will download ${text}. Go on?`) ? { yes: true } : null;
+}
+
+/** In place, so that the keyboard stays where it was, or else in the same section. */
+async function showSaved(form) {
+  const section = form.closest("section");
+  await refresh("main");
+  form.reset();
+  tell(form, { heading: form.matches(".inline") ? "" : "Saved." });
+  if (document.activeElement === document.body && section?.isConnected) {
+    section.tabIndex = -1;
+    section.focus({ preventScroll: true });
+  }
 }
 
 async function submit(form, options) {
@@ -94,7 +114,7 @@ async function submit(form, options) {
   } else if (options.then) {
     location.assign(options.then.replace("/0/", `/${answer.build?.id}/`));
   } else {
-    location.reload();
+    await showSaved(form);
   }
 }
 
@@ -104,7 +124,7 @@ document.addEventListener("submit", async (event) => {
   if (!options.api && !options.upload) return;
   event.preventDefault();
   if (form.ariaBusy === "true" || (options.confirm && !confirm(options.confirm))) return;
-  form.querySelectorAll("[aria-invalid]").forEach((field) => field.removeAttribute("aria-invalid"));
+  clearProblems(form);
   form.ariaBusy = "true";
   tell(form, { heading: options.upload ? "Uploading…" : "Working…" });
   await submit(form, options).catch(() => tell(form, { heading: "The server cannot be reached.", failed: true }));

@@ -1,170 +1,89 @@
-// The project chart. Names reach Plotly only through asText, and never inside a template.
-import { asText, formatDelta, formatSize, shorten, wrapped } from "./format.js";
+// The project chart: its axes and limits, and where a click leads.
+import { asText, formatDelta, formatSize, wrapped } from "./format.js";
+import { chipsOf, followClicks, plotAboveLegend, workControls } from "./handling.js";
 import { baseLayout, CONFIG, load, onThemeChange, showMessage, themed } from "./plot.js";
-import { followClicks, keepZoom, plotAboveLegend, zoomInAddress } from "./handling.js";
 import { sketch } from "./sketch.js";
+import { gapTraces, hiddenKey, jumpTrace, layerTraces, lineTraces } from "./traces.js";
 
-const DASHES = ["solid", "dash", "dashdot", "longdash", "longdashdot", "14px,3px", "4px,8px", "10px,3px,2px,3px,2px,3px"];
-const MARKERS = ["circle", "square", "diamond", "hexagon", "star", "cross"];
 // A limit further above the data than this would flatten the lines, so it is named instead.
 const LIMIT_REACH = 1.6;
-// customdata: bytes, the build (or an outline, negated), and what more to say of it.
-const HOVER = "<b>%{meta}</b> %{x}<br>%{customdata[0]:,} bytes%{customdata[2]}<extra></extra>";
+const SAMPLED = "There are too many files to draw. You see each jump that a rule found, and some of the files between. Choose fewer lines or days to see all.";
 
-function lineTraces(chart, unit, notes) {
-  const variants = [...new Set(chart.lines.map((line) => line.variant))];
-  const crowded = chart.lines.length > DASHES.length;
-  return chart.lines.flatMap((line) => {
-    const siblings = chart.lines.filter((each) => each.variant === line.variant);
-    const index = variants.indexOf(line.variant);
-    const common = { type: "scatter", legendgroup: String(index), meta: asText(line.label) };
-    const dash = DASHES[crowded ? 0 : siblings.indexOf(line) % DASHES.length];
-    return [
-      {
-        ...common,
-        name: asText(crowded ? line.variant : line.label),
-        showlegend: !crowded || siblings[0] === line,
-        x: line.x.map(asText),
-        y: line.y.map((bytes) => bytes / unit),
-        customdata: line.y.map((bytes, i) => (line.outlines[i] ? [bytes, -line.outlines[i], " (outline)"] : [bytes, line.builds[i], notes.get(line.builds[i]) ?? ""])),
-        hovertemplate: HOVER,
-        mode: line.x.length > 60 && !line.outlines.length ? "lines" : "lines+markers",
-        line: { color: line.colour, width: crowded ? 1.2 : 2, dash, shape: chart.axis === "date" ? "hv" : "linear" },
-        marker: { size: line.x.length > 60 ? 4 : 7, symbol: MARKERS[index % MARKERS.length], ...hollowOutlines(line) },
-      },
-      ...(line.forecast.length && siblings[0] === line
-        ? [{
-            ...common,
-            showlegend: false,
-            x: line.forecast.map(([x]) => x),
-            y: line.forecast.map(([, bytes]) => bytes / unit),
-            text: line.forecast.map(([, bytes]) => formatSize(bytes)),
-            hovertemplate: "<b>%{meta}</b> at the recent rate<br>%{x}: about %{text}<extra></extra>",
-            mode: "lines",
-            line: { color: line.colour, width: 1.5, dash: "dot" },
-          }]
-        : []),
-    ];
-  });
-}
-
-function hollowOutlines({ outlines, colour }) {
-  return outlines.length ? { color: outlines.map((id) => (id ? themed("card") : colour)), line: { color: colour, width: 1.2 } } : {};
-}
-
-/** Nothing but a legend entry, for the dotted lines of all variants. */
-function forecastKey(chart) {
-  const line = { color: themed("quiet"), width: 1.5, dash: "dot" };
-  const key = { type: "scatter", mode: "lines", name: "forecast, at the recent rate", x: [null], y: [null], line };
-  return chart.lines.some((each) => each.forecast.length) ? [key] : [];
-}
-
-function layerTraces(chart, unit) {
-  const [line] = chart.lines;
-  const bars = chart.axis === "version" || line.x.length < 3;
-  return chart.layers.map((layer) => ({
-    name: wrapped(layer.label, 32),
-    meta: asText(shorten(layer.name, 80)),
-    x: line.x.map(asText),
-    y: layer.y.map((bytes) => bytes / unit),
-    customdata: layer.y.map((bytes, i) => [bytes, line.builds[i], ""]),
-    hovertemplate: HOVER,
-    ...(bars
-      ? { type: "bar", marker: { color: layer.colour, line: { color: themed("card"), width: 1 } } }
-      : { type: "scatter", mode: "lines", stackgroup: "all", fillcolor: layer.colour, line: { color: themed("card"), width: 0.5 } }),
-  }));
-}
-
-/** One trace for each variant, so that hiding a variant hides its jumps. */
-function jumpTraces(chart, unit, notes) {
-  const variants = [...new Set(chart.lines.map((line) => line.variant))];
-  const lines = new Map(chart.lines.map((line) => [line.series, line]));
-  return variants.map((variant, index) => {
-    const jumps = chart.jumps.filter((jump) => lines.get(jump.series).variant === variant);
-    return {
-      type: "scatter",
-      uid: `jumps${index}`,
-      mode: "markers",
-      showlegend: false,
-      legendgroup: String(index),
-      x: jumps.map((jump) => asText(jump.x)),
-      y: jumps.map((jump) => jump.y / unit),
-      customdata: jumps.map((jump) => [jump.y, jump.new, notes.get(jump.new)]),
-      text: jumps.map((jump) => asText(lines.get(jump.series).label)),
-      hovertemplate: HOVER.replace("meta", "text"),
-      marker: {
-        symbol: jumps.map((jump) => (jump.delta > 0 ? "triangle-up" : "triangle-down")),
-        size: chart.jumps.length > 60 ? 9 : 15,
-        color: chart.layers.length ? themed("text") : jumps.map((jump) => lines.get(jump.series).colour),
-        line: { color: themed(chart.layers.length ? "card" : "text"), width: 1.2 },
-      },
-    };
-  });
-}
-
-function limitMarks(chart, unit, highest) {
+function limitMarks(chart, unit, highest, width) {
   const near = chart.limits.filter((limit) => limit.bytes <= highest * LIMIT_REACH);
-  const far = chart.limits.find((limit) => !near.includes(limit));
-  const label = { xref: "paper", x: 0, xanchor: "left", yanchor: "bottom", showarrow: false, bgcolor: themed("card") };
+  const far = highest > 0 && chart.limits.find((limit) => !near.includes(limit));
+  const label = { xref: "paper", x: 0, xanchor: "left", yanchor: "bottom", align: "left", showarrow: false, bgcolor: themed("card") };
   return {
     shapes: near.map(({ bytes }) => ({
       type: "line", xref: "paper", x0: 0, x1: 1, y0: bytes / unit, y1: bytes / unit,
       line: { color: themed("up"), width: 1, dash: "dash" },
     })),
     annotations: [
-      ...near.map(({ title, bytes }) => ({ ...label, y: bytes / unit, text: asText(title), font: { color: themed("up") } })),
-      ...(far ? [{ ...label, yref: "paper", y: 1, text: `↑ ${formatSize(far.bytes - highest)} to ${asText(far.title)}` }] : []),
+      ...near.map(({ title, bytes }) => ({ ...label, y: bytes / unit, text: wrapped(title, width), font: { color: themed("up") } })),
+      ...(far ? [{ ...label, yref: "paper", y: 1, text: wrapped(`↑ ${formatSize(far.bytes - highest)} to ${far.title}`, width) }] : []),
     ],
   };
 }
 
-async function draw(element, chart) {
-  if (!chart.lines.length) return showMessage(element, "No build matches these filters.");
-  const highest = Math.max(...chart.lines.map((line) => line.y.reduce((a, b) => Math.max(a, b))));
-  const [unit, suffix] = highest >= 2e9 ? [1e9, " GB"] : highest >= 1e6 ? [1e6, " MB"] : [1e3, " kB"];
-  const narrow = element.clientWidth < 600;
-  const axis = { gridcolor: themed("line"), linecolor: themed("line"), zeroline: false, automargin: true, fixedrange: narrow };
-  const versions = { type: "category", categoryorder: "array", categoryarray: chart.versions.map(asText) };
-  const layout = {
-    ...baseLayout(),
-    ...limitMarks(chart, unit, highest),
-    margin: { t: 26, r: 8, b: 30, l: 8 },
-    barmode: "stack",
-    bargap: 0.45,
-    hovermode: "closest",
-    showlegend: true,
-    uirevision: location.search,
-    legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom", traceorder: "normal", maxheight: 2000, font: { color: themed("text") } },
-    xaxis: { ...axis, showgrid: false, ...(chart.axis === "date" ? { type: "date", hoverformat: "%Y-%m-%d" } : versions) },
-    yaxis: { ...axis, ticksuffix: suffix, tickformat: ",~r" },
+function axesOf(chart, suffix, narrow, hasGaps) {
+  const axis = { gridcolor: themed("line"), linecolor: themed("line"), zeroline: false, automargin: true, fixedrange: true };
+  const scale = chart.axis === "date" ? { type: "date", hoverformat: "%Y-%m-%d" } : { type: "category", categoryorder: "array", categoryarray: chart.versions.map(asText) };
+  const rows = new Set(chart.lines.map((line) => line.variant)).size;
+  const strip = hasGaps ? Math.min(0.035 * rows, 0.2) : 0;
+  return {
+    xaxis: { ...axis, ...scale, showgrid: false, fixedrange: narrow, anchor: hasGaps ? "y2" : "y" },
+    yaxis: { ...axis, ticksuffix: suffix, tickformat: ",~r", domain: [strip && strip + 0.02, 1], rangemode: "nonnegative" },
+    ...(hasGaps && { yaxis2: { visible: false, fixedrange: true, domain: [0, strip], range: [rows - 0.5, -0.5] } }),
   };
-  const note = (jump) => ` (<b>${formatDelta(jump.delta)}</b>)<br>${[jump.cause || "Click for the cause.", jump.owner && `Owner: ${jump.owner}`, jump.ticket].filter(Boolean).map((text) => wrapped(text, narrow ? 30 : 56)).join("<br>")}`;
-  const notes = new Map(chart.jumps.map((jump) => [jump.new, note(jump)]));
-  const traces = chart.layers.length ? layerTraces(chart, unit) : [...lineTraces(chart, unit, notes), ...forecastKey(chart)];
-  const markers = jumpTraces(chart, unit, notes);
-  await plotAboveLegend(element, [...traces, ...markers], zoomInAddress(layout), CONFIG);
-  document.getElementById("chart-notes").textContent = [
-    ...(chart.sampled ? ["Every jump is drawn, but only some of the builds between. Choose fewer lines or days to see them all."] : []),
-    ...chart.layers.filter((layer) => layer.meaning).map((layer) => `${layer.name} is ${layer.meaning}.`),
-  ].join(" ");
-  keepZoom(element);
-  followClicks(element, markers, (build) => open(element, chart, build));
 }
 
-function open(element, chart, build) {
-  const jump = chart.jumps.find((each) => each.new === build);
-  const binary = new URLSearchParams(location.search).get("binary");
+function noteOf({ delta, cause, owner, ticket }, width) {
+  const lines = [cause || "Click for the cause.", owner && `Owner: ${owner}`, ticket].filter(Boolean);
+  return ` (<b>${formatDelta(delta)}</b>)<br>${lines.map((text) => wrapped(text, width)).join("<br>")}`;
+}
+
+async function draw(element, form, chart) {
+  const meanings = chart.layers.filter((layer) => layer.meaning).map((layer) => `${layer.label} is ${layer.meaning}.`);
+  document.getElementById("chart-notes").textContent = [...(chart.sampled ? [SAMPLED] : []), ...meanings].join(" ");
+  if (!chart.lines.length) return showMessage(element, form.elements.binary.value ? "No build in this range has that library." : "No file lies in this range.");
+  const highest = Math.max(...chart.lines.map((line) => line.y.reduce((a, b) => Math.max(a, b), 0)));
+  const [unit, suffix] = highest >= 2e9 ? [1e9, " GB"] : highest >= 1e6 ? [1e6, " MB"] : [1e3, " kB"];
+  const narrow = element.clientWidth < 600;
+  const notes = new Map(chart.jumps.map((jump) => [jump.new, noteOf(jump, narrow ? 30 : 56)]));
+  const hidden = chipsOf(form).filter((chip) => !chip.checked).map(hiddenKey);
+  const sizes = chart.layers.length ? layerTraces(chart, unit) : [...lineTraces(chart, unit, notes), ...hidden];
+  const [gaps, markers] = [gapTraces(chart), jumpTrace(chart, unit, notes)];
+  const layout = {
+    ...baseLayout(),
+    ...limitMarks(chart, unit, highest, narrow ? 34 : 90),
+    ...axesOf(chart, suffix, narrow, gaps.length > 0),
+    margin: { t: narrow ? 40 : 26, r: 8, b: 30, l: 8 },
+    barmode: "overlay",
+    bargap: chart.lines[0].x.length > 100 ? 0 : 0.15,
+    hovermode: "closest",
+    showlegend: true,
+    legend: { orientation: "h", yref: "container", y: 0, yanchor: "bottom", traceorder: "normal", maxheight: 2000, itemdoubleclick: false, font: { color: themed("text") } },
+  };
+  await plotAboveLegend(element, [...sizes, ...gaps, markers], layout, CONFIG);
+  workControls(element, form, chart);
+  followClicks(element, markers, (file) => open(element, form, chart, file));
+}
+
+function open(element, form, chart, file) {
+  const jump = chart.jumps.find((each) => each.new === file);
+  const binary = form.elements.binary.value;
   if (jump) {
     const query = new URLSearchParams({ old: jump.old, new: jump.new, size: chart.size, ...(binary && { binary }) });
     location.assign(`${element.dataset.compare}?${query}`);
-  } else if (build) {
-    location.assign(element.dataset[build > 0 ? "build" : "outline"].replace("/0/", `/${Math.abs(build)}/`));
+  } else if (file) {
+    const [page, id] = typeof file === "string" ? file.split("-") : ["build", file];
+    location.assign(element.dataset[page].replace("/0/", `/${id}/`));
   }
 }
 
 function show() {
-  const element = document.getElementById("chart");
-  if (element) load(element, `${element.dataset.source}?outlines=true${location.search.replace("?", "&")}`, (chart) => draw(element, chart), sketch);
+  const [element, form] = ["chart", "view"].map((id) => document.getElementById(id));
+  if (element) load(element, form.dataset.chart, (chart) => draw(element, form, chart), sketch);
 }
 
 show();

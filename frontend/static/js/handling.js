@@ -1,6 +1,5 @@
 // How the project chart answers a finger or a mouse, and how it fits its legend.
 const REACH = { mouse: 9, pen: 14, touch: 26 }; // pixels around a jump's marker
-const AXES = ["xaxis", "yaxis"];
 const LEAST_PLOT_HEIGHT = 260;
 const [WIDEST_ENTRY, ROW_HEIGHT] = [280, 20];
 
@@ -8,16 +7,14 @@ let press;
 addEventListener("pointerdown", (event) => (press = event), true);
 
 /** A finger covers several nights, so a marker within reach wins over the nearest point. */
-function jumpInReach(element, markers) {
+function jumpInReach(element, { uid, customdata }) {
   let nearest = { distance: REACH[press?.pointerType] ?? 0 };
-  for (const { uid, customdata } of markers) {
-    element.querySelectorAll(`.trace${uid} .point`).forEach((point, index) => {
-      const { x, y, width, height } = point.getBoundingClientRect();
-      const distance = Math.hypot(x + width / 2 - press?.clientX, y + height / 2 - press?.clientY);
-      if (distance < nearest.distance) nearest = { distance, build: customdata[index][1] };
-    });
-  }
-  return nearest.build;
+  element.querySelectorAll(`.trace${uid} .point`).forEach((point, index) => {
+    const { x, y, width, height } = point.getBoundingClientRect();
+    const distance = Math.hypot(x + width / 2 - press?.clientX, y + height / 2 - press?.clientY);
+    if (distance < nearest.distance) nearest = { distance, file: customdata[index][1] };
+  });
+  return nearest.file;
 }
 
 export function followClicks(element, markers, open) {
@@ -38,20 +35,34 @@ export async function plotAboveLegend(element, traces, layout, config) {
   if (element.clientHeight !== height) await Plotly.relayout(element, { autosize: true });
 }
 
-export function zoomInAddress(layout) {
-  const zoom = new URLSearchParams(location.hash.slice(1));
-  for (const axis of AXES) {
-    const range = zoom.get(axis)?.split("~").map((end) => (Number.isNaN(Number(end)) ? end : Number(end)));
-    if (range?.length === 2) layout[axis].range = range;
-  }
-  return layout;
+const DAY_MS = 86_400_000;
+
+/** Plotly's dates are in UTC, and do not say so. */
+function dayOf(moment, round) {
+  const [day, time = "00:00"] = moment.split(" ");
+  return new Date(round(Date.parse(`${day}T${time}Z`) / DAY_MS) * DAY_MS).toISOString().slice(0, 10);
 }
 
-export function keepZoom(element) {
-  element.removeAllListeners("plotly_relayout");
-  element.on("plotly_relayout", () => {
-    const zoomed = AXES.filter((axis) => !element.layout[axis].autorange);
-    const zoom = new URLSearchParams(zoomed.map((axis) => [axis, element.layout[axis].range.join("~")]));
-    history.replaceState(null, "", `${location.pathname}${location.search}${zoomed.length ? `#${zoom}` : ""}`);
+/** A zoom and the legend only work the form's controls, which then change the address and the chart. */
+export function workControls(element, form, chart) {
+  const ends = chart.axis === "date" ? [form.elements.since, form.elements.until] : [form.elements.first, form.elements.last];
+  const setEnds = (values) => {
+    ends.forEach((field, index) => (field.value = values[index] ?? ""));
+    element.drawn = null; // Plotly has zoomed by itself, even if the view stays the same
+    form.requestSubmit();
+  };
+  for (const name of ["relayout", "doubleclick", "legendclick"]) element.removeAllListeners(`plotly_${name}`);
+  element.on("plotly_relayout", ({ "xaxis.range[0]": from, "xaxis.range[1]": to }) => {
+    if (from === undefined || to === undefined) return;
+    const days = () => [dayOf(from, Math.ceil), dayOf(to, Math.floor)].sort();
+    const versions = () => [Math.ceil(from), Math.floor(to)].sort((a, b) => a - b).map((index) => chart.versions[index]);
+    setEnds(chart.axis === "date" ? days() : versions());
+  });
+  element.on("plotly_doubleclick", () => setEnds([]));
+  element.on("plotly_legendclick", ({ data, curveNumber }) => {
+    chipsOf(form).find((chip) => chip.value === data[curveNumber].legendgroup)?.click();
+    return false;
   });
 }
+
+export const chipsOf = (form) => [...form.querySelectorAll("[name=variant]")];

@@ -1,5 +1,6 @@
 // What any page may use: forms that update a region, regions that refresh, and copying.
-import { refresh, revisit, swap } from "./regions.js";
+import "./problems.js";
+import { refresh, revisit, swap, takeAddress } from "./regions.js";
 
 const REFRESH_MS = 2000;
 const TYPING_MS = 500;
@@ -10,10 +11,10 @@ function valuesOf(form, changed) {
   for (const group of form.querySelectorAll("[data-all]")) {
     if (!group.querySelector("input:not(:checked)")) values.delete(group.elements[0].name);
   }
-  for (const name of changed?.dataset.resets?.split(" ") ?? []) values.delete(name);
   if (changed?.dataset.sets) values.set(changed.dataset.sets, changed.value);
   const others = "adds" in form.dataset ? [...new URLSearchParams(location.search)] : [];
-  return [...others.filter(([name]) => !form.elements.namedItem(name)), ...values].filter(([, value]) => value);
+  const resets = ["page", ...(changed?.dataset.resets?.split(" ") ?? [])];
+  return [...others.filter(([name]) => !form.elements.namedItem(name)), ...values].filter(([name, value]) => value && !resets.includes(name));
 }
 
 function apply(form, changed) {
@@ -23,7 +24,9 @@ function apply(form, changed) {
 }
 
 document.addEventListener("change", ({ target }) => {
-  if (target.form?.dataset.swap && !["search", "date"].includes(target.type)) apply(target.form, target);
+  const group = target.closest("[data-all]");
+  if (group && !group.querySelector(":checked")) target.checked = true; // the last one stays
+  else if (target.form?.dataset.swap && !["search", "date", "text"].includes(target.type)) apply(target.form, target);
 });
 document.addEventListener("input", ({ target }) => {
   if (!target.form?.dataset.swap || target.type !== "date") return;
@@ -36,11 +39,12 @@ document.addEventListener("submit", (event) => {
   apply(event.target);
 });
 
+takeAddress(document.body);
 let shown = location.search;
 document.addEventListener("swapped", () => (shown = location.search));
 // A reload would not do: Firefox then puts the later view's choices back into the form.
 addEventListener("popstate", () => {
-  if (location.search !== shown) document.querySelectorAll("[data-swap]").forEach((form) => revisit(form.dataset.swap));
+  if (location.search !== shown) revisit(document.querySelector("[data-swap]").dataset.swap);
 });
 
 async function keepLive() {

@@ -56,6 +56,12 @@ function morph(old, fresh, quietly) {
   if (!quietly && old.matches("input, select, textarea")) Object.assign(old, { value, checked });
 }
 
+/** A page says what its address is, with all that it chose by itself. */
+export function takeAddress(within) {
+  const { address } = (within.matches("[data-address]") ? within : within.querySelector("[data-address]"))?.dataset ?? {};
+  if (address) history.replaceState(null, "", `${address === "?" ? location.pathname : address}${location.hash}`);
+}
+
 async function update(id, url, { quietly = false, remember = false }) {
   const turn = Symbol();
   turns.set(id, turn);
@@ -66,12 +72,14 @@ async function update(id, url, { quietly = false, remember = false }) {
   if (turn !== turns.get(id)) return;
   const fresh = page.getElementById(id);
   if (quietly && (response.status >= 500 || response.status === 429)) return; // the next try may do
-  if (!response.ok || !fresh) {
+  if (!fresh || (response.redirected && quietly)) {
     location.assign(url); // an error page, or a page that has become another
     return;
   }
-  if (remember) history.pushState(null, "", url);
+  if (remember && new URL(url, location.href).href !== location.href) history.pushState(null, "", url);
   morph(old, fresh, quietly);
+  document.title = page.title;
+  takeAddress(old);
   document.dispatchEvent(new Event("swapped"));
 }
 

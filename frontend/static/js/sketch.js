@@ -16,15 +16,17 @@ function scale(values, from, to) {
 }
 
 export function sketch(element, { lines, axis, versions }) {
-  if (!lines.length) return;
+  const sizes = lines.flatMap((line) => line.y).filter((bytes) => bytes !== null);
+  if (!sizes.length) return;
   const [width, height] = [element.clientWidth, element.clientHeight];
   const place = axis === "date" ? Date.parse : (version) => versions.indexOf(version);
   const x = scale(lines.flatMap((line) => [line.x[0], line.x.at(-1)].map(place)), MARGIN.left, width - MARGIN.right);
-  const y = scale(lines.flatMap((line) => line.y), height - MARGIN.bottom, MARGIN.top);
+  const y = scale(sizes, height - MARGIN.bottom, MARGIN.top);
   const svg = node("svg", { class: "sketch", width, height, fill: "currentColor", "font-size": 12 });
   for (const line of lines) {
-    const points = line.y.map((bytes, i) => `${x.at(place(line.x[i])).toFixed(1)},${y.at(bytes).toFixed(1)}`);
-    svg.append(node("polyline", { points: points.join(" "), fill: "none", stroke: line.colour, "stroke-width": 2 }));
+    const step = (bytes, i) => `${line.y[i - 1] == null ? "M" : "L"}${x.at(place(line.x[i])).toFixed(1)},${y.at(bytes).toFixed(1)}`;
+    const d = line.y.map((bytes, i) => (bytes === null ? "" : step(bytes, i))).join("");
+    svg.append(node("path", { d, fill: "none", stroke: line.colour, "stroke-width": 2 }));
   }
   for (const bytes of [y.low, y.high]) {
     svg.append(node("text", { x: MARGIN.left - 8, y: y.at(bytes), "text-anchor": "end" }, formatSize(bytes)));

@@ -70,8 +70,13 @@ class Command(ServiceCommand):
             if options.replay:
                 self._replay(rule)
                 return
-            rule.save()
-            self._warn(rule)
+            if (twin := rule.twin()) and rule.pk:
+                raise SizetrackError(f"It would be the same as rule {twin.pk}. Remove one of them.")
+            if twin:
+                self.note(f"Nothing was added: rule {twin.pk} is the same.")
+            else:
+                rule.save()
+                self._warn(rule)
         elif (
             options.replay
             or options.threshold

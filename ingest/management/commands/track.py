@@ -31,7 +31,7 @@ class Command(ServiceCommand):
             "--preset", choices=PRESETS, default="", help="the usual settings of a project"
         )
         parser.add_argument(
-            "--package", metavar="NAME", nargs="+", action="extend", help="packages to track"
+            "--package", metavar="NAME", nargs="+", action="extend", help="default: PROJECT"
         )
         parser.add_argument(
             "--match", metavar="GLOB", action="append", default=[], help="only these file names"
@@ -78,11 +78,20 @@ class Command(ServiceCommand):
             releases_only=options.releases_only,
             footprints=options.footprints,
             allow_folder=True,
+            project=options.project,
         )
         found = preview(sources)
         if options.dry_run:
             self._show(found)
             return
+        is_guessed = not (options.package or options.preset or options.links)
+        if is_guessed and not found.files:
+            problem = " ".join(
+                [*found.errors, f"No file of a package {options.project} was found."]
+            )
+            raise SizetrackError(f"{problem} Name its packages with --package.")
+        for error in found.errors:
+            self.note(error)
         if found.is_large and not options.yes:
             self._confirm(found)
         approve(sources, found, yes=True)

@@ -42,8 +42,10 @@ _KINDS: dict[Kind, tuple[Form, Callable[[Theme], list[Finding]]]] = {
 
 
 def label_of(theme: Theme) -> Finding:
-    form = _KINDS[theme.kind][0]
-    facts = {"name": theme.context.names.short(theme.subjects[0]), "arrived": theme.arrived}
+    form, name = _KINDS[theme.kind][0], theme.context.names.short(theme.subjects[0])
+    if files.providers(theme):
+        return forms.LABEL_MOVED(names=[name], is_out=not theme.arrived)
+    facts = {"name": name, "arrived": theme.arrived}
     return form(**{name: facts[name] for name in form.fields})
 
 

@@ -1,0 +1,239 @@
+"""The published files of some series, each with how much is known of it. Every page reads this.
+
+A file is a build, or an outline until its build is measured. Candidates were never published.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, Literal, NamedTuple
+
+from django.db.models import (
+    BigIntegerField,
+    Case,
+    CharField,
+    Count,
+    Exists,
+    F,
+    Max,
+    Min,
+    OuterRef,
+    Q,
+    QuerySet,
+    Sum,
+    Value,
+    When,
+)
+from django.db.models.functions import Cast, Coalesce
+from django.urls import reverse
+
+from frontend.queries.libraries import with_size
+from ingest.models import Build, OutlinedFile, Series
+from ingest.models.builds import BuildQuerySet
+from ingest.models.projects import DOWNLOAD_BOUND
+from sizetrack.model.quantities import MEASURES, Shown
+from sizetrack.naming.order import moment_of, release_position, version_key
+from sizetrack.sizes import format_size
+
+State = Literal["listed", "outlined", "measured", "failed"]
+
+NOT_MEASURED = "not measured yet"
+WORDS: dict[State, str] = {
+    "listed": NOT_MEASURED,
+    "outlined": NOT_MEASURED,
+    "measured": "measured",
+    "failed": "failed",
+}
+OUTLINE_PREFIX = "outline-"
+
+_NONE = Cast(Value(None), BigIntegerField())
+
+
+class File(NamedTuple):
+    """Of `build` and `outline`, one is 0. Its sizes are known once its directory has been read."""
+
+    series: int
+    position: str
+    build: int
+    outline: int
+    state: State
+    version: str
+    day: str
+    download_bytes: int | None
+    installed_bytes: int | None
+    shown: int | None  # the size that was asked for
+
+    @property
+    def reference(self) -> int | str:
+        return self.build or f"{OUTLINE_PREFIX}{self.outline}"
+
+    @property
+    def url(self) -> str:
+        return reverse("build" if self.build else "outline", args=[self.build or self.outline])
+
+    @property
+    def note(self) -> str:
+        return "" if self.state == "measured" else WORDS[self.state]
+
+
+class Span(NamedTuple):
+    first: str  # moments
+    last: str
+    last_day: date
+
+
+@dataclass(frozen=True)
+class Unmeasured:
+    """How many files are in each case."""
+
+    waiting: int
+    failed: int
+    unasked: int  # nobody will measure these until somebody asks
+    unasked_bytes: int
+    unsized: int  # of those
+
+    @property
+    def download(self) -> str:
+        if self.unsized == self.unasked:
+            return "files of unknown size"
+        return f"{'at least ' * bool(self.unsized)}{format_size(self.unasked_bytes)}"
+
+    @property
+    def is_large(self) -> bool:
+        return self.unasked_bytes > DOWNLOAD_BOUND
+
+
+@dataclass(frozen=True)
+class History:
+    measured: BuildQuerySet
+    others: BuildQuerySet  # queued or failed, with no outline
+    outlines: QuerySet[OutlinedFile]
+
+    @classmethod
+    def of(cls, series: Iterable[Series | int], only_measured: bool = False) -> "History":
+        ids = [each if isinstance(each, int) else each.pk for each in series]
+        rest = [] if only_measured else ids
+        others = Build.objects.filter(series__in=rest, candidate=False).unmeasured()
+        return cls(
+            Build.objects.history().filter(series__in=ids).order_by(),
+            others.exclude(Exists(OutlinedFile.objects.filter(build=OuterRef("pk")))),
+            OutlinedFile.objects.filter(series__in=rest).exclude(build__state=Build.State.MEASURED),
+        )
+
+    def where(self, **conditions: object) -> "History":
+        return self._each(lambda rows: rows.filter(**conditions))
+
+    def within(
+        self, since: date | None = None, until: date | None = None, first: str = "", last: str = ""
+    ) -> "History":
+        """`first` and `last` are versions of releases."""
+        bounds = {
+            "day__gte": since,
+            "day__lte": until,
+            "position__gte": first and moment_of(release_position(first, 0)),
+            "position__lte": last and release_position(last, 999_999),
+        }
+        return self.where(**{name: value for name, value in bounds.items() if value})
+
+    def only(self, builds: Collection[int], outlines: Collection[int] = ()) -> "History":
+        return History(
+            self.measured.filter(pk__in=builds),
+            self.others.filter(pk__in=builds),
+            self.outlines.filter(pk__in=outlines),
+        )
+
+    def rows(self, size: Shown = "download", binary: str = "") -> Any:
+        """A query for the fields of `File`, oldest first."""
+        unknown = {"shown": _NONE}
+        failed = When(build__state=Build.State.FAILED, then=Value("failed"))
+        outlined = Case(
+            failed, When(download_bytes=None, then=Value("listed")), default=Value("outlined")
+        )
+        queued = Case(When(state=Build.State.FAILED, then=Value("failed")), default=Value("listed"))
+        is_whole = size in MEASURES and not binary
+        parts = [
+            _columns(with_size(self.measured, size, binary), F("id"), Value(0), Value("measured")),
+            _columns(self.others.annotate(**unknown), F("id"), Value(0), queued),
+            _columns(
+                self.outlines.annotate(shown=F(f"{size}_bytes") if is_whole else _NONE),
+                *(Value(0), F("id"), outlined),
+            ),
+        ]
+        return parts[0].union(*parts[1:], all=True).order_by("position", "build_key", "outline_key")
+
+    def files(self, size: Shown = "download", binary: str = "") -> list[File]:
+        return [*map(File._make, self.rows(size, binary))]
+
+    def has_more_than(self, count: int) -> bool:
+        for rows in (self.measured, self.others, self.outlines):
+            if (count := count - rows[: count + 1].count()) < 0:
+                return True
+        return False
+
+    def beside(self, position: str, later: bool = False) -> File | None:
+        """The nearest file before this position, or after it."""
+        beyond = self.where(**{f"position__{'gt' if later else 'lt'}": position})
+        order = ("position", "id") if later else ("-position", "-id")
+        nearest = beyond._each(
+            lambda rows: rows.filter(pk__in=rows.order_by(*order).values("pk")[:1])
+        )
+        return next(iter(nearest.files()[:: 1 if later else -1]), None)
+
+    def versions(self) -> list[str]:
+        """Newest first."""
+        parts = (self.measured, self.others, self.outlines)
+        found = {
+            version
+            for rows in parts
+            for version in rows.values_list("version", flat=True).distinct()
+        }
+        return sorted(found, key=lambda version: (version_key(version), version), reverse=True)
+
+    def unmeasured(self) -> Unmeasured:
+        size, is_unasked = Coalesce("download_bytes", "published_bytes"), Q(build=None)
+        outlines = self.outlines.alias(size=size).aggregate(
+            all=Count("pk"),
+            failed=Count("pk", filter=Q(build__state=Build.State.FAILED)),
+            unasked=Count("pk", filter=is_unasked),
+            bytes=Sum(size, filter=is_unasked, default=0),
+            unsized=Count("pk", filter=is_unasked & Q(size=None)),
+        )
+        builds = self.others.aggregate(
+            all=Count("pk"), failed=Count("pk", filter=Q(state=Build.State.FAILED))
+        )
+        failed = outlines["failed"] + builds["failed"]
+        waiting = outlines["all"] + builds["all"] - failed - outlines["unasked"]
+        return Unmeasured(
+            waiting, failed, outlines["unasked"], outlines["bytes"], outlines["unsized"]
+        )
+
+    def _each(self, change: Callable[[Any], Any]) -> "History":
+        return History(change(self.measured), change(self.others), change(self.outlines))
+
+
+def spans_of(all_series: Collection[Series], only_measured: bool = False) -> dict[int, Span]:
+    """For those that have a file. They come with their `latest`."""
+    ends = defaultdict(list)
+    for series in all_series:
+        if latest := series.latest:
+            ends[series.pk].append((series.first_position, latest.position, latest.day))
+    history = History.of(all_series, only_measured)
+    for rows in (history.others, history.outlines):
+        grouped = rows.values_list("series").annotate(Min("position"), Max("position"), Max("day"))
+        for pk, *span in grouped:
+            ends[pk].append((*span,))
+    return {
+        pk: Span(moment_of(min(firsts)), moment_of(max(lasts)), max(days))
+        for pk, spans in ends.items()
+        for firsts, lasts, days in [zip(*spans, strict=True)]
+    }
+
+
+def _columns(rows: Any, build: Any, outline: Any, state: Any) -> Any:
+    """Days are text, since making dates would take most of the time."""
+    more = {"build_key": build, "outline_key": outline, "known": state}
+    return rows.annotate(**more, day_text=Cast("day", CharField())).values_list(
+        *("series", "position", *more, "version", "day_text"),
+        *("download_bytes", "installed_bytes", "shown"),
+    )

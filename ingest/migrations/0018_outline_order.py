@@ -1,0 +1,11 @@
+from django.db import migrations, models
+
+
+class Migration(migrations.Migration):
+    dependencies = [("ingest", "0017_drop_project_addresses")]
+
+    operations = [
+        migrations.AddIndex(
+            "outlinedfile", models.Index(fields=["series", "position", "id"], name="outline_order")
+        )
+    ]
