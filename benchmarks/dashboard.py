@@ -7,6 +7,7 @@ import sys
 import tempfile
 import time
 from contextlib import ExitStack
+from datetime import date, timedelta
 from pathlib import Path
 
 import requests
@@ -22,6 +23,7 @@ _SETTLE_SECONDS = 5
 CHART = "/api/v1/projects/generated/chart/"
 _VIEWS = [
     *("", "python=all", "stack=arch", "stack=binary"),
+    "python=all&since=" + str(date.today() - timedelta(days=100)),  # the most that is drawn whole
     *(f"binary=generated/lib/libpart3.so{more}" for more in ("", "&python=all")),
 ]
 PATHS = [

@@ -12,7 +12,7 @@ from rest_framework.response import Response
 from frontend.api.lists import OutlineFilter
 from frontend.api.parameters import BoundsQuery
 from frontend.api.records import BuildSerializer
-from frontend.queries.history import History
+from frontend.queries.history import FileHistory
 from ingest.intake.outlines import queue
 from ingest.models import OutlinedFile, Project
 from sizetrack.sizes import MAX_BYTES
@@ -76,7 +76,7 @@ class Outlines(viewsets.ReadOnlyModelViewSet[OutlinedFile]):
         form.is_valid(raise_exception=True)
         asked = form.validated_data
         bounds = {name: asked[name] for name in ("since", "until", "first", "last")}
-        history = History.of(asked["series"]).within(**bounds)
+        history = FileHistory.of(asked["series"]).within(**bounds)
         history = history.where(version=asked["version"]) if asked["version"] else history
         history = history.only([], asked["ids"]) if asked["ids"] else history
         found = history.unmeasured()

@@ -17,7 +17,7 @@ from frontend.pages.base import page, show
 from frontend.pages.footprint import footprint_tab
 from frontend.pages.tables import Table
 from frontend.queries.contents import list_items, readable, unlisted_symbols
-from frontend.queries.history import History
+from frontend.queries.history import FileHistory
 from frontend.queries.recent import chart_url
 from frontend.queries.reports import find_build, report_of
 from ingest.judging.baselines import baseline_of
@@ -52,7 +52,7 @@ def build(request: HttpRequest, reference: str) -> HttpResponse:
     found, tab = find_build(reference), request.GET.get("tab", "")
     if tab not in _TABS:
         raise Http404("A build has no such tab.")
-    history = History.of([] if found.candidate else [found.series])
+    history = FileHistory.of([] if found.candidate else [found.series])
     previous, baseline = history.beside(found.position), baseline_of(found)
     around = {
         "build": found,

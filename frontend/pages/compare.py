@@ -13,7 +13,7 @@ from frontend.pages.base import page, show, with_chosen
 from frontend.pages.measuring import offer
 from frontend.pages.picking import Pick, partner_of, reference_of
 from frontend.pages.tables import Table
-from frontend.queries.history import History
+from frontend.queries.history import FileHistory
 from frontend.queries.libraries import libraries_of
 from frontend.queries.recent import recent_of
 from frontend.queries.reports import comparison_of, find_file
@@ -55,7 +55,7 @@ def compare(request: HttpRequest) -> HttpResponse:
     }
     if outlines := [row.pk for row in (old, new) if isinstance(row, OutlinedFile)]:
         series = [old.series, new.series]
-        context |= offer(History.of(series).only([], outlines), series, ids=outlines)
+        context |= offer(FileHistory.of(series).only([], outlines), series, ids=outlines)
     if context["pending"] or old == new:
         context["is_first"] = old == new == partner_of(new, later=False)
         return show(request, "compare", context)
@@ -123,4 +123,4 @@ def _suggest(
     else:
         return show(request, "compare", {})
     sides = {"old": [reference_of(old)], "new": [reference_of(new)]}
-    return redirect(reverse("compare") + query_of(pinned(request, sides)))
+    return redirect(reverse("compare") + query_of({**sides, **pinned(request, sides)}))

@@ -3,14 +3,14 @@
 import json
 from typing import Any
 
-from frontend.queries.history import History
+from frontend.queries.history import FileHistory
 from ingest.intake.polling import pollable
 from ingest.models import Build, Project, Series
 from ingest.pipeline import unsettled
 from ingest.work.outlines import OUTLINES
 
 
-def offer(history: History, series: list[Series], **scope: object) -> dict[str, Any]:
+def offer(history: FileHistory, series: list[Series], **scope: object) -> dict[str, Any]:
     """For `parts/measure.html`. `scope` says to the API what `history` is, within the series."""
     unmeasured = history.unmeasured()
     asked = {"series": [each.pk for each in series], "yes": unmeasured.is_large, **scope}

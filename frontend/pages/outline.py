@@ -5,7 +5,7 @@ from django.shortcuts import redirect
 
 from frontend.pages.base import page, show
 from frontend.pages.measuring import offer
-from frontend.queries.history import History
+from frontend.queries.history import FileHistory
 from frontend.queries.recent import chart_url
 from ingest.models import OutlinedFile
 
@@ -17,7 +17,7 @@ def outline(request: HttpRequest, pk: str) -> HttpResponse:
         raise Http404(f"There is no outline {pk}.")
     if found.build_id:
         return redirect("build", found.build_id)
-    history = History.of([found.series])
+    history = FileHistory.of([found.series])
     context = {
         **offer(history.only([], [found.pk]), [found.series], ids=[found.pk]),
         "outline": found,

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 from django.utils.html import format_html_join
 
-from frontend.queries.history import NOT_MEASURED, OUTLINE_PREFIX, File, History
+from frontend.queries.history import NOT_MEASURED, OUTLINE_PREFIX, FileHistory, ListedFile
 from frontend.queries.reports import find_file
 from ingest.judging.baselines import baseline_of
 from ingest.models import Build, OutlinedFile
@@ -42,7 +42,7 @@ class Pick:
 
     @property
     def options(self) -> str:
-        files = History.of([self.row.series]).files()[::-1]
+        files = FileHistory.of([self.row.series]).files()[::-1]
         rows = [(str(each.reference), each.version, each.note or each.day) for each in files]
         if self.reference not in (row[0] for row in rows):
             is_candidate = self.build and self.build.candidate
@@ -64,7 +64,7 @@ def partner_of(row: Row, later: bool) -> Row:
     """Its nearest measured neighbour, or else the file beside it. It is paired with no stranger."""
     if isinstance(row, Build) and (found := row.neighbour(True) if later else baseline_of(row)):
         return found
-    beside: File | None = History.of([row.series]).beside(row.position, later)
+    beside: ListedFile | None = FileHistory.of([row.series]).beside(row.position, later)
     return find_file(str(beside.reference)) if beside else row
 
 

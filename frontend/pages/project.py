@@ -16,8 +16,8 @@ from frontend.pages.base import find_project, page, show, with_chosen
 from frontend.pages.forms import read_form
 from frontend.pages.measuring import is_changing, offer
 from frontend.pages.tables import Table
-from frontend.queries.figures import figure_rows, figures
-from frontend.queries.history import History
+from frontend.queries.figures import figures
+from frontend.queries.history import FileHistory, ListedFile
 from frontend.queries.jumps import Jump, found_steps, jumps_of, large_steps
 from frontend.queries.libraries import followable
 from frontend.queries.recent import recent_of
@@ -31,7 +31,7 @@ from sizetrack.render.blocks import Column, Link
 
 _MOST_JUMPS = 25
 _MOST_STEPS = 500  # from which those are taken: one jump may hit many series
-_MOST_STANDINGS = 60
+_MOST_STANDINGS = 24
 _PAGE_ROWS = 50
 
 
@@ -67,9 +67,12 @@ def growth(request: HttpRequest, name: str) -> HttpResponse:
     }
     tables = [_jumps(selection, view, jumps, "csv" in request.GET)]
     if request.GET.get("as") == "table":
-        rows = figure_rows(selection, view).reverse()
-        context["paged"] = Paginator(rows, _PAGE_ROWS).get_page(request.GET.get("page"))
-        tables.append(_figures(selection, view, context["paged"]))
+        paged = Paginator(range(history.count()), _PAGE_ROWS).get_page(request.GET.get("page"))
+        newest = history.end(paged.end_index()).files(view.size, view.binary)[::-1]
+        context["paged"] = paged
+        tables.append(
+            _figures(selection, view, newest[paged.start_index() - 1 : paged.end_index()])
+        )
     return show(request, "project", context, tables)
 
 
@@ -95,7 +98,7 @@ def _pinned(view: View, shown: list[Series]) -> Parameters:
 
 
 def _versions(shown: list[Series], view: View) -> list[str]:
-    return with_chosen(with_chosen(History.of(shown).versions(), view.first), view.last)
+    return with_chosen(with_chosen(FileHistory.of(shown).versions(), view.first), view.last)
 
 
 def _jumps_in(selection: Selection, view: View, everything: bool) -> list[Jump]:
@@ -116,8 +119,8 @@ def _size_title(view: View) -> str:
     return f"{short_name(view.binary)}, {view.size}" if view.binary else view.size.capitalize()
 
 
-def _figures(selection: Selection, view: View, rows: Any) -> Table:
-    (layers, found), lines = figures(selection, view, rows), _lines(selection)
+def _figures(selection: Selection, view: View, files: list[ListedFile]) -> Table:
+    (layers, found), lines = figures(selection, view, files), _lines(selection)
     sizes = [_size_title(view), *(layer.label for layer in layers)]
     columns = [Column("Version"), Column("Day"), Column("Variant")]
     return Table(

@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from django.utils.html import format_html, format_html_join
+from django.utils.html import conditional_escape, format_html
+from django.utils.safestring import mark_safe
 
 from frontend.brackets import meanings_of
 from frontend.templatetags import sizes
@@ -43,16 +44,21 @@ class Table:
 
     def body(self) -> str:
         """Written here because the template language is too slow for a thousand cells."""
-        cell = '<td class="{}" data-label="{}">{}</td>'
-        pairs = (zip(self.columns, row, strict=True) for row in self.rows)
+        tags = [
+            format_html('<td class="{}" data-label="{}">', c.kind, c.title) for c in self.columns
+        ]
         rows = (
-            (format_html_join("", cell, ((c.kind, c.title, _cell(c, v)) for c, v in row)),)
-            for row in pairs
+            "".join(
+                f"{tag}{_cell(column, value)}</td>"
+                for tag, column, value in zip(tags, self.columns, row, strict=True)
+            )
+            for row in self.rows
         )
-        return format_html_join("\n", "<tr>{}</tr>", rows)
+        return mark_safe("\n".join(f"<tr>{row}</tr>" for row in rows))
 
 
 def _cell(column: Column, value: Any) -> str:
+    """As HTML."""
     if value is None:
         return ""
     if column.kind in ("size", "delta") and not isinstance(value, str):
@@ -72,5 +78,5 @@ def _cell(column: Column, value: Any) -> str:
     return (
         format_html('<i class="swatch" style="background:{}"></i>{}', link.colour, text)
         if link.colour
-        else text
+        else conditional_escape(text)
     )

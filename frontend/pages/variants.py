@@ -8,7 +8,7 @@ from frontend.pages.address import links_of, pinned
 from frontend.pages.base import find_project, page, show, with_chosen
 from frontend.pages.measuring import is_changing, offer
 from frontend.pages.tables import Table
-from frontend.queries.history import NOT_MEASURED, History
+from frontend.queries.history import NOT_MEASURED, FileHistory
 from frontend.queries.selection import ALL
 from frontend.queries.variants import SideBySide, choose, side_by_side
 from sizetrack.model.archs import Arch
@@ -16,7 +16,7 @@ from sizetrack.render.blocks import Column, Link
 from sizetrack.render.reports import component_name
 from sizetrack.text import join_words
 
-_MOST_ROWS = 14
+_MOST_ROWS, _MOST_COLUMNS = 14, 24
 
 
 @page(costly=True)
@@ -38,7 +38,9 @@ def variants(request: HttpRequest, name: str) -> HttpResponse:
     context = {
         **links_of(pinned(request, chosen)),
         **offer(
-            History.of(selection.series).where(version=version), selection.series, version=version
+            FileHistory.of(selection.series).where(version=version),
+            selection.series,
+            version=version,
         ),
         "project": project,
         "selection": selection,
@@ -59,6 +61,8 @@ def variants(request: HttpRequest, name: str) -> HttpResponse:
 def _across(found: SideBySide, dimension: str, size: str, everything: bool) -> Table:
     field = "download_bytes" if size == "download" else "bytes"
     measured = [column for column in found.columns if column.build]
+    more = [] if everything else measured[_MOST_COLUMNS:]
+    del measured[len(measured) - len(more) :]
     columns = [
         {name: getattr(each, field) for name, each in c.sizes[dimension].items()} for c in measured
     ]
@@ -88,4 +92,5 @@ def _across(found: SideBySide, dimension: str, size: str, everything: bool) -> T
     ]
     others = join_words(column.label for column in found.columns if not column.build)
     note = f"Left out, as {NOT_MEASURED}: {others}." if others else ""
+    note += f" The CSV has {len(more)} more series." if more else ""
     return Table(dimension, f"By {dimension}", headers, rows, note)

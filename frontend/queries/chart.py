@@ -5,7 +5,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from frontend.queries.history import File, State
+from frontend.queries.history import ListedFile, State
 from frontend.queries.jumps import Jump, found_steps, jumps_of, large_steps
 from frontend.queries.layers import Layer, layers_of
 from frontend.queries.sampling import is_crowded, sample_of
@@ -60,10 +60,11 @@ class Chart(Struct, frozen=True):
 
 def chart(selection: Selection, view: View) -> Chart:
     shown, history, nightly = view.shown(selection), view.history(selection), selection.is_nightly
-    steps, sampled = found_steps(shown, view), is_crowded(history)
-    history = sample_of(history, shown, steps) if sampled else history
-    files = history.files(view.size, view.binary)
-    if not sampled:
+    steps = found_steps(shown, view)
+    if sampled := is_crowded(history):
+        files = sample_of(history, shown, steps, view)
+    else:
+        files = history.files(view.size, view.binary)
         steps += large_steps(files, view)
     if not view.outlines:
         files = [file for file in files if file.shown is not None]
@@ -89,7 +90,7 @@ def chart(selection: Selection, view: View) -> Chart:
     )
 
 
-def _line(series: Series, selection: Selection, files: list[File]) -> Line:
+def _line(series: Series, selection: Selection, files: list[ListedFile]) -> Line:
     line = Line(
         series=series.pk,
         label=selection.label(series),

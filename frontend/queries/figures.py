@@ -1,23 +1,15 @@
 """A chart's figures as rows: every file, even where the chart draws only some."""
 
-from typing import Any
-
-from frontend.queries.history import File
+from frontend.queries.history import ListedFile
 from frontend.queries.layers import Layer, layers_of
 from frontend.queries.selection import Selection
 from frontend.queries.view import View
 
 
-def figure_rows(selection: Selection, view: View) -> Any:
-    """A query, oldest first, of which `figures` takes all or a page."""
-    return view.history(selection).rows(view.size, view.binary)
-
-
 def figures(
-    selection: Selection, view: View, rows: Any
-) -> tuple[list[Layer], list[tuple[File, list[int | None]]]]:
-    """The layers, and each file with its part of each."""
-    files = [*map(File._make, rows)]
+    selection: Selection, view: View, files: list[ListedFile]
+) -> tuple[list[Layer], list[tuple[ListedFile, list[int | None]]]]:
+    """The view's layers, and each of these files with its part of each."""
     if not view.is_stacked:
         return [], [(file, []) for file in files]
     history = view.history(selection)
@@ -28,7 +20,7 @@ def figures(
 
 def spreadsheet(selection: Selection, view: View) -> tuple[list[str], list[list[object]]]:
     """Headers and rows. The last two columns are there only if some file is not measured."""
-    layers, found = figures(selection, view, figure_rows(selection, view))
+    layers, found = figures(selection, view, view.history(selection).files(view.size, view.binary))
     labels = {series.pk: series.label for series in selection.available}
     size = f"{view.size}_bytes of {view.binary}" if view.binary else f"{view.size}_bytes"
     headers = ["series", "build", "version", "day", size, *(layer.name for layer in layers)]

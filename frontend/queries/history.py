@@ -7,23 +7,19 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 from django.db.models import (
-    BigIntegerField,
-    Case,
     CharField,
     Count,
     Exists,
-    F,
     Max,
     Min,
     OuterRef,
     Q,
     QuerySet,
     Sum,
-    Value,
-    When,
 )
 from django.db.models.functions import Cast, Coalesce
 from django.urls import reverse
@@ -47,22 +43,23 @@ WORDS: dict[State, str] = {
 }
 OUTLINE_PREFIX = "outline-"
 
-_NONE = Cast(Value(None), BigIntegerField())
+IN_ORDER = attrgetter("position", "build", "outline")
+_FAILED = Q(state=Build.State.FAILED)
 
 
-class File(NamedTuple):
+class ListedFile(NamedTuple):
     """Of `build` and `outline`, one is 0. Its sizes are known once its directory has been read."""
 
-    series: int
-    position: str
     build: int
     outline: int
     state: State
+    series: int
+    position: str
     version: str
     day: str
     download_bytes: int | None
     installed_bytes: int | None
-    shown: int | None  # the size that was asked for
+    shown: int | None = None  # the size that was asked for
 
     @property
     def reference(self) -> int | str:
@@ -105,28 +102,28 @@ class Unmeasured:
 
 
 @dataclass(frozen=True)
-class History:
+class FileHistory:
     measured: BuildQuerySet
     others: BuildQuerySet  # queued or failed, with no outline
     outlines: QuerySet[OutlinedFile]
 
     @classmethod
-    def of(cls, series: Iterable[Series | int], only_measured: bool = False) -> "History":
+    def of(cls, series: Iterable[Series | int], only_measured: bool = False) -> "FileHistory":
         ids = [each if isinstance(each, int) else each.pk for each in series]
         rest = [] if only_measured else ids
         others = Build.objects.filter(series__in=rest, candidate=False).unmeasured()
         return cls(
             Build.objects.history().filter(series__in=ids).order_by(),
             others.exclude(Exists(OutlinedFile.objects.filter(build=OuterRef("pk")))),
-            OutlinedFile.objects.filter(series__in=rest).exclude(build__state=Build.State.MEASURED),
+            OutlinedFile.objects.filter(Q(build=None) | _with_build(Q()), series__in=rest),
         )
 
-    def where(self, **conditions: object) -> "History":
+    def where(self, **conditions: object) -> "FileHistory":
         return self._each(lambda rows: rows.filter(**conditions))
 
     def within(
         self, since: date | None = None, until: date | None = None, first: str = "", last: str = ""
-    ) -> "History":
+    ) -> "FileHistory":
         """`first` and `last` are versions of releases."""
         bounds = {
             "day__gte": since,
@@ -136,34 +133,27 @@ class History:
         }
         return self.where(**{name: value for name, value in bounds.items() if value})
 
-    def only(self, builds: Collection[int], outlines: Collection[int] = ()) -> "History":
-        return History(
+    def only(self, builds: Collection[int], outlines: Collection[int] = ()) -> "FileHistory":
+        return FileHistory(
             self.measured.filter(pk__in=builds),
             self.others.filter(pk__in=builds),
             self.outlines.filter(pk__in=outlines),
         )
 
-    def rows(self, size: Shown = "download", binary: str = "") -> Any:
-        """A query for the fields of `File`, oldest first."""
-        unknown = {"shown": _NONE}
-        failed = When(build__state=Build.State.FAILED, then=Value("failed"))
-        outlined = Case(
-            failed, When(download_bytes=None, then=Value("listed")), default=Value("outlined")
-        )
-        queued = Case(When(state=Build.State.FAILED, then=Value("failed")), default=Value("listed"))
-        is_whole = size in MEASURES and not binary
-        parts = [
-            _columns(with_size(self.measured, size, binary), F("id"), Value(0), Value("measured")),
-            _columns(self.others.annotate(**unknown), F("id"), Value(0), queued),
-            _columns(
-                self.outlines.annotate(shown=F(f"{size}_bytes") if is_whole else _NONE),
-                *(Value(0), F("id"), outlined),
-            ),
-        ]
-        return parts[0].union(*parts[1:], all=True).order_by("position", "build_key", "outline_key")
-
-    def files(self, size: Shown = "download", binary: str = "") -> list[File]:
-        return [*map(File._make, self.rows(size, binary))]
+    def files(self, size: Shown = "download", binary: str = "") -> list[ListedFile]:
+        """Oldest first."""
+        measured = _rows(with_size(self.measured, size, binary), "shown")
+        files = [ListedFile(row[0], 0, "measured", *row[1:]) for row in measured]
+        for row in _rows(self.others.annotate(has_failed=_FAILED), "has_failed"):
+            files.append(ListedFile(row[0], 0, "failed" if row[-1] else "listed", *row[1:-1]))
+        for row in _rows(self.outlines.annotate(has_failed=_with_build(_FAILED)), "has_failed"):
+            file = ListedFile(0, row[0], "failed" if row[-1] else "outlined", *row[1:-1])
+            if file.download_bytes is None and file.state != "failed":
+                file = file._replace(state="listed")
+            if size in MEASURES and not binary:
+                file = file._replace(shown=getattr(file, f"{size}_bytes"))
+            files.append(file)
+        return sorted(files, key=IN_ORDER)
 
     def has_more_than(self, count: int) -> bool:
         for rows in (self.measured, self.others, self.outlines):
@@ -171,14 +161,22 @@ class History:
                 return True
         return False
 
-    def beside(self, position: str, later: bool = False) -> File | None:
+    def count(self) -> int:
+        return self.measured.count() + self.others.count() + self.outlines.count()
+
+    def end(self, count: int, newest: bool = True) -> "FileHistory":
+        """With at least that many files of one end, and few others."""
+        order = ("-position", "-id") if newest else ("position", "id")
+        return self._each(
+            lambda rows: rows.model.objects.filter(
+                pk__in=rows.order_by(*order).values("pk")[:count]
+            )
+        )
+
+    def beside(self, position: str, later: bool = False) -> ListedFile | None:
         """The nearest file before this position, or after it."""
         beyond = self.where(**{f"position__{'gt' if later else 'lt'}": position})
-        order = ("position", "id") if later else ("-position", "-id")
-        nearest = beyond._each(
-            lambda rows: rows.filter(pk__in=rows.order_by(*order).values("pk")[:1])
-        )
-        return next(iter(nearest.files()[:: 1 if later else -1]), None)
+        return next(iter(beyond.end(1, not later).files()[:: 1 if later else -1]), None)
 
     def versions(self) -> list[str]:
         """Newest first."""
@@ -194,22 +192,20 @@ class History:
         size, is_unasked = Coalesce("download_bytes", "published_bytes"), Q(build=None)
         outlines = self.outlines.alias(size=size).aggregate(
             all=Count("pk"),
-            failed=Count("pk", filter=Q(build__state=Build.State.FAILED)),
+            failed=Count("pk", filter=_with_build(_FAILED)),
             unasked=Count("pk", filter=is_unasked),
             bytes=Sum(size, filter=is_unasked, default=0),
             unsized=Count("pk", filter=is_unasked & Q(size=None)),
         )
-        builds = self.others.aggregate(
-            all=Count("pk"), failed=Count("pk", filter=Q(state=Build.State.FAILED))
-        )
+        builds = self.others.aggregate(all=Count("pk"), failed=Count("pk", filter=_FAILED))
         failed = outlines["failed"] + builds["failed"]
         waiting = outlines["all"] + builds["all"] - failed - outlines["unasked"]
         return Unmeasured(
             waiting, failed, outlines["unasked"], outlines["bytes"], outlines["unsized"]
         )
 
-    def _each(self, change: Callable[[Any], Any]) -> "History":
-        return History(change(self.measured), change(self.others), change(self.outlines))
+    def _each(self, change: Callable[[Any], Any]) -> "FileHistory":
+        return FileHistory(change(self.measured), change(self.others), change(self.outlines))
 
 
 def spans_of(all_series: Collection[Series], only_measured: bool = False) -> dict[int, Span]:
@@ -218,7 +214,7 @@ def spans_of(all_series: Collection[Series], only_measured: bool = False) -> dic
     for series in all_series:
         if latest := series.latest:
             ends[series.pk].append((series.first_position, latest.position, latest.day))
-    history = History.of(all_series, only_measured)
+    history = FileHistory.of(all_series, only_measured)
     for rows in (history.others, history.outlines):
         grouped = rows.values_list("series").annotate(Min("position"), Max("position"), Max("day"))
         for pk, *span in grouped:
@@ -230,10 +226,12 @@ def spans_of(all_series: Collection[Series], only_measured: bool = False) -> dic
     }
 
 
-def _columns(rows: Any, build: Any, outline: Any, state: Any) -> Any:
+def _with_build(condition: Q) -> Q:
+    """An outline whose build is not measured. There are few such, and a join would read all."""
+    return Q(build__in=Build.objects.unmeasured().filter(condition).values("pk"))
+
+
+def _rows(rows: Any, last: str) -> Any:
     """Days are text, since making dates would take most of the time."""
-    more = {"build_key": build, "outline_key": outline, "known": state}
-    return rows.annotate(**more, day_text=Cast("day", CharField())).values_list(
-        *("series", "position", *more, "version", "day_text"),
-        *("download_bytes", "installed_bytes", "shown"),
-    )
+    day, sizes = Cast("day", CharField()), ("download_bytes", "installed_bytes")
+    return rows.values_list("id", "series", "position", "version", day, *sizes, last)

@@ -1,15 +1,14 @@
 """The jumps and recoveries that a chart marks and its table lists."""
 
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from itertools import islice
 
 from django.db.models import OuterRef, Q, Subquery
 from msgspec import Struct
 
-from frontend.queries.history import File, History
+from frontend.queries.history import IN_ORDER, FileHistory, ListedFile
 from frontend.queries.view import View
 from ingest.models import Build, Hit, Series
-from sizetrack.model.grouping import grouped
 from sizetrack.watch.jumps import is_large
 from sizetrack.watch.rules import EVENT_KINDS
 
@@ -34,8 +33,8 @@ class Jump(Struct, frozen=True):
 
 
 class Step(Struct, frozen=True):
-    old: File
-    new: File
+    old: ListedFile
+    new: ListedFile
     cause: str = ""
     owner: str = ""
     ticket: str = ""
@@ -51,10 +50,10 @@ class _Found(Struct, frozen=True):
 def found_steps(shown: list[Series], view: View, most: int | None = None) -> list[Step]:
     """Those that the rules have found, within the view's bounds. With `most`, only the newest."""
     found = _found(shown, view, most)
-    history = History.of(shown, only_measured=True)
+    history = FileHistory.of(shown, only_measured=True)
     new = _by_id(history.within(**view.bounds), set(found), view)
     # The build before a jump may be out of bounds, or in the series of an older Python.
-    anywhere = History(Build.objects.history().order_by(), history.others, history.outlines)
+    anywhere = FileHistory(Build.objects.history().order_by(), history.others, history.outlines)
     old = new | _by_id(anywhere, {found[pk].old for pk in new} - new.keys(), view)
     return [
         Step(old[each.old], new[pk], each.cause, each.owner, each.ticket)
@@ -63,20 +62,22 @@ def found_steps(shown: list[Series], view: View, most: int | None = None) -> lis
     ]
 
 
-def large_steps(files: list[File], view: View) -> Iterator[Step]:
+def large_steps(files: list[ListedFile], view: View) -> Iterator[Step]:
     """Those that are large for their wheel, whether or not a rule minds them."""
-    sized = (file for file in files if _whole(file, view) is not None)
-    for line in grouped(sized, lambda file: file.series).values():
-        for old, new in pairwise(line):
-            if is_large(_whole(old, view) or 0, _whole(new, view) or 0):
-                yield Step(old, new)
+    last: dict[int, tuple[ListedFile, int]] = {}
+    for file in files:
+        if (size := _whole(file, view)) is not None:
+            old, before = last.get(file.series, (file, size))
+            if is_large(before, size):
+                yield Step(old, file)
+            last[file.series] = file, size
 
 
 def jumps_of(steps: list[Step], view: View, by_day: bool) -> list[Jump]:
     """Those that moved the view's size, newest first. Of two to one file, the first counts."""
     once = {step.new: step for step in reversed(steps)}
     jumps = []
-    for step in sorted(once.values(), key=lambda step: step.new[1:4], reverse=True):
+    for step in sorted(once.values(), key=lambda step: IN_ORDER(step.new), reverse=True):
         old, new = step.old, step.new
         if old.shown is not None and new.shown is not None and old.shown != new.shown:
             jump = Jump(
@@ -96,12 +97,12 @@ def jumps_of(steps: list[Step], view: View, by_day: bool) -> list[Jump]:
     return jumps
 
 
-def _whole(file: File, view: View) -> int | None:
+def _whole(file: ListedFile, view: View) -> int | None:
     return getattr(file, f"{view.size}_bytes") if view.binary else file.shown
 
 
-def _by_id(history: History, ids: set[int], view: View) -> dict[int, File]:
-    files, rest = dict[int, File](), iter(ids)
+def _by_id(history: FileHistory, ids: set[int], view: View) -> dict[int, ListedFile]:
+    files, rest = dict[int, ListedFile](), iter(ids)
     while some := list(islice(rest, _IDS_AT_ONCE)):
         files |= {file.build: file for file in history.only(some).files(view.size, view.binary)}
     return files

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from frontend.brackets import MEANINGS
 from frontend.colours import colours_of
-from frontend.queries.history import File, History
+from frontend.queries.history import FileHistory, ListedFile
 from frontend.queries.series import breakdowns_of
 from frontend.queries.view import View
 from ingest.models import Breakdown
@@ -27,7 +27,7 @@ class Layer(Struct, frozen=True):
     meaning: str = ""  # of a label in brackets
 
 
-def layers_of(history: History, files: list[File], view: View) -> list[Layer]:
+def layers_of(history: FileHistory, files: list[ListedFile], view: View) -> list[Layer]:
     """They have a size for each of the files. An outline's whole size is a layer of its own."""
     rows, column = breakdowns_of(history.measured, view.stack), Breakdown.COLUMNS[view.measure]
     parts = [{k: v[column] for k, v in rows.get(file.build, {}).items()} for file in files]

@@ -2,8 +2,9 @@
 
 from django.db.models import F, OuterRef, Subquery
 
-from frontend.queries.history import History
+from frontend.queries.history import IN_ORDER, FileHistory, ListedFile
 from frontend.queries.jumps import Step
+from frontend.queries.view import View
 from ingest.models import Build, Series
 
 MOST_POINTS = 20_500
@@ -12,22 +13,31 @@ _SAMPLE = 3_000  # points to aim for; jumps may need more
 _FACTOR, _MODULUS = 7919, 10007
 
 
-def is_crowded(history: History) -> bool:
+def is_crowded(history: FileHistory) -> bool:
     return history.has_more_than(MOST_POINTS)
 
 
-def sample_of(history: History, shown: list[Series], steps: list[Step]) -> History:
-    """Files that wait or have failed all stay."""
-    ids = _ends(shown) | {side.build for step in steps for side in (step.old, step.new)}
+def sample_of(
+    history: FileHistory, shown: list[Series], steps: list[Step], view: View
+) -> list[ListedFile]:
+    """Oldest first. Files that wait or have failed all stay."""
+    own, sides = {series.pk for series in shown}, {step.new for step in steps}
+    earlier = {step.old for step in steps if step.old.series in own}
+    ids = _ends(shown)
+    if view.bounds:  # the build before a jump may lie outside
+        ids |= {file.build for file in earlier}
+    else:
+        sides |= earlier
     eldest = min(shown, key=lambda series: series.first_position)
     count = max(history.measured.filter(series=eldest).count() * len(shown), MOST_POINTS)  # roughly
     draw = F("id") * _FACTOR % _MODULUS
-    if (room := _SAMPLE - len(ids)) > 0:
+    if (room := _SAMPLE - len(ids) - len(sides)) > 0:
         drawn = history.measured.alias(draw=draw).filter(draw__lt=_MODULUS * room // count)
         ids.update(drawn.values_list("id", flat=True))
     share = _MODULUS * _SAMPLE // max(history.outlines.count(), _SAMPLE)
     outlines = history.outlines.alias(draw=draw).filter(draw__lt=share)
-    return History(history.measured.filter(pk__in=ids), history.others, outlines)
+    rest = FileHistory(history.measured.filter(pk__in=ids), history.others, outlines)
+    return sorted(sides.union(rest.files(view.size, view.binary)), key=IN_ORDER)
 
 
 def _ends(shown: list[Series]) -> set[int]:

@@ -1,7 +1,7 @@
 """Which of a project's series a view shows: by default one line for each variant."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from frontend.colours import colours_of
@@ -65,6 +65,14 @@ class Selection:
         facets = {f.name: [] if f.value == f.default == ALL else [f.value] for f in self.facets}
         some = self.chosen_variants if self.chosen_variants != self.variants else []
         return facets | {"variant": some} if self.series else {}
+
+    def for_python(self, python: str) -> "Selection":
+        """From one of all Pythons."""
+        facets = [replace(f, value=python) if f.name == "python" else f for f in self.facets]
+        available, series = (
+            [s for s in each if s.python == python] for each in (self.available, self.series)
+        )
+        return Selection(facets, available, series, self.spans)
 
     def label(self, series: Series) -> str:
         """The variant, and whatever else tells this series from the others shown."""

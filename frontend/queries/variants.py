@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from msgspec import Struct
 
-from frontend.queries.history import File, History, State
+from frontend.queries.history import FileHistory, ListedFile, State
 from frontend.queries.reports import comparison_of
 from frontend.queries.selection import ALL, Selection, select
 from frontend.queries.series import breakdowns_of
@@ -65,21 +65,21 @@ class SideBySide(Struct, frozen=True):
 def choose(project: Project, query: Mapping[str, Any]) -> tuple[Selection, str, list[str]]:
     """The series, their version, and all versions. The default Python has most of its variants."""
     selection = select(project, {**query, "python": query["python"] or ALL}, query["variant"])
-    history = History.of(selection.series)
+    history = FileHistory.of(selection.series)
     newest = history.beside(FROM_THE_END)
     version = query["version"] or (newest.version if newest else "")
     if not query["python"]:
         built = {file.series for file in history.where(version=version).files()}
         counts = Counter(series.python for series in selection.series if series.pk in built)
-        python = max(counts, key=lambda each: (counts[each], natural_key(each)), default="")
-        selection = select(project, {**query, "python": python}, query["variant"])
+        if counts:
+            selection = selection.for_python(max(counts, key=lambda p: (counts[p], natural_key(p))))
     return selection, version, history.versions()
 
 
 def side_by_side(
     selection: Selection, version: str, versions: list[str], size: Measure
 ) -> SideBySide:
-    files = {f.series: f for f in History.of(selection.series).where(version=version).files()}
+    files = {f.series: f for f in FileHistory.of(selection.series).where(version=version).files()}
     sized = [s for s in selection.series if s.pk in files and files[s.pk].shown is not None]
     ids = [files[series.pk].build for series in sized]
     builds = Build.objects.select_related("series__project").in_bulk(ids[: _MOST_STEPS + 1])
@@ -98,7 +98,7 @@ def side_by_side(
 
 
 def _column(
-    file: File, label: str, variant: str, rows: dict[str, dict[int, dict[str, list[int]]]]
+    file: ListedFile, label: str, variant: str, rows: dict[str, dict[int, dict[str, list[int]]]]
 ) -> VariantSizes:
     return VariantSizes(
         build=file.build or None,
@@ -109,14 +109,16 @@ def _column(
         download_bytes=file.download_bytes or 0,
         installed_bytes=file.installed_bytes or 0,
         sizes={
-            name: {k: Size(*v) for k, v in sorted(found[file.build].items())}
+            name: {k: Size(*v) for k, v in found[file.build].items()}
             for name, found in rows.items()
             if file.build
         },
     )
 
 
-def _missing(selection: Selection, files: dict[int, File], version: str) -> list[MissingVariant]:
+def _missing(
+    selection: Selection, files: dict[int, ListedFile], version: str
+) -> list[MissingVariant]:
     """A retired series is missed only in the versions of its own time."""
     absent = [series for series in selection.series if series.pk not in files]
     left_out = _left_out(absent, version) if absent and version else set()

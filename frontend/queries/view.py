@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from datetime import date
 from typing import Any
 
-from frontend.queries.history import History
+from frontend.queries.history import FileHistory
 from frontend.queries.selection import Selection
 from frontend.queries.series import DIMENSIONS
 from ingest.models import Breakdown, Series
@@ -63,8 +63,8 @@ class View:
         chosen = [series for series in selection.available if series.pk == self.series]
         return chosen or sorted(selection.series, key=_interest)[-1:]
 
-    def history(self, selection: Selection) -> History:
-        return History.of(self.shown(selection), not self.outlines).within(**self.bounds)
+    def history(self, selection: Selection) -> FileHistory:
+        return FileHistory.of(self.shown(selection), not self.outlines).within(**self.bounds)
 
 
 def _interest(series: Series) -> tuple[object, ...]:

@@ -4,12 +4,12 @@ from datetime import datetime
 
 from django import template
 from django.urls import reverse
-from django.utils.html import format_html
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import mark_safe
 from django.utils.timesince import timesince
 
 from frontend import plotly_bundle
 from frontend.colours import colour_of
-from frontend.queries.history import File
 from sizetrack.model.limits import Headroom
 from sizetrack.model.quantities import QUANTITY_NAMES
 from sizetrack.render.reports import component_name
@@ -28,9 +28,8 @@ _LOW_SHARE = 0.9
 def size(count: int | None) -> str:
     if count is None:
         return ""
-    return format_html(
-        '<span class="size" title="{} bytes">{}</span>', f"{count:,}", format_size(count)
-    )
+    # Only a number goes in, and escaping it would take most of a wide table's time.
+    return mark_safe(f'<span class="size" title="{count:,} bytes">{format_size(count)}</span>')
 
 
 @register.filter
@@ -81,9 +80,8 @@ def meter(room: Headroom) -> dict[str, object]:
 
 
 @register.simple_tag(takes_context=True)
-def sparkline(context: template.Context, files: list[File], variant: str) -> str:
+def sparkline(context: template.Context, values: list[int], variant: str) -> str:
     """Download sizes. The scale spans at least 2%, so that noise does not look like a jump."""
-    values = [file.download_bytes for file in files if file.download_bytes is not None]
     if len(values) < 2:
         return ""
     low, span = min(values), max(max(values) - min(values), max(values) / 50, 1)
@@ -98,6 +96,13 @@ def sparkline(context: template.Context, files: list[File], variant: str) -> str
         points,
         colour(context, variant),
     )
+
+
+@register.simple_tag
+def options(texts: list[str], chosen: str) -> str:
+    """A template's loop is too slow for a thousand nights."""
+    rows = ((" selected" * (text == chosen), text) for text in texts)
+    return format_html_join("", "<option{}>{}</option>", rows)
 
 
 @register.simple_tag

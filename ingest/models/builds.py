@@ -174,6 +174,12 @@ class Build(QueuedRow):
                 condition=models.Q(accepted_at__isnull=False),
                 name="build_accepted",
             ),
+            # It alone answers how many builds some series have, and of which versions.
+            models.Index(
+                fields=["series", "day", "version", "id"],
+                condition=~models.Q(state__in=_UNMEASURED) & models.Q(candidate=False),
+                name="build_history",
+            ),
             models.Index(fields=["state", "measured_at"], name="build_state"),
             models.Index(fields=["version"], name="build_version"),
             models.Index(fields=["position", "id"], name="build_newest"),

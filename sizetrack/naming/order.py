@@ -6,6 +6,7 @@ counter or its upload time, since one name may be overwritten every night.
 
 import re
 from datetime import UTC, date, datetime
+from functools import lru_cache
 
 from packaging.version import InvalidVersion, Version
 
@@ -67,6 +68,7 @@ def is_final(version: str) -> bool:
     return re.fullmatch(r"[0-9.!]+(post[0-9]*)?", version) is not None
 
 
+@lru_cache(maxsize=2**14)
 def version_key(text: str) -> str:
     try:
         version = Version(text)

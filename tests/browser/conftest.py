@@ -1,6 +1,7 @@
 """One real server for all browser tests.
 
 `demo` has three nights and odd names. `long` has two variants of 60 nights and a few releases.
+`mixed` has long names, outlines and a build that failed.
 """
 
 import re
@@ -10,7 +11,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import Unit, library
-from tests.builders.names import nightly, release
+from tests.builders.names import day_of, nightly, release
 from tests.support.browser import JUMP_NIGHTS, PASSWORD, launch
 from tests.support.index import Index
 from tests.support.site import Site
@@ -46,6 +47,20 @@ def add_long(site, folder):
     site.run("sync", "long")
 
 
+def add_mixed(site, folder):
+    tags = "cp313-cp313t-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl"
+    for number in range(13):
+        data = demo_wheel(gpu=20_000 if number < 11 else 2_000_000)
+        night = f"2.11.0.dev{day_of(number - 12):%Y%m%d}0312"
+        for version in (night, f"1.{number}"):
+            (folder / f"torch_geometric_kernels-{version}+cu126-{tags}").write_bytes(data)
+        data = b"<html>" if number == 12 else demo_wheel()
+        (folder / f"torch_geometric_kernels-{night}+cpu.cxx11.abi-{tags}").write_bytes(data)
+    site.run("track", "mixed", "--links", folder)
+    site.run("rule", "mixed", "--add", "ceiling", "--limit", "pypi-max")
+    site.run("sync", "mixed", status=1)
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     odd = {f"{ODD_NAME}.so": library(Unit("odd", {LONG_NAME: 900_000}))}
@@ -57,6 +72,7 @@ def server(tmp_path_factory):
                 index.publish(nightly(night), demo_wheel(archs=archs, gpu=2_500_000, extra=odd))
             site.run("sync")
         add_long(site, tmp_path_factory.mktemp("long"))
+        add_mixed(site, tmp_path_factory.mktemp("mixed"))
         site.log = site.serve().log
         yield site
 

@@ -20,9 +20,9 @@ def test_kernels_are_searched_by_the_names_shown(page, long_build):
 def test_the_first_build_of_a_series_is_paired_with_no_stranger(page, long_build):
     page.goto(f"/builds/{long_build(-59)}/")
     page.get_by_role("link", name="Compare…").click()
-    expect(page.locator(".notice")).to_contain_text("its series has none before it")
+    expect(page.locator(".notice")).to_contain_text("the first in its series")
     page.wait_for_load_state()
-    page.get_by_label("Old series").select_option("latest-1")
+    page.get_by_label("Old series").select_option(index=0)
     expect(page.locator("h1")).to_have_text(re.compile(r"demo: demo .*→\s+long: demo", re.S))
 
 

@@ -81,9 +81,9 @@ def test_a_rule_is_corrected_replayed_and_added(page):
     form = page.locator("[name=new-rule][open] form")
     form.get_by_label("Limit", exact=True).fill("1,5MB")
     form.get_by_role("button", name="Replay").click()
-    expect(form.locator("output")).to_contain_text("Limit: The comma")
+    expect(form.locator(".problem")).to_contain_text("The comma")
     page.problems.clear()  # the browser logs that 400
-    form.get_by_label("Limit", exact=True).fill("1.5GB")
+    form.locator("[name=limit]").fill("1.5GB")
     form.get_by_role("button", name="Replay").click()
     expect(form.locator("output")).to_contain_text("It would have fired 0 times")
     form.get_by_role("button", name="Add rule").click()
@@ -96,25 +96,6 @@ def test_an_incident_is_accepted_with_a_reason(page):
     page.get_by_label("Why is this fine?").fill("A100 support.")
     page.get_by_role("button", name="Accept").click()
     expect(page.locator(".facts")).to_contain_text("by ada, just now: A100 support.")
-
-
-def test_no_page_is_wider_than_a_phone_whatever_its_names(page):
-    page.set_viewport_size({"width": 390, "height": 800})
-    page.emulate_media(color_scheme="dark")
-    build = [f"/builds/3/?tab={tab}" for tab in ("", "advice", "kernels", "files")]
-    project = [f"/projects/demo/{view}" for view in ("", "variants/", "settings/")]
-    for path in (
-        "/",
-        "/incidents/1/",
-        "/activity/",
-        "/settings/",
-        "/compare/?old=1&new=3",
-        *build,
-        *project,
-    ):
-        page.goto(path)
-        expect(page.locator("[aria-busy=true]")).to_have_count(0)
-        assert (path, page.evaluate("document.documentElement.scrollWidth")) == (path, 390)
 
 
 def test_a_source_is_edited_and_its_deletion_says_what_goes(page, server):

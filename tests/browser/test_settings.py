@@ -32,7 +32,7 @@ def test_a_preview_that_failed_looks_like_it_and_errors_name_the_forms_fields(pa
     expect(form.locator("output.error")).to_contain_text("Failed: ")
     form.get_by_label("Or a page of links").fill("ftp://127.0.0.1/")
     form.get_by_role("button", name="Preview").click()
-    expect(form.locator("output")).to_contain_text("Or a page of links: ")
+    expect(form.locator("label:has([name=links]) .problem")).to_be_visible()
     page.problems.clear()  # the browser logs that 400
 
 
@@ -41,15 +41,15 @@ def test_the_default_ceiling_takes_what_its_form_suggests(page, server):
     page.goto("/projects/rules/settings/")
     rule = page.locator("#rules > details.rule", has_text="Ceiling:")
     expected = {"850MB": "download size passes the ceiling of 850 MB", "pypi": "PyPI's default"}
+    rule.locator("summary").click()
     for typed, text in expected.items():
-        rule.locator("summary").click()
         rule.get_by_label("Limit", exact=True).fill(typed)
         rule.get_by_role("button", name="Save").click()
+        expect(rule.locator("output")).to_have_text("Saved.")
         expect(rule.locator("summary")).to_contain_text(text)
-    rule.locator("summary").click()
     rule.get_by_label("Limit", exact=True).fill("850")
     rule.get_by_role("button", name="Save").click()
-    expect(rule.locator("output")).to_contain_text("Limit: 850 has no unit")
+    expect(rule.locator("label:has([name=limit]) .problem")).to_contain_text("850 has no unit")
     expect(page.locator("[name=min_bytes]").first).to_have_value("1MB")
     page.problems.clear()
 
@@ -86,3 +86,27 @@ def test_incidents_are_sorted_and_name_their_series(page):
     page.get_by_label("Sort by").select_option(label="oldest first")
     expect(first).to_contain_text(f"{day_of(JUMP_NIGHTS[0])}")
     expect(first).to_contain_text("demo cu110 cp38 linux-x86_64")
+
+
+def test_a_source_that_cannot_be_listed_is_not_saved(page, server, index):
+    page.goto("/settings/")
+    form = page.locator("#add form")
+    form.get_by_role("button", name="Add and download").click()
+    expect(form.locator("label:has([name=project]) .problem")).to_have_text(
+        "This cannot be left empty."
+    )
+    form.locator("[name=project]").fill("mistyped")
+    form.locator("[name=index]").fill(f"{index.url}/simpel")
+    form.get_by_role("button", name="Add and download").click()
+    expect(form.locator(".problem")).to_contain_text("answered 403")
+    expect(form.locator("[name=index]")).to_be_focused()
+    assert "mistyped" not in [project["name"] for project in server.api("projects/")["results"]]
+
+
+def test_the_keyboard_stays_on_a_series_that_is_retired(page):
+    page.goto("/projects/mixed/settings/")
+    button = page.locator("#series li").last.get_by_role("button")
+    for text in ("Restore", "Retire"):
+        button.press("Enter")
+        expect(button).to_have_text(text)
+        expect(button).to_be_focused()

@@ -64,7 +64,7 @@ def test_requiring_login_closes_every_route_but_the_ways_in(builds, reader, sett
         for path, r in answers.items()
         if r.status_code == 401 or r.get("Location", "").startswith("/sign-in/")
     }
-    assert answers.keys() - closed == WAYS_IN
+    assert answers.keys() - closed == WAYS_IN | {"/sign-out/"}
     assert answers["/set-up/"].status_code == 403
 
 

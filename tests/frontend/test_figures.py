@@ -70,7 +70,7 @@ def test_a_badge_says_over_only_of_the_size_that_is(reader, builds):
 def test_comparing_with_a_queued_build_waits_for_it(reader, builds):
     Build.objects.filter(pk=builds[1].pk).update(state="queued")
     response = reader.get(f"/compare/?old={builds[0].pk}&new={builds[1].pk}")
-    assert (response.status_code, "has not been measured yet" in response.text) == (200, True)
+    assert (response.status_code, "is not measured yet" in response.text) == (200, True)
 
 
 def test_a_selected_binary_counts_its_copies(reader):

@@ -132,7 +132,7 @@ def test_comparing_one_build_starts_from_the_one_before_it(reader, builds):
     [
         ("/projects/nobody/", 404, "no project nobody"),
         ("/builds/999999/", 404, "no build 999999"),
-        ("/projects/demo/?since=yesterday", 400, "since: "),
+        ("/projects/demo/?since=yesterday", 400, "Date has wrong format"),
         ("/incidents/?series=x", 400, "series: "),
         ("/compare/?old=x&new=y", 400, "old: "),
         ("/?csv=nothing", 404, "no such table"),

@@ -194,7 +194,7 @@ def test_a_release_that_lacks_one_python_is_not_ready_unless_only_variants_are_a
 
 def test_the_badge_shows_the_latest_size(get, builds):
     badge = get(f"series/{builds[0].series_id}/badge/", size="installed")
-    assert 'aria-label="cu110 installed: 142 kB"' in badge
+    assert 'aria-label="demo cu110 installed: 142 kB"' in badge
 
 
 def test_health_and_metrics(reader, builds, settings):

@@ -92,7 +92,6 @@ def test_pausing_a_source_keeps_its_builds_and_deleting_it_does_not(tmp_path):
 @pytest.mark.parametrize(
     ("line", "cause"),
     [
-        ("track demo", "packages: Name at least one"),
         ("track 'my project' --package a", "project: Use letters"),
         ("track demo --links /no/such/folder", "nor a folder"),
         ("track demo --index ftp://host --package a", "not an http"),

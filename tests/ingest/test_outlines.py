@@ -52,8 +52,8 @@ def test_the_whole_past_is_charted_before_anything_is_downloaded(releases):
     assert line["y"] == [len(wheel_of(minor)) for minor in range(25)]
     assert all(line["outlines"])
     assert releases.downloads == []
-    assert "1.0 (outline)" in get("/projects/demo/?as=table").text
-    assert "Hollow points are outlines" in get("/projects/demo/").text
+    assert "1.0 (not measured yet)" in get("/projects/demo/?as=table").text
+    assert "Hollow points are not measured yet" in get("/projects/demo/").text
 
 
 def test_the_newest_and_both_sides_of_each_jump_are_measured_and_a_gap_is_no_jump(releases, slack):
@@ -74,14 +74,14 @@ def test_a_program_written_for_the_first_release_gets_no_outline(releases):
     rows = list(csv.DictReader(io.StringIO(get(f"{CHART}?format=csv&outlines=true").text)))
     assert [row["version"] for row in rows] == [f"1.{minor}" for minor in range(25)]
     assert all(bool(row["build"]) != bool(row["outline"]) for row in rows)
-    assert len(get(f"{CHART}?outlines=true&stack=arch").json()["lines"][0]["y"]) == 12
+    assert len(get(f"{CHART}?outlines=true&stack=arch").json()["lines"][0]["y"]) == 25
 
 
 def test_any_outline_is_measured_on_request(releases):
     project = tracked(releases)
     sync(project)
     (outline,) = get("/api/v1/outlines/?project=demo&version=1.10&queued=false").json()["results"]
-    assert "This is an outline" in get(f"/outlines/{outline['id']}/").text
+    assert "1 file here is not measured yet" in get(f"/outlines/{outline['id']}/").text
     route = f"/api/v1/outlines/{outline['id']}/measure/"
     assert APIClient().post(route).status_code == 401
     writer = APIClient(headers={"Authorization": f"Bearer {Token.issue('ci')[1]}"})

@@ -32,7 +32,7 @@ function axesOf(chart, suffix, narrow, hasGaps) {
   const strip = hasGaps ? Math.min(0.035 * rows, 0.2) : 0;
   return {
     xaxis: { ...axis, ...scale, showgrid: false, fixedrange: narrow, anchor: hasGaps ? "y2" : "y" },
-    yaxis: { ...axis, ticksuffix: suffix, tickformat: ",~r", domain: [strip && strip + 0.02, 1], rangemode: "nonnegative" },
+    yaxis: { ...axis, ticksuffix: suffix, tickformat: ",~r", domain: [strip && strip + 0.02, 1], rangemode: chart.layers.length ? "tozero" : "normal" },
     ...(hasGaps && { yaxis2: { visible: false, fixedrange: true, domain: [0, strip], range: [rows - 0.5, -0.5] } }),
   };
 }

@@ -15,6 +15,7 @@ const GAPS = {
 // customdata: bytes, the file, and what more to say of it.
 const HOVER = "<b>%{meta}</b> %{x}<br>%{customdata[0]:,} bytes%{customdata[2]}<extra></extra>";
 
+const legendName = (text) => wrapped(text, innerWidth < 640 ? 22 : 32);
 const fileAt = (line, i) => (line.outlines[i] ? `outline-${line.outlines[i]}` : line.builds[i]);
 const stateAt = (line, i) => line.states[i] ?? "measured";
 const stateNote = (line, i) => (stateAt(line, i) === "measured" ? "" : ` (${GAPS[stateAt(line, i)].name})`);
@@ -30,7 +31,7 @@ export function lineTraces(chart, unit, notes) {
     const hollow = line.states.length && { color: line.states.map((state) => (state === "measured" ? line.colour : themed("card"))), line: { color: line.colour, width: 1.2 } };
     const trace = {
       ...common,
-      name: wrapped(crowded ? line.variant : line.label, 32),
+      name: legendName(crowded ? line.variant : line.label),
       showlegend: !crowded || siblings[0] === line,
       x: line.x.map(asText),
       y: scaled(line.y, unit),
@@ -58,7 +59,7 @@ const forecastOf = ({ forecast, colour }, unit) => ({
 
 /** An unticked variant stays in the legend, so that it can be brought back there. */
 export const hiddenKey = ({ value, dataset }) =>
-  key(wrapped(value, 32), { mode: "lines", legendgroup: value, visible: "legendonly", line: { color: dataset.colour } });
+  key(legendName(value), { mode: "lines", legendgroup: value, visible: "legendonly", line: { color: dataset.colour } });
 
 /** Each bar has its own base: Plotly would put two builds of one day on top of each other. */
 export function layerTraces(chart, unit) {
@@ -69,7 +70,7 @@ export function layerTraces(chart, unit) {
     const hatched = layer.name === "[not measured]" && { pattern: { shape: "/", bgcolor: themed("card"), fgcolor: themed("quiet"), size: 6 } };
     return {
       type: "bar",
-      name: wrapped(layer.label, 32),
+      name: legendName(layer.label),
       meta: asText(layer.meaning ? layer.label : shorten(layer.name, 80)),
       x: drawn.map((i) => asText(line.x[i])),
       y: drawn.map((i) => layer.y[i] / unit),
