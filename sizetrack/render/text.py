@@ -24,10 +24,10 @@ from sizetrack.render.blocks import (
 from sizetrack.sizes import format_size
 from sizetrack.text import clean
 
-_PIPED_WIDTH = 120
+_PIPED_WIDTH = 150
 _STYLES = {"strong": "bold", "quiet": "dim", "warning": "yellow", "pass": "green", "fail": "red"}
 _BULLETS = {"pass": "ok  ", "fail": "FAIL", "note": "note"}
-_BESIDE_LANE, _LEAST_LANE = 58, 10  # characters
+_BESIDE_LANE, _LEAST_LANE, _LONGEST_LANE = 58, 10, 62  # characters
 _EIGHTHS = " ▁▂▃▄▅▆▇█"
 _HEIGHT, _AXIS, _WIDEST = 6, 10, 72
 
@@ -61,7 +61,7 @@ class _Writer:
                     rows = ([Text(clean(cell)) for cell in row] for row in block.texts())
                     self._table(figures, rows, indent)
                 case Waterfall(bars, size) if bars:
-                    lane = max(self._console.width - _BESIDE_LANE, _LEAST_LANE)
+                    lane = min(max(self._console.width - _BESIDE_LANE, _LEAST_LANE), _LONGEST_LANE)
                     rows = ([Text(clean(b.label)), Text(b.amount), _drawn(b, lane)] for b in bars)
                     self._gap()
                     self._table({"Waterfall": False, size.capitalize(): True, "": False}, rows)

@@ -135,3 +135,13 @@ def test_on_a_random_index_the_versions_are_pips(pips, run, seed):
     theirs = [each["metadata"] for each in json.loads(done.stdout)["install"]]
     ours = json.loads(run("footprint app --json").out)["packages"]
     assert {e["name"]: e["version"] for e in ours} == {e["name"]: e["version"] for e in theirs}
+
+
+def test_an_undated_mirror_brings_no_later_release_into_the_past(pips, versions, monkeypatch):
+    with Index() as mirror:
+        publish(pips, "app", "1.0", "lib", day="2020-01-01")
+        publish(pips, "lib", "1.0", day="2020-01-01")
+        publish(pips, "lib", "2.0", day="2022-01-01")
+        mirror.publish(*package("lib", "2.0"))
+        monkeypatch.setenv("PIP_EXTRA_INDEX_URL", mirror.simple)
+        assert versions("app --as-of 2021-01-01") == {"app": "1.0", "lib": "1.0"}

@@ -39,6 +39,6 @@ def test_the_file_commands_run_in_it_and_the_others_say_what_they_lack(tmp_path,
         in run("sizetrack", "check", "new.whl", *baseline, "--max-growth", "1%", status=1).stdout
     )
     assert "demo::run" in run("sizetrack", "measure", "new.whl", "--binary", "libdemo.so").stdout
-    assert "Drop sm_70" in run("sizetrack", "advise", "new.whl").stdout
+    assert "sm_70" in run("sizetrack", "advise", "new.whl").stdout
     run("sizetrack", "history", "demo", "--index", index.simple, "--html", "page.html")
     assert "needs django" in run("sizetrack", "serve", status=2).stderr

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from functools import cached_property
 
@@ -29,11 +29,7 @@ class Edition:
     offer: Offer
     is_wheel: bool
     preference: tuple[object, ...]  # pip takes the highest
-
-    @property
-    def day(self) -> date | None:
-        uploaded = self.offer.entry.uploaded
-        return date_in(self.version.public) or (uploaded.date() if uploaded else None)
+    day: date | None
 
 
 class Catalogue:
@@ -137,7 +133,7 @@ class Catalogue:
         if (package, tier) not in self._listed:
             offers = (offer for place in self._tiers[tier] for offer in place.offers(package))
             editions = (self._edition(package, offer, tier) for offer in offers)
-            self._listed[package, tier] = [edition for edition in editions if edition]
+            self._listed[package, tier] = _dated([edition for edition in editions if edition])
         return self._listed[package, tier]
 
     def _edition(self, package: str, offer: Offer, tier: int) -> Edition | None:
@@ -153,7 +149,18 @@ class Catalogue:
             return None
         if name != package or rank is None or not self.target.meets(entry.requires_python):
             return None
-        return Edition(version, offer, is_wheel, (is_wheel, not entry.yanked, -tier, -rank, build))
+        day = date_in(version.public) or (entry.uploaded.date() if entry.uploaded else None)
+        preference = is_wheel, not entry.yanked, -tier, -rank, build
+        return Edition(version, offer, is_wheel, preference, day)
+
+
+def _dated(editions: list[Edition]) -> list[Edition]:
+    """A copy on a mirror with no upload times is as old as the same release elsewhere."""
+    days: dict[str, date] = {}
+    for each in editions:
+        if each.day:
+            days[each.version.public] = min(each.day, days.get(each.version.public, each.day))
+    return [replace(each, day=each.day or days.get(each.version.public)) for each in editions]
 
 
 def _best(editions: Iterable[Edition]) -> dict[Version, Edition]:
