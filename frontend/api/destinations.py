@@ -1,7 +1,8 @@
 """Where a project's messages go."""
 
+from django.db import transaction
 from drf_spectacular.utils import extend_schema
-from rest_framework import viewsets
+from rest_framework import serializers, viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -22,6 +23,14 @@ class Destinations(viewsets.ModelViewSet[Destination]):
     filterset_class = DestinationFilter
     lookup_value_regex = ID
     http_method_names = METHODS
+
+    @transaction.atomic
+    def perform_update(self, serializer: serializers.BaseSerializer[Destination]) -> None:
+        """Messages wait under its name."""
+        old = self.get_object()
+        old.project.deliveries.filter(destination=old.name).update(
+            destination=serializer.save().name
+        )
 
     @extend_schema(request=None, responses={200: TEST_RESULTS})
     @action(["POST"], True)

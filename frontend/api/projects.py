@@ -22,7 +22,7 @@ from frontend.api.formats import CSV, JSONRenderer, ReportParser
 from frontend.api.lists import ProjectFilter
 from frontend.api.records import BuildSerializer
 from frontend.api.schema import document
-from frontend.api.serializers import DestinationsSerializer, ProjectSerializer, UploadSerializer
+from frontend.api.serializers import ProjectSerializer, TestMessageSerializer, UploadSerializer
 from frontend.queries.chart import Chart, chart
 from frontend.queries.figures import spreadsheet
 from frontend.queries.selection import select
@@ -94,7 +94,7 @@ class Projects(viewsets.ModelViewSet[Project]):
         return Response(status=202)
 
     @extend_schema(
-        request=DestinationsSerializer,
+        request=TestMessageSerializer,
         responses={200: TEST_RESULTS},
     )
     @action(["POST"], True, "test-message")
@@ -103,7 +103,7 @@ class Projects(viewsets.ModelViewSet[Project]):
 
         Addresses in the body are tried instead of the stored ones, and are not saved.
         """
-        form = DestinationsSerializer(self.get_object(), _typed(request), partial=True)
+        form = TestMessageSerializer(self.get_object(), _typed(request), partial=True)
         form.is_valid(raise_exception=True)
         chosen = {each.name: each for each in destinations_of(form.draft)} | form.typed
         return Response(send_test(form.draft, [each for each in chosen.values() if each.url]))

@@ -95,12 +95,12 @@ class ProjectSerializer(_Cleaned):
             setattr(self.typed[kind], field, attrs.pop(name))
         for kind, destination in self.typed.items():
             try:
-                if destination.url:
+                if destination.url or (destination.secret and not destination.pk):
                     destination.clean()
             except ValidationError as error:
                 names = {field: name for name, (of, field) in _SHORTHAND.items() if of == kind}
                 raise ValidationError(
-                    {names[k]: v for k, v in error.message_dict.items()}
+                    {names.get(k, names["url"]): v for k, v in error.message_dict.items()}
                 ) from None
         return super().validate(attrs)
 
@@ -108,14 +108,14 @@ class ProjectSerializer(_Cleaned):
         project: Project = super().save(**kwargs)
         for destination in self.typed.values():
             destination.project = project
-            if destination.url:
+            if destination.url or (destination.secret and "webhook_url" not in self.initial_data):
                 destination.save()
             elif destination.pk:
                 destination.delete()
         return project
 
 
-class DestinationsSerializer(ProjectSerializer):
+class TestMessageSerializer(ProjectSerializer):
     class Meta:
         model = Project
         fields = list(_SHORTHAND)
@@ -227,7 +227,7 @@ class RuleSerializer(_Cleaned):
     project = serializers.SlugRelatedField("name", queryset=Project.objects.all())
     variants = _names(help_text="Globs; empty for all.")
     files = _names(help_text="Globs for its files' names, of which `!` leaves one out.")
-    archs = _names(help_text="For an arch rule: those that a build needs to ship.")
+    archs = _names(help_text="An arch rule with these only requires them at the gate.")
     min_bytes = SizeField(required=False, allow_null=True)
     text = serializers.CharField(read_only=True)
 

@@ -118,7 +118,9 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
         size = parameters.BadgeQuery.read(request)["size"]
         series = self.get_object()
         (standing,) = standings([series])
-        label = " ".join(filter(UNLABELLED.__ne__, (series.package, series.variant, size)))
+        label = " ".join(
+            word for word in (series.package, series.variant, size) if word != UNLABELLED
+        )
         over = any(r.applies_to == size and r.headroom_bytes < 0 for r in standing.headroom)
         value = _latest_size(series, size) + " · over" * over
         left, right = (len(text) * _CHARACTER_WIDTH + 12 for text in (label, value))

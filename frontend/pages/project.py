@@ -18,10 +18,10 @@ from frontend.pages.measuring import is_changing, offer
 from frontend.pages.tables import Table
 from frontend.queries.figures import figures
 from frontend.queries.history import FileHistory, ListedFile
-from frontend.queries.jumps import Jump, found_steps, jumps_of, large_steps
+from frontend.queries.jumps import Jump, jumps_of
 from frontend.queries.libraries import followable
+from frontend.queries.plotted import plotted
 from frontend.queries.recent import recent_of
-from frontend.queries.sampling import is_crowded
 from frontend.queries.selection import Selection, select
 from frontend.queries.view import View
 from ingest.models import Series
@@ -102,11 +102,8 @@ def _versions(shown: list[Series], view: View) -> list[str]:
 
 
 def _jumps_in(selection: Selection, view: View, everything: bool) -> list[Jump]:
-    history, shown = view.history(selection), view.shown(selection)
     is_of_the_newest = not (everything or view.until or view.last)
-    steps = found_steps(shown, view, _MOST_STEPS if is_of_the_newest else None)
-    if not is_crowded(history):
-        steps += large_steps(history.files(view.size, view.binary), view)
+    _, steps = plotted(selection, view, _MOST_STEPS if is_of_the_newest else None)
     return jumps_of(steps, view, selection.is_nightly)
 
 

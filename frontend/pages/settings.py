@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 
 from frontend.pages.base import find_project, page, show
 from frontend.queries.recent import recent_of
-from ingest.alerts.destinations import destinations_of
+from ingest.alerts.destinations import destinations_of, leaves_gaps
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Token
 from ingest.models.destinations import TOPICS
@@ -46,6 +46,7 @@ def project_settings(request: HttpRequest, name: str) -> HttpResponse:
         "is_listing": any(source.is_being_listed for source in project.sources.all()),
         "limits": LIMITS.values(),
         "destinations": [*destinations_of(project), *project.destinations.filter(url="")],
+        "has_gaps": leaves_gaps(destinations_of(project)),
         "topics": TOPICS,
     }
     return show(request, "project_settings", context)

@@ -6,9 +6,10 @@ from typing import Literal
 from msgspec import Struct
 
 from frontend.queries.history import ListedFile, State
-from frontend.queries.jumps import Jump, found_steps, jumps_of, large_steps
+from frontend.queries.jumps import Jump, jumps_of
 from frontend.queries.layers import Layer, layers_of
-from frontend.queries.sampling import is_crowded, sample_of
+from frontend.queries.plotted import plotted
+from frontend.queries.sampling import sample_of
 from frontend.queries.selection import Selection
 from frontend.queries.series import rooms_of
 from frontend.queries.view import View
@@ -60,12 +61,11 @@ class Chart(Struct, frozen=True):
 
 def chart(selection: Selection, view: View) -> Chart:
     shown, history, nightly = view.shown(selection), view.history(selection), selection.is_nightly
-    steps = found_steps(shown, view)
-    if sampled := is_crowded(history):
-        files = sample_of(history, shown, steps, view)
-    else:
-        files = history.files(view.size, view.binary)
-        steps += large_steps(files, view)
+    every, steps = plotted(selection, view)
+    files, sampled = (
+        sample_of(history, shown, steps, view) if every is None else every,
+        every is None,
+    )
     if not view.outlines:
         files = [file for file in files if file.shown is not None]
     by_series = grouped(files, lambda file: file.series)

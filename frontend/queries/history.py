@@ -3,7 +3,6 @@
 A file is a build, or an outline until its build is measured. Candidates were never published.
 """
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from datetime import date
@@ -176,7 +175,8 @@ class FileHistory:
     def beside(self, position: str, later: bool = False) -> ListedFile | None:
         """The nearest file before this position, or after it."""
         beyond = self.where(**{f"position__{'gt' if later else 'lt'}": position})
-        return next(iter(beyond.end(1, not later).files()[:: 1 if later else -1]), None)
+        files = beyond.end(1, newest=not later).files()
+        return files[0 if later else -1] if files else None
 
     def versions(self) -> list[str]:
         """Newest first."""
@@ -210,20 +210,23 @@ class FileHistory:
 
 def spans_of(all_series: Collection[Series], only_measured: bool = False) -> dict[int, Span]:
     """For those that have a file. They come with their `latest`."""
-    ends = defaultdict(list)
+    spans: dict[int, Span] = {}
+
+    def extend(pk: int, first: str, last: str, day: date) -> None:
+        new = Span(moment_of(first), moment_of(last), day)
+        old = spans.get(pk, new)
+        spans[pk] = Span(min(old.first, new.first), max(old.last, new.last), max(old.last_day, day))
+
     for series in all_series:
         if latest := series.latest:
-            ends[series.pk].append((series.first_position, latest.position, latest.day))
+            extend(series.pk, series.first_position, latest.position, latest.day)
     history = FileHistory.of(all_series, only_measured)
     for rows in (history.others, history.outlines):
-        grouped = rows.values_list("series").annotate(Min("position"), Max("position"), Max("day"))
-        for pk, *span in grouped:
-            ends[pk].append((*span,))
-    return {
-        pk: Span(moment_of(min(firsts)), moment_of(max(lasts)), max(days))
-        for pk, spans in ends.items()
-        for firsts, lasts, days in [zip(*spans, strict=True)]
-    }
+        for row in rows.values_list("series").annotate(
+            Min("position"), Max("position"), Max("day")
+        ):
+            extend(*row)
+    return spans
 
 
 def _with_build(condition: Q) -> Q:

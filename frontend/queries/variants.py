@@ -11,7 +11,7 @@ from frontend.queries.history import FileHistory, ListedFile, State
 from frontend.queries.reports import comparison_of
 from frontend.queries.selection import ALL, Selection, select
 from frontend.queries.series import breakdowns_of
-from ingest.models import Build, Project, SeenFile, Series
+from ingest.models import Build, OutlinedFile, Project, SeenFile, Series
 from ingest.models.builds import FROM_THE_END
 from sizetrack.model.quantities import Measure
 from sizetrack.model.report import Size
@@ -141,6 +141,12 @@ def _missing(
 def _left_out(absent: list[Series], version: str) -> set[int]:
     """Those of which a source has listed this version."""
     seen = SeenFile.objects.filter(source__project=absent[0].project_id, path__contains=version)
+    for known in (Build, OutlinedFile):
+        seen = seen.exclude(
+            path__in=known.objects.filter(
+                version=version, source__project=absent[0].project_id
+            ).values("path")
+        )
     names = (parse_name(path) for path in seen.values_list("path", flat=True))
     keys = [name.series_key for name in names if name and name.version == version]
     return {

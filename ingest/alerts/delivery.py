@@ -11,7 +11,7 @@ from django.db.models import Min, QuerySet
 from django.utils import timezone
 
 from ingest.alerts import slack, webhook
-from ingest.alerts.destinations import DEFAULT, SLACK, destinations_of
+from ingest.alerts.destinations import DEFAULT, FOR_THE_REST, SLACK, destinations_of
 from ingest.alerts.message import Message, sample_message
 from ingest.alerts.outcome import Outcome
 from ingest.models import Announcement, Delivery, Destination, Project
@@ -46,6 +46,7 @@ def _next_in_line() -> QuerySet[Delivery]:
         with_own = Destination.objects.filter(kind=SLACK).exclude(url="").values("project")
         waiting = Project.objects.filter(uses_default_slack=True).exclude(pk__in=with_own)
         pending = pending.exclude(destination=DEFAULT, project__in=waiting)
+        pending = pending.exclude(destination=FOR_THE_REST, project__uses_default_slack=True)
     oldest = pending.values("project", "destination").annotate(first=Min("id")).values("first")
     return pending.filter(pk__in=oldest).select_related("project").order_by("id")
 

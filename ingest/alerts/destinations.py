@@ -7,27 +7,34 @@ from django.conf import settings
 from ingest.models import Destination, Project
 
 SLACK, WEBHOOK = Destination.Kind.SLACK, Destination.Kind.WEBHOOK
-# The name under which a message waits for SIZETRACK_SLACK_WEBHOOK_URL, or a project's first Slack.
-DEFAULT = "slack"
+# The names under which a message waits for SIZETRACK_SLACK_WEBHOOK_URL: in a project that has no
+# Slack of its own, whose first will take that message; and in a project that has.
+DEFAULT, FOR_THE_REST = "slack", "(server)"
 
 
 def destinations_of(project: Project) -> list[Destination]:
-    """Those that have an address. A project with no Slack of its own has the server's."""
+    """Those that have an address. The server's Slack is one, unless the project's takes all."""
     own = [each for each in project.destinations.all() if each.url]
-    if settings.SLACK_WEBHOOK_SECRET and not _has_slack(own):
-        return [_default(project), *own]
-    return own
+    takes_all = any(each.kind == SLACK and not (each.variants or each.kinds) for each in own)
+    return (
+        [_default(project, own), *own] if settings.SLACK_WEBHOOK_SECRET and not takes_all else own
+    )
 
 
 def takers(
     project: Project, variants: Collection[str], kinds: Collection[str]
 ) -> list[Destination]:
-    """With the server's Slack, if the project has used it and this process lacks its address."""
-    found = destinations_of(project)
+    """What no Slack of its own takes goes to the server's, even if this process lacks that."""
+    own = [each for each in project.destinations.all() if each.url]
+    found = [each for each in own if each.takes(variants, kinds)]
     has_used = Project.objects.filter(pk=project.pk, uses_default_slack=True)
-    if not _has_slack(found) and has_used.exists():
-        found.append(_default(project))
-    return [each for each in found if each.takes(variants, kinds)]
+    if not _has_slack(found) and (settings.SLACK_WEBHOOK_SECRET or has_used.exists()):
+        return [_default(project, own), *found]
+    return found
+
+
+def leaves_gaps(destinations: list[Destination]) -> bool:
+    return bool(destinations) and all(each.variants or each.kinds for each in destinations)
 
 
 def note_default_slack(project: Project) -> None:
@@ -38,7 +45,7 @@ def note_default_slack(project: Project) -> None:
 
 def first_of(project: Project, kind: str) -> Destination:
     """The one that is named after its kind, which may be yet to be saved."""
-    found = project.destinations.filter(name=kind).first() if project.pk else None
+    found = project.destinations.filter(name=kind, kind=kind).first() if project.pk else None
     return found or Destination(project=project, name=kind, kind=kind)
 
 
@@ -46,5 +53,7 @@ def _has_slack(destinations: list[Destination]) -> bool:
     return any(each.kind == SLACK for each in destinations)
 
 
-def _default(project: Project) -> Destination:
-    return Destination(project=project, name=DEFAULT, kind=SLACK, url=settings.SLACK_WEBHOOK_SECRET)
+def _default(project: Project, own: list[Destination]) -> Destination:
+    is_second = _has_slack(own) or any(each.name == DEFAULT for each in own)
+    name, url = FOR_THE_REST if is_second else DEFAULT, settings.SLACK_WEBHOOK_SECRET
+    return Destination(project=project, name=name, kind=SLACK, url=url)

@@ -1,6 +1,7 @@
 """The weekly digest: each variant's size and change, its room, and what is still open."""
 
-from collections.abc import Callable
+from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import date, timedelta
 
 from django.utils import timezone
@@ -36,9 +37,12 @@ def send_digest_if_due(project: Project) -> None:
 
 def digest_of(project: Project, covers: Callable[[str], bool] = lambda variant: True) -> Message:
     today = timezone.now().date()
-    builds = _largest_of_each_variant(project, covers)
-    rooms = headroom_of(builds)
-    lines = [_line(b, with_index_limit(b, rooms[b.pk]), today) for b in builds]
+    variants = _variants(project, covers)
+    rooms = headroom_of(builds[0] for builds in variants)
+    lines = [
+        " ".join([_line(b[0], with_index_limit(b[0], rooms[b[0].pk]), today), *_beside(b, today)])
+        for b in variants
+    ]
     incidents = [
         _open(incident, today)
         for incident in project.incidents.open_work()
@@ -51,24 +55,43 @@ def digest_of(project: Project, covers: Callable[[str], bool] = lambda variant: 
     return Message("digest", project.name, f"The week to {today}", url, sections=sections)
 
 
-def _largest_of_each_variant(project: Project, covers: Callable[[str], bool]) -> list[Build]:
-    """Of its Pythons and platforms, the one whose latest build is nearest to any limit."""
+def _variants(project: Project, covers: Callable[[str], bool]) -> list[list[Build]]:
+    """The latest builds of each one's Pythons and platforms, the largest first."""
     live = project.series.filter(retired_at=None).values("latest")
-    builds = Build.objects.filter(pk__in=live).select_related("series")
-    lines = grouped(builds, lambda b: (b.series.package, b.series.variant, b.series.channel))
-    largest = (max(alike, key=lambda b: b.sizes["download"]) for alike in lines.values())
-    chosen = (build for build in largest if covers(build.series.variant))
-    return sorted(chosen, key=lambda build: natural_key(build.series.label))
+    builds = Build.objects.filter(pk__in=live).select_related("series").order_by("-download_bytes")
+    covered = (build for build in builds if covers(build.series.variant))
+    lines = grouped(covered, lambda b: (b.series.package, b.series.variant, b.series.channel))
+    return sorted(lines.values(), key=lambda alike: natural_key(alike[0].series.label))
+
+
+def _week_before(build: Build, today: date) -> Build | None:
+    return build.series.builds.history().filter(day__lte=today - _WEEK).last()
+
+
+def _beside(builds: list[Build], today: date) -> Iterator[str]:
+    """What the largest build's figures would hide."""
+    befores = ((_week_before(build, today) or build, build) for build in builds)
+    sizes = {new: (old.sizes["download"], new.sizes["download"]) for old, new in befores}
+    most = max(sizes, key=lambda build: abs(sizes[build][1] - sizes[build][0]))
+    if most != builds[0]:
+        yield f"{most.series.label} changed most: {format_step(*sizes[most])}."
+    unmeasured = Build.objects.unmeasured().filter(candidate=False)
+    newer = Counter(
+        "failed" if each.state == Build.State.FAILED else "not measured yet"
+        for build in builds
+        for each in unmeasured.filter(series=build.series, position__gt=build.position)
+    )
+    yield from (f"{count_of(count, 'newer build')}: {words}." for words, count in newer.items())
 
 
 def _line(build: Build, rooms: list[Headroom], today: date) -> str:
     history, sizes = build.series.builds.history(), build.sizes
     text = f"{build.series.label} {build.version}: {format_size(sizes['download'])} to download"
-    before = history.filter(day__lte=today - _WEEK).last()
+    before = _week_before(build, today)
     if before and before.pk != build.pk:
         text += f", {format_step(before.sizes['download'], sizes['download'])} in a week"
     else:
-        text += ", with no new build this week" if before else ", first built this week"
+        text += ", built over a week ago" if before else ", first built this week"
     text += f"; {format_size(sizes['installed'])} installed."
     if rooms:
         text += f" It is {rooms[0].text}."

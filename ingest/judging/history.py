@@ -26,9 +26,10 @@ def enabled_rules(project_id: int) -> list[Rule]:
     return list(Rule.objects.filter(project=project_id, enabled=True).order_by("id"))
 
 
-def rules_for(series: Series, rules: Iterable[Rule]) -> list[Settings]:
+def rules_for(series: Series, rules: Iterable[Rule], filename: str = "") -> list[Settings]:
+    """Without those that only require archs. `filename` is that of one build to judge."""
     mine = (rule for rule in rules if rule.project_id == series.project_id)
-    covering = (rule for rule in mine if rule.covers(series))
+    covering = (rule for rule in mine if not rule.archs and rule.covers(series, filename))
     return [r.settings for r in covering if series.is_under_pypi_limit or not r.only_on_pypi]
 
 

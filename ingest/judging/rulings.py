@@ -51,7 +51,7 @@ def judgement_of(build: Build, rules: list[Rule]) -> Judgement:
     builds = [build, baseline] if baseline else [build]
     # A candidate for a new tag has no series to speak of, and gets the rules of its baseline's.
     series = build.series if build.series.latest_id else builds[-1].series
-    settings = history.rules_for(series, rules)
+    settings = history.rules_for(series, rules, build.filename)
     points = history.points_of(builds, history.gauges_of(settings) + hits.gauges_in(series))
     if build.candidate:
         points[0], troubles = _on_trial(build, points[0], baseline, settings, needs)
@@ -71,9 +71,8 @@ def judgement_of(build: Build, rules: list[Rule]) -> Judgement:
     )
     is_proposal = build.candidate and not is_about_to_ship(build.filename)
     against = next(iter(before), None)
-    archs = [
-        arch for rule in rules if rule.archs and rule.covers(build.series) for arch in rule.archs
-    ]
+    requiring = (rule for rule in rules if rule.archs and rule.covers(build.series, build.filename))
+    archs = [arch for rule in requiring for arch in rule.archs]
     ruling = rule_on(Gate(settings, archs), subject, against, troubles, needs.unknowns, is_proposal)
     return Judgement(ruling, baseline, needs.measuring, acceptance_of(build))
 

@@ -46,8 +46,10 @@ class Series(models.Model):
 
     @cached_property
     def newest_filename(self) -> str:
-        built = self.builds.order_by("-id").values_list("filename", flat=True).first()
-        listed = built or self.outlines.order_by("-id").values_list("path", flat=True).first()
+        published = self.builds.filter(candidate=False).values_list("filename", flat=True)
+        newest = ("-position", "-id")
+        built = published.order_by(*newest).first()
+        listed = built or self.outlines.order_by(*newest).values_list("path", flat=True).first()
         return (listed or "").rpartition("/")[2]
 
     @property

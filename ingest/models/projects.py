@@ -41,7 +41,7 @@ def require_public_address(field: str, address: str) -> None:
             host_of(address)
     except SizetrackError:  # its message would quote the address, which may hold a secret
         raise ValidationError({field: "This is not an http or https address."}) from None
-    if urlsplit(address).username or (field == "repository" and address != redact(address)):
+    if "@" in urlsplit(address).netloc or (field == "repository" and address != redact(address)):
         raise ValidationError({field: "Give the plain address: it is shown to all."})
 
 

@@ -57,7 +57,7 @@ class Rule(models.Model):
     variants = models.JSONField(default=list, blank=True)  # globs; empty for all
     files = models.JSONField(default=list, blank=True)  # likewise, for names; `!` leaves one out
     from_budgets = models.BooleanField(default=False)  # `rule --from` made it, and may remove it
-    archs = models.JSONField(default=list, blank=True)  # that the gate requires
+    archs = models.JSONField(default=list, blank=True)  # the gate requires them, and that is all
     size = models.CharField(max_length=10, choices=Size, blank=True)
     binary = models.CharField(max_length=255, blank=True)  # a glob; empty for the largest
     min_bytes = models.BigIntegerField(null=True, blank=True, validators=_between(0, 2**50))
@@ -132,13 +132,13 @@ class Rule(models.Model):
         others = self.project.rules.filter(kind=self.kind, enabled=True).exclude(pk=self.pk)
         return next((r for r in others if self.enabled and watched(r) == watched(self)), None)
 
-    def covers(self, series: "Series") -> bool:
-        """By its variant, and by the name of its newest file."""
+    def covers(self, series: "Series", filename: str = "") -> bool:
+        """By its variant, and by the name of one file: by default, its newest."""
         if not covers_variant(self.variants, series.variant):
             return False
         wanted = [glob for glob in self.files if not glob.startswith("!")]
         left_out = [glob[1:] for glob in self.files if glob.startswith("!")]
-        name = series.newest_filename if self.files else ""
+        name = filename or (series.newest_filename if self.files else "")
         return (not wanted or selects(wanted, name)) and not selects(left_out, name)
 
     @property
@@ -162,9 +162,9 @@ class Rule(models.Model):
     @property
     def text(self) -> str:
         text = RULE_KINDS[self.kind].text(self.settings)
+        if self.archs:
+            text = f"a build needs {join_words(self.archs)} to ship"
         if self.only_on_pypi:
             text += ", for packages on PyPI that have never been past it"
-        if self.archs:
-            text += f"; a build needs {join_words(self.archs)} to ship"
         where = [*self.variants, *(re.sub("^!", "not ", glob) for glob in self.files)]
         return f"{text} (in {join_words(where)})" if where else text

@@ -5,10 +5,9 @@ from pathlib import Path
 
 from sizetrack.cli.checking import Checker, has_a_budget
 from sizetrack.cli.checks import FileVerdict
-from sizetrack.cli.inputs import refuse_bare_name
+from sizetrack.cli.inputs import Inputs, refuse_bare_name
 from sizetrack.cli.wheelhouse import usual_wheelhouse, wheels_in
-from sizetrack.errors import SizetrackError
-from sizetrack.render.progress import notify
+from sizetrack.errors import SizetrackError, UnreadableError
 from sizetrack.watch.budgets import nearest_budgets, read_budgets, selects
 
 _NOTHING = (
@@ -30,9 +29,12 @@ class Checks:
         }
         self._checkers: dict[str, Checker] = {}
         alike: dict[str, Checker] = {}
+        filenames = []
         for name in self.files:
             refuse_bare_name(name)
-            own = Namespace(**vars(options) | budgets.of(Path(name).name) | flags)
+            general = Namespace(**vars(options) | budgets.of("") | flags)
+            filenames.append(_filename(name, general) if budgets.overrides else "")
+            own = Namespace(**vars(options) | budgets.of(filenames[-1]) | flags)
             own.files = self.files
             if has_a_budget(own):
                 if repr(own) not in alike:
@@ -40,11 +42,24 @@ class Checks:
                 self._checkers[name] = alike[repr(own)]
         if not (self._checkers or budgets.overrides):
             raise SizetrackError(_NOTHING)
-        for globs, _ in budgets.overrides:
-            if not any(selects(globs, Path(name).name) for name in self.files):
-                notify(f"The override for {' '.join(globs)} selects none of these files.")
+        self.notes = [
+            f"The override for {' '.join(globs)} selects none of these files."
+            for globs, _ in budgets.overrides
+            if not any(selects(globs, filename) for filename in filenames)
+        ]
 
     def check(self, name: str) -> FileVerdict:
         if name in self._checkers:
             return self._checkers[name].check(name)
         return FileVerdict(Path(name).name, False, "unjudged", [], [_UNSELECTED], None)
+
+
+def _filename(name: str, options: Namespace) -> str:
+    """A saved report and a requirement stand for a wheel of another name."""
+    inputs = Inputs(options)
+    try:
+        (given,) = inputs.locate(name)
+        is_saved = given.filename.lower().endswith(".json")
+        return inputs.report(given).filename if is_saved else given.filename
+    except UnreadableError:  # checking it will say so, without hiding the other files
+        return Path(name).name

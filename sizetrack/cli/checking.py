@@ -42,7 +42,7 @@ class Checker:
         self._baseline: str = options.baseline or ""
         self._whole: bool = options.with_dependencies
         self._needs_footprints = self._whole or options.max_footprint is not None
-        self._baselines: dict[str, Report] = {}  # by file name: each Python has its own
+        self._baselines: dict[tuple[str, str], Report] = {}  # a requirement has one for each Python
         self._has_many = len(options.files) > 1
         self._own_release = _own_release(self._baseline, options.files)
         self._earlier = None if self._own_release else wheels_in(self._baseline or "-")
@@ -85,9 +85,16 @@ class Checker:
         baseline = self._own_release or self._baseline
         if self._earlier is not None:
             (given,) = self._inputs.locate(name)
-            if like := its_like(given.filename, self._earlier):
-                return [given, *self._inputs.locate(like)], []
-            return [given], [f"{baseline} has no wheel of this package, variant and platform."]
+            alike = its_like(Path(given.filename if given.offer else given.name), self._earlier)
+            if len(alike) == 1:
+                return [given, *self._inputs.locate(*alike)], []
+            if alike:
+                return [given], [
+                    f"Its baseline could be {' or '.join(alike)}. Check one folder at a time."
+                ]
+            return [given], [
+                f"{baseline} has no other wheel of this package, variant and platform."
+            ]
         try:
             return self._inputs.locate(*filter(None, (name, baseline))), []
         except SizetrackError as error:
@@ -102,9 +109,10 @@ class Checker:
         return Sizes(counted.installed_bytes, counted.download_bytes)
 
     def _baseline_report(self, given: Input) -> Report:
-        if given.filename not in self._baselines:
-            self._baselines[given.filename] = self._inputs.report(given)
-        return self._baselines[given.filename]
+        key = given.name, given.filename
+        if key not in self._baselines:
+            self._baselines[key] = self._inputs.report(given)
+        return self._baselines[key]
 
     def _rule_on(
         self, reports: Sequence[Report], footprints: Sequence[Footprint], lacking: list[str]
@@ -165,7 +173,7 @@ def _own_release(baseline: str, files: Sequence[str]) -> str:
     """In a checkout, the package's name is also that of the folder that holds its sources."""
     is_sources = Path(baseline).is_dir() and is_package_of(baseline, files) and "/" not in baseline
     are_wheels = all(name.lower().endswith(".whl") for name in files)
-    has_wheels = is_sources and any(Path(baseline).glob("*.whl"))
+    has_wheels = is_sources and any(Path(baseline).rglob("*.whl"))
     return f"{baseline}>=0" if is_sources and are_wheels and not has_wheels else ""
 
 

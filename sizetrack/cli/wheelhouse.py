@@ -9,6 +9,7 @@ from sizetrack.naming.order import version_key
 from sizetrack.text import natural_key
 
 _USUAL_FOLDERS = ("wheelhouse", "dist")
+_FURTHER_THAN_ANY = 100  # minor versions of Python
 _BESIDE_WHEELS = re.compile(r"^\.|\.(tar\.gz|zip|txt|json|log|asc|sha256|attestation)$", re.I)
 
 
@@ -25,30 +26,41 @@ def wheels_in(name: str) -> list[str] | None:
     if not folder.is_dir():
         return None
     wheels = _wheels(folder)
-    others = (p for p in folder.rglob("*") if p.is_file() and p not in wheels)
     if not any(wheel.parent == folder for wheel in wheels):
-        if any(not _BESIDE_WHEELS.search(path.name) for path in others):
+        files = {path for path in folder.rglob("*") if path.is_file()} - {*wheels}
+        others = [path for path in files if not _BESIDE_WHEELS.search(path.name)]
+        if others and _bytes_of(others) >= _bytes_of(wheels):
             return None  # a tree of files, which is measured as one build
         if not wheels:
             raise UnreadableError(f"{name} holds no wheel.")
     return [*map(str, wheels)]
 
 
-def its_like(filename: str, wheels: list[str]) -> str:
-    """Of the same package, variant and platform: the latest, for the nearest Python."""
-    own, fitting = parse_name(filename), []
-    for wheel in wheels:
-        other = parse_name(Path(wheel).name)
-        if own and other and _line(own) == _line(other):
-            nearness = -_distance(own, other), len(own.traits & other.traits)
-            fitting.append((version_key(other.version), *nearness, other.number, wheel))
-    return max(fitting)[-1] if fitting else ""
+def its_like(path: Path, wheels: list[str]) -> list[str]:
+    """Of the same package, variant and platform: the latest up to its own, for the nearest Python.
+
+    There are several if their names are the same, and their folders' names do not tell.
+    """
+    own, ranks = parse_name(path.name), {}
+    for wheel in map(Path, wheels):
+        other = parse_name(wheel.name)
+        if own and other and _line(own) == _line(other) and wheel.resolve() != path.resolve():
+            version, traits = version_key(other.version), len(own.traits & other.traits)
+            ranks[str(wheel)] = (
+                *(version <= version_key(own.version), version, -_distance(own, other), traits),
+                *(other.number, wheel.parent.name == path.parent.name, wheel.name),
+            )
+    best = max(ranks.values(), default=None)
+    return [wheel for wheel, rank in ranks.items() if rank == best]
 
 
 def _wheels(folder: Path) -> list[Path]:
-    found = (path for pattern in ("*", "*/*") for path in folder.glob(pattern))
-    wheels = (path for path in found if path.suffix.lower() == ".whl" and not path.is_dir())
+    wheels = (p for p in folder.rglob("*") if p.suffix.lower() == ".whl" and not p.is_dir())
     return sorted(wheels, key=lambda path: natural_key(str(path)))
+
+
+def _bytes_of(files: list[Path]) -> int:
+    return sum(path.lstat().st_size for path in files)
 
 
 def _line(name: Name) -> tuple[object, ...]:
@@ -57,6 +69,10 @@ def _line(name: Name) -> tuple[object, ...]:
 
 def _distance(own: Name, other: Name) -> int:
     """Another Python of the same kind is nearer than PyPy, or one without the GIL."""
-    kinds = {re.sub("[0-9]", "", name.python) for name in (own, other)}
-    ours, theirs = (int("".join(re.findall(r"3([0-9]+)", n.python)[:1]) or 0) for n in (own, other))
-    return abs(ours - theirs) + 100 * (len(kinds) - 1)
+    is_other_kind = re.sub("[0-9]", "", own.python) != re.sub("[0-9]", "", other.python)
+    return abs(_minor(own.python) - _minor(other.python)) + _FURTHER_THAN_ANY * is_other_kind
+
+
+def _minor(python: str) -> int:
+    match = re.search(r"3([0-9]+)", python)
+    return int(match[1]) if match else 0

@@ -30,7 +30,9 @@ class Answer:
     details: Sequence[Block] = ()
 
 
-def wheelhouse_blocks(answers: Sequence[Answer], with_details: bool) -> list[Block]:
+def wheelhouse_blocks(
+    answers: Sequence[Answer], with_details: bool, notes: Sequence[str] = ()
+) -> list[Block]:
     """What does not fit goes in this order: details, and then the last rows."""
     answers = sorted(answers, key=lambda answer: _ORDER.index(answer.outcome))
     counts = Counter(answer.outcome for answer in answers)
@@ -38,6 +40,7 @@ def wheelhouse_blocks(answers: Sequence[Answer], with_details: bool) -> list[Blo
     title = answers[0].filename if len(answers) == 1 else f"of {len(answers):,} builds, {tally}"
     start = _shared_start([answer.filename for answer in answers])
     head, causes = Heading(title, worst(counts)), _causes(answers)
+    causes += [Paragraph(shorten(note, _LONGEST_REASON), "quiet") for note in notes[:_MOST_CAUSES]]
     shown = len(answers)
     while True:
         blocks = [head, *_table(answers, shown, start), *causes]

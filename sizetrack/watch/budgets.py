@@ -1,11 +1,14 @@
 """The budgets that a repository keeps in `[tool.sizetrack]`. Its keys are the flags of `check`."""
 
 import difflib
+import re
 import tomllib
 from argparse import ArgumentTypeError
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
+from itertools import product
+from math import prod
 from pathlib import Path
 from typing import Any
 
@@ -17,6 +20,8 @@ from sizetrack.sizes import parse_growth, require_unit
 from sizetrack.text import clean, iso_date
 
 LIMITED: tuple[Quantity, ...] = ("download", "installed", "binary", "footprint")
+
+_MOST_GLOBS = 100
 
 Budget = dict[str, Any]  # by a flag's name, with underscores; each value as the flag would have it
 
@@ -45,7 +50,13 @@ def _python(value: object) -> str:
 
 
 def _checked(read: Callable[[object], Any], check: Callable[[Any], object]) -> Any:
-    return lambda value: (check(found := read(value)), found)[1]
+    """The value stays as it was written, as a flag's would."""
+
+    def checked(value: object) -> Any:
+        check(read(value))
+        return read(value)
+
+    return checked
 
 
 def _limit(quantity: Quantity) -> Any:
@@ -124,8 +135,19 @@ def _budgets(table: dict[str, Any], folder: Path) -> Budgets:
         globs = " ".join(_texts(override.get("select", ""))).split()
         if not globs:
             raise SizetrackError("Each override needs `select`, a glob for its wheels' names.")
-        found.append((globs, budget))
+        if any(glob.startswith("!") for glob in globs):
+            raise SizetrackError("`select` cannot leave wheels out. Add a later override for them.")
+        found.append(([each for glob in globs for each in _without_braces(glob)], budget))
     return Budgets(_budget(table, "overrides", folder), found)
+
+
+def _without_braces(glob: str) -> list[str]:
+    """`*{manylinux,musllinux}*` is two globs."""
+    parts = re.split(r"\{([^{}]*)\}", glob)
+    choices = [part.split(",") if index % 2 else [part] for index, part in enumerate(parts)]
+    if prod(map(len, choices)) > _MOST_GLOBS or any("{" in part for part in parts):
+        raise SizetrackError(f"The braces of `{glob}` are nested, or make too many globs.")
+    return ["".join(each) for each in product(*choices)]
 
 
 def _budget(table: dict[str, Any], other_key: str, folder: Path) -> Budget:
@@ -149,4 +171,4 @@ def _budget(table: dict[str, Any], other_key: str, folder: Path) -> Budget:
 def _is_a_path(text: str, folder: Path) -> bool:
     """`baseline = "mypackage"` means its release, though a folder of sources has that name."""
     path = folder / text
-    return path.is_file() or (path.is_dir() and ("/" in text or any(path.glob("*.whl"))))
+    return path.is_file() or (path.is_dir() and ("/" in text or any(path.rglob("*.whl"))))

@@ -178,3 +178,34 @@ def test_an_override_can_waive_the_baseline_of_a_new_platform(put, ask, tmp_path
     waiver = '[[tool.sizetrack.overrides]]\nselect = "*win*"\nbaseline = ""\nmax-growth = ""\n'
     (tmp_path / "pyproject.toml").write_text(budgets + waiver)
     assert ask("check")["outcome"] == "passed"
+
+
+def test_a_like_is_earlier_is_another_file_and_is_never_a_guess(put, ask):
+    put("dist", "1.0", "cp311", LINUX)
+    put("dist", "1.0.1", "cp311", LINUX, 500_000)
+    put("dist", "2.0", "cp311", LINUX, 600_000)
+    line = f"check dist/demo-1.0.1-cp311-cp311-{LINUX}.whl --max-growth 2%"
+    assert ask(f"{line} --baseline dist/", 1)["results"][0]["baseline"].startswith("demo-1.0-")
+    for variant, size in (("a", 60_000), ("b", 600_000)):
+        put(f"old/{variant}", "1.0", "cp311", LINUX, size)
+        put(f"new/{variant}", "1.1", "cp311", LINUX, 500_000)
+    assert ask(f"{line} --baseline old/", 1)["outcome"] == "unjudged"
+    results = ask("check new --baseline old --max-growth 2%", 1)["results"]
+    assert [each["outcome"] for each in results] == ["failed", "passed"]
+
+
+def test_no_wheel_of_a_wheelhouse_is_passed_over(put, ask, tmp_path):
+    put("out/linux", "1.0", "cp311", LINUX)
+    put("out/win/dist", "1.0", "cp311", WINDOWS, 600_000)
+    (tmp_path / "out/SHA256SUMS").write_text("")
+    assert [*outcomes(ask("check out --max-download 100kB", 1)).values()] == ["passed", "failed"]
+
+
+def test_an_override_selects_by_braces_and_by_a_saved_reports_wheel(put, ask, run, tmp_path):
+    saved = run(f"measure dist/{put('dist', '1.0', 'cp311', LINUX)} --json").out
+    (tmp_path / "saved.json").write_text(saved)
+    override = '[[tool.sizetrack.overrides]]\nselect = "{}"\nmax-download = "20kB"\n'
+    overrides = "".join(map(override.format, ("*{musl,many}linux*", "*mac*")))
+    (tmp_path / "pyproject.toml").write_text(f'[tool.sizetrack]\nmax-download = "1MB"\n{overrides}')
+    assert ask("check saved.json", 1)["outcome"] == "failed"
+    assert "selects none of these files" in run("check --markdown", 1).out

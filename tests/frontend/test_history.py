@@ -133,7 +133,7 @@ def test_a_project_opens_on_all_its_pythons_and_marks_what_is_large_for_its_whee
     retire(Series.objects.get(python="cp38"))
     assert re.findall("cp3[0-9]+", words_of(reader.get("/"))) == ["cp314", "cp36", "cp38"]
     zoomed = reader.get(CHART, {"first": "1.1", "last": "1.3"}).json()
-    assert zoomed["versions"] == ["1.1", "1.2", "1.3"]
+    assert (zoomed["versions"], zoomed["jumps"]) == (["1.1", "1.2", "1.3"], chart["jumps"])
 
 
 def test_a_package_and_a_size_carry_over_to_variants_and_the_badge(reader):

@@ -5,11 +5,12 @@ import pytest
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
+from ingest.alerts.delivery import deliver_due
 from ingest.models import Build, Delivery, Incident, Project, Source
 from ingest.pipeline import work
 from tests.builders.archives import demo_wheel, measure
 from tests.builders.names import nightly, release
-from tests.support.history import add_rule, small_project, sync, tracked
+from tests.support.history import add_rule, push, small_project, sync, tracked, with_destination
 
 
 def push_report(client, filename, query="", change=None, **shape):
@@ -257,3 +258,17 @@ def test_destinations_the_digest_and_an_owner_are_set_through_the_api(builds, wr
         "/api/v1/projects/demo/chart/",
     ):
         assert all(text.encode() in reader.get(path).content for text in assigned.values())
+
+
+def test_a_renamed_destination_keeps_its_waiting_messages(builds, writer, slack):
+    project = with_destination(builds[0].series.project, slack.webhook)
+    push(project, nightly(3), gpu=400_000)
+    url = f"/api/v1/destinations/{project.destinations.get().pk}/"
+    assert writer.patch(url, {"name": "releases"}).status_code == 200
+    assert (deliver_due(), len(slack.messages)) == (True, 1)
+
+
+def test_a_webhooks_secret_may_come_before_its_address(builds, writer):
+    for values in ({"webhook_secret": "s"}, {"webhook_url": "https://hooks.invalid/"}):
+        answer = writer.patch("/api/v1/projects/demo/", values)
+    assert answer.json()["destinations"] == ["webhook"]

@@ -1,5 +1,6 @@
 """Several destinations, the digest, owners and tickets, and budgets from a repository."""
 
+import io
 import json
 from datetime import timedelta
 
@@ -8,12 +9,16 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from ingest.alerts import slack as block_kit
+from ingest.alerts.delivery import deliver_due
+from ingest.intake.tracking import ensure_project
 from ingest.judging.digest import digest_of
 from ingest.judging.readiness import readiness
 from ingest.judging.verdicts import judge
-from ingest.models import Delivery, Project
+from ingest.models import Build, Delivery, Project
 from ingest.pipeline import settle
-from tests.builders.names import nightly
+from ingest.storage.placing import refresh_series
+from sizetrack.errors import SizetrackError
+from tests.builders.names import nightly, release
 from tests.support.history import add_rule, push, small_project
 from tests.support.slack import breaches
 
@@ -88,7 +93,7 @@ def test_an_owner_and_a_ticket_are_listed_and_in_later_messages(capsys):
 
 
 def test_the_service_watches_a_repositorys_budgets(tmp_path):
-    project, path = small_project(), tmp_path / "pyproject.toml"
+    project, path = ensure_project("demo"), tmp_path / "pyproject.toml"
     before = {rule.text for rule in project.rules.exclude(kind="step")}
     path.write_text(
         '[tool.sizetrack]\nmax-download = "11kB"\nmax-growth = "2%"\n'
@@ -125,3 +130,72 @@ def test_destinations_the_digest_and_owners_survive_an_export(tmp_path):
     kept = project.destinations.values_list("name", "url", "variants", "kinds")
     assert list(kept) == [("rocm", ONE, ["rocm*"], ["step"])]
     assert set(project.incidents.values_list("owner", "ticket")) == {("kernels", TWO)}
+
+
+def adopt(tmp_path, text):
+    (tmp_path / "pyproject.toml").write_text(f"[tool.sizetrack]\n{text}")
+    command(f"rule demo --from {tmp_path}/pyproject.toml")
+
+
+def test_each_build_is_judged_by_the_budgets_of_its_own_name(tmp_path):
+    project = small_project()
+    adopt(tmp_path, '[[tool.sizetrack.overrides]]\nselect = "*manylinux*"\nrequire-arch = "9.0"')
+    published = push(project, release("1.0").replace("linux", "manylinux_2_28"), **FEW)
+    candidate = push(project, release("1.1"), candidate=True, **FEW)
+    assert [judge(each).outcome for each in (published, candidate)] == ["failed", "passed"]
+
+
+@pytest.mark.parametrize(
+    "budgets",
+    [
+        'max-growth = ""',
+        'max-growth = "900%"\n[[tool.sizetrack.overrides]]\nselect = "*cp38*"\nmax-growth = ""',
+    ],
+)
+def test_an_unset_growth_leaves_the_usual_step_rule(tmp_path, budgets):
+    project = ensure_project("demo")
+    adopt(tmp_path, budgets)
+    for night, size in ((0, 2_000_000), (1, 4_000_000)):
+        push(project, nightly(night), gpu=size)
+    assert project.incidents.filter(kind="step").count() == 1
+
+
+def test_budgets_remove_no_edited_rule_and_double_no_incident(tmp_path):
+    project = small_project()
+    add_rule(project, "ceiling", limit="10MB")
+    adopt(tmp_path, 'max-growth = "900%"\nmax-download = "10MB"\nrequire-arch = "7.0"')
+    assert project.rules.filter(kind="step").count() == 2
+    assert project.rules.filter(limit="10MB").count() == 1
+    for night, shape in ((0, MORE), (1, FEW)):
+        push(project, nightly(night), **shape)
+    assert project.incidents.filter(kind="arch_lost").count() == 1
+
+
+def test_what_no_channel_takes_goes_to_the_servers(settings, slack):
+    settings.SLACK_WEBHOOK_SECRET, project = slack.webhook, small_project()
+    command(f"notify demo --slack {ONE} --variant rocm*")
+    for night, shape in ((0, FEW), (1, MORE)):
+        push(project, nightly(night), **shape)
+    assert (deliver_due(), len(slack.messages)) == (True, 1)
+
+
+def test_an_empty_stdin_removes_no_destination(monkeypatch):
+    project = small_project()
+    command(f"notify demo --slack {ONE}")
+    monkeypatch.setattr("sys.stdin", io.StringIO("\n"))
+    with pytest.raises(SizetrackError, match="Nothing came on stdin"):
+        command("notify demo --slack -")
+    assert project.destinations.count() == 1
+
+
+def test_the_digest_tells_of_a_smaller_series_that_grew_and_of_failures():
+    project = small_project()
+    for night, python, size in ((-9, "cp38", 90_000), (-9, "cp39", 1000), (0, "cp39", 40_000)):
+        push(project, nightly(night, python=python), gpu=size)
+    failed = push(project, nightly(0, python="cp38"), gpu=90_000)
+    Build.objects.filter(pk=failed.pk).update(state="failed")
+    refresh_series(failed.series_id, "")
+    project.series.update(retired_at=None)
+    (line,) = digest_of(project).sections["Sizes"]
+    assert "cp39 linux-x86_64 changed most: +" in line
+    assert line.endswith("1 newer build: failed.")

@@ -2,7 +2,7 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from ingest.alerts.delivery import send_test
-from ingest.alerts.destinations import SLACK, WEBHOOK, destinations_of, first_of
+from ingest.alerts.destinations import SLACK, WEBHOOK, destinations_of, first_of, leaves_gaps
 from ingest.judging.digest import digest_of
 from ingest.management.base import ServiceCommand, find_project
 from ingest.models import Destination, Project
@@ -46,7 +46,12 @@ class Command(ServiceCommand):
         project = find_project(options.project)
         for option in (SLACK, WEBHOOK, "secret"):
             if (value := getattr(options, option)) is not None:
-                setattr(options, option, (sys.stdin.readline() if value == "-" else value).strip())
+                text = (sys.stdin.readline() if value == "-" else value).strip()
+                if value == "-" and not text:
+                    raise SizetrackError(
+                        f"Nothing came on stdin for --{option}, so nothing changed."
+                    )
+                setattr(options, option, text)
         with project.locked():
             _change(project, options)
         self._list(project)
@@ -71,7 +76,7 @@ class Command(ServiceCommand):
             self.say(f"  {each.name:<16}{each.text}")
         if project.digest:
             self.say("A digest is sent every week.")
-        if found and all(each.variants or each.kinds for each in found):
+        if leaves_gaps(found):
             self.note("No destination takes everything, so some alerts may reach nobody.")
 
 

@@ -54,13 +54,14 @@ def run(options: Namespace) -> int:
     passed = outcome == "passed"
     if options.json:
         unread = list(errors.values())
-        print_json({"passed": passed, "outcome": outcome, "results": verdicts, "errors": unread})
+        answer = {"passed": passed, "outcome": outcome, "results": verdicts}
+        print_json(answer | {"errors": unread, "notes": checks.notes})
     elif options.markdown or len(checks.files) > 1:
         answers = [_answer(each, is_alone=len(checks.files) == 1) for each in verdicts]
         answers += [Answer(Path(name).name, "unjudged", [why]) for name, why in errors.items()]
-        print_blocks(wheelhouse_blocks(answers, options.markdown), options.markdown)
+        print_blocks(wheelhouse_blocks(answers, options.markdown, checks.notes), options.markdown)
     elif verdicts:
-        print_blocks(_in_full(verdicts[0], BRIEF))
+        print_blocks([*_in_full(verdicts[0], BRIEF), *map(Paragraph, checks.notes)])
     return 2 if errors else 0 if passed else 1
 
 
