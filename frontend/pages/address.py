@@ -7,7 +7,7 @@ from django.http import HttpRequest
 
 from sizetrack.model.quantities import MEASURES
 
-_OF_ONE_TAB = ("version", "as", "page", "csv")
+_OF_ONE_TAB = ("version", "chose", "as", "page", "csv")
 
 Parameters = Mapping[str, Sequence[object]]
 

@@ -23,6 +23,7 @@ from ingest.models import Build, OutlinedFile, Series
 from ingest.storage.footprints import NoFootprintError
 from sizetrack.explain.selecting import NoSuchBinaryError
 from sizetrack.model.comparison import Comparison
+from sizetrack.model.quantities import MEASURES
 from sizetrack.render.blocks import Column
 from sizetrack.render.comparisons import (
     FOLDED,
@@ -57,6 +58,8 @@ def compare(request: HttpRequest) -> HttpResponse:
         series = [old.series, new.series]
         context |= offer(FileHistory.of(series).only([], outlines), series, ids=outlines)
     if context["pending"] or old == new:
+        sizes = ((n, getattr(old, f"{n}_bytes"), getattr(new, f"{n}_bytes")) for n in MEASURES)
+        context["changes"] = [(n, a, b, b - a) for n, a, b in sizes if a and b and old != new]
         context["is_first"] = old == new == partner_of(new, later=False)
         return show(request, "compare", context)
     assert isinstance(old, Build) and isinstance(new, Build)
@@ -117,7 +120,11 @@ def _suggest(
         old = find_file(query["old"])
         new = partner_of(old, later=True)
     elif query["new"] or all_series:
-        longest = max(all_series, key=lambda each: len(each[0].recent), default=(None, ""))
+        longest = max(
+            all_series,
+            key=lambda each: (not each[0].retired_at, len(each[0].recent)),
+            default=(None, ""),
+        )
         new = find_file(query["new"] or str(longest[1]))
         old = partner_of(new, later=False)
     else:

@@ -27,6 +27,7 @@ from frontend.queries.view import View
 from ingest.models import Series
 from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import short_name
+from sizetrack.naming.order import version_key
 from sizetrack.render.blocks import Column, Link
 
 _MOST_JUMPS = 25
@@ -38,7 +39,7 @@ _PAGE_ROWS = 50
 @page()
 def growth(request: HttpRequest, name: str) -> HttpResponse:
     project = find_project(name)
-    query, typed = read_form(request, ("since", "until"), _read)
+    query, typed = read_form(request, ("since", "until", "first", "last"), _read)
     selection = select(project, query, query["variant"])
     view = View.of(query | {"outlines": True}, selection)
     shown, history = view.shown(selection), view.history(selection)
@@ -47,6 +48,7 @@ def growth(request: HttpRequest, name: str) -> HttpResponse:
     around_jumps = (side for side in sides if isinstance(side, int))
     by_interest = sorted(selection.series, key=lambda series: series.retired_at is not None)
     parameters = pinned(request, {**selection.pinned, **_pinned(view, shown)})
+    has_footprints = project.sources.filter(footprints=True).exists()
     context: dict[str, Any] = {
         **links_of(parameters),
         **offer(history, shown, **view.bounds),
@@ -56,7 +58,8 @@ def growth(request: HttpRequest, name: str) -> HttpResponse:
         "view": view,
         "typed": typed,
         "versions": [] if selection.is_nightly else _versions(shown, view),
-        "footprints": project.sources.filter(footprints=True).exists() or view.size == "footprint",
+        "footprints": has_footprints or view.size == "footprint",
+        "lacks_footprints": view.size == "footprint" and not has_footprints,
         "libraries": with_chosen(followable(selection.series, around_jumps), view.binary),
         "stackable": [(s, selection.label(s)) for s in selection.available if view.is_stacked],
         "stacked": shown,
@@ -80,6 +83,12 @@ def _read(given: QueryDict) -> dict[str, Any]:
     query = ChartQuery.of(given)
     if query["since"] and query["until"] and query["since"] > query["until"]:
         raise ValidationError({"until": "This is before the first day."})
+    if (
+        query["first"]
+        and query["last"]
+        and version_key(query["first"]) > version_key(query["last"])
+    ):
+        raise ValidationError({"last": "This is before the first version."})
     return query
 
 
@@ -141,7 +150,7 @@ def _jumps(selection: Selection, view: View, jumps: list[Jump], everything: bool
     alike = grouped(jumps, lambda j: j if everything else (variants[j.series], j.x, j.delta > 0))
     has_owners = any(jump.owner or jump.ticket for jump in jumps)
     for group in islice(alike.values(), None if everything else _MOST_JUMPS):
-        jump = max(group, key=lambda each: (bool(each.cause), abs(each.delta)))
+        jump = max(group, key=lambda each: (bool(each.owner or each.ticket), abs(each.delta)))
         line, more = lines[jump.series], len(group) - 1
         line = replace(line, text=f"{line.text} and {more} more") if more else line
         deltas = [jump.delta, jump.build_delta] if view.binary else [jump.delta]

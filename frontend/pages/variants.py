@@ -22,7 +22,7 @@ _MOST_ROWS, _MOST_COLUMNS = 14, 24
 @page(costly=True)
 def variants(request: HttpRequest, name: str) -> HttpResponse:
     project, query = find_project(name), VariantsQuery.read(request)
-    selection, version, versions = choose(project, query)
+    selection, version, versions = choose(project, query, request.GET.get("chose", ""))
     found = side_by_side(selection, version, versions, query["size"])
     size = query["size"]
     largest = max((getattr(column, f"{size}_bytes") for column in found.columns), default=0)
@@ -32,7 +32,7 @@ def variants(request: HttpRequest, name: str) -> HttpResponse:
     ]
     chosen = selection.pinned | {"version": [version]}
     if not query["python"]:
-        chosen["python"] = []
+        chosen |= {"python": [], "chose": chosen.get("python", [])}
     elif query["python"] == ALL:
         chosen["python"] = [ALL]
     context = {

@@ -178,14 +178,12 @@ class FileHistory:
         files = beyond.end(1, newest=not later).files()
         return files[0 if later else -1] if files else None
 
+    def series(self) -> set[int]:
+        return self._distinct("series")
+
     def versions(self) -> list[str]:
         """Newest first."""
-        parts = (self.measured, self.others, self.outlines)
-        found = {
-            version
-            for rows in parts
-            for version in rows.values_list("version", flat=True).distinct()
-        }
+        found = self._distinct("version")
         return sorted(found, key=lambda version: (version_key(version), version), reverse=True)
 
     def unmeasured(self) -> Unmeasured:
@@ -203,6 +201,10 @@ class FileHistory:
         return Unmeasured(
             waiting, failed, outlines["unasked"], outlines["bytes"], outlines["unsized"]
         )
+
+    def _distinct(self, column: str) -> set[Any]:
+        parts = (self.measured, self.others, self.outlines)
+        return {each for rows in parts for each in rows.values_list(column, flat=True).distinct()}
 
     def _each(self, change: Callable[[Any], Any]) -> "FileHistory":
         return FileHistory(change(self.measured), change(self.others), change(self.outlines))

@@ -13,6 +13,7 @@ from sizetrack.watch.jumps import is_large
 from sizetrack.watch.rules import EVENT_KINDS
 
 _JUMP_KINDS = [name for name, kind in EVENT_KINDS.items() if kind.is_jump]
+_BY_NO_RULE = "No rule has found this jump. Open it for its causes."
 _IDS_AT_ONCE = 10_000
 
 
@@ -40,11 +41,7 @@ class Step(Struct, frozen=True):
     ticket: str = ""
 
 
-class _Found(Struct, frozen=True):
-    old: int
-    cause: str
-    owner: str = ""
-    ticket: str = ""
+_Found = tuple[int, str, str, str]  # the build before, and the texts of a step
 
 
 def found_steps(shown: list[Series], view: View, most: int | None = None) -> list[Step]:
@@ -54,11 +51,11 @@ def found_steps(shown: list[Series], view: View, most: int | None = None) -> lis
     new = _by_id(history.within(**view.bounds), set(found), view)
     # The build before a jump may be out of bounds, or in the series of an older Python.
     anywhere = FileHistory(Build.objects.history().order_by(), history.others, history.outlines)
-    old = new | _by_id(anywhere, {found[pk].old for pk in new} - new.keys(), view)
+    old = new | _by_id(anywhere, {found[pk][0] for pk in new} - new.keys(), view)
     return [
-        Step(old[each.old], new[pk], each.cause, each.owner, each.ticket)
-        for pk, each in found.items()
-        if pk in new and each.old in old
+        Step(old[before], new[pk], *texts)
+        for pk, (before, *texts) in found.items()
+        if pk in new and before in old
     ]
 
 
@@ -69,7 +66,7 @@ def large_steps(files: list[ListedFile], view: View) -> Iterator[Step]:
         if (size := _whole(file, view)) is not None:
             old, before = last.get(file.series, (file, size))
             if is_large(before, size):
-                yield Step(old, file)
+                yield Step(old, file, _BY_NO_RULE)
             last[file.series] = file, size
 
 
@@ -116,10 +113,10 @@ def _found(shown: list[Series], view: View, most: int | None) -> dict[int, _Foun
     found: dict[int, _Found] = {}
     steps = hits.exclude(good=None).order_by("-until", "id")
     columns = ("good", "bad", f"cause__{view.measure}", "incident__owner", "incident__ticket")
-    for good, bad, cause, *assigned in steps.values_list(*columns)[:most]:
+    for good, bad, cause, owner, ticket in steps.values_list(*columns)[:most]:
         text = f"In the whole build: {cause}" if view.binary and cause else cause or ""
-        if any(assigned) or bad not in found or not (found[bad].owner or found[bad].ticket):
-            found[bad] = _Found(good, text, *assigned)
+        if owner or ticket or bad not in found or not any(found[bad][-2:]):
+            found[bad] = good, text, owner, ticket
     earlier = Build.objects.history().filter(
         series=OuterRef("series"), position__lte=OuterRef("recovered_by__position")
     )
@@ -127,5 +124,5 @@ def _found(shown: list[Series], view: View, most: int | None) -> dict[int, _Foun
     recoveries = hits.exclude(recovered_by=None).order_by("-recovered_by__position", "-until")
     for old, new, version in recoveries.values_list(before, "recovered_by", "bad__version")[:most]:
         if old and new not in found:
-            found[new] = _Found(old, f"It recovered from the jump in {version}.")
+            found[new] = old, f"It recovered from the jump in {version}.", "", ""
     return found

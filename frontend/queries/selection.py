@@ -42,6 +42,7 @@ class Selection:
     available: list[Series]  # all that the facets leave
     series: list[Series]  # of the chosen variants
     spans: dict[int, Span]
+    unknown: list[str]  # what was asked for, and no series has
 
     @cached_property
     def variants(self) -> list[str]:
@@ -72,7 +73,7 @@ class Selection:
         available, series = (
             [s for s in each if s.python == python] for each in (self.available, self.series)
         )
-        return Selection(facets, available, series, self.spans)
+        return replace(self, facets=facets, available=available, series=series)
 
     def label(self, series: Series) -> str:
         """The variant, and whatever else tells this series from the others shown."""
@@ -106,7 +107,16 @@ def select(
         chosen = [series for series in chosen if value in (ALL, read(series))]
     chosen.sort(key=lambda series: (natural_key(series.variant), natural_key(series.label)))
     wanted = [series for series in chosen if series.variant in variants]
-    return Selection(facets, chosen, wanted or chosen, spans)
+    unknown = [
+        f"{f.name} {asked[f.name]}" for f in facets if asked.get(f.name) not in (None, "", f.value)
+    ]
+    unknown += [f"variant {name}" for name in variants if all(s.variant != name for s in wanted)]
+    return Selection(facets, chosen, wanted or chosen, spans, unknown)
+
+
+def python_rank(tag: str) -> tuple[object, ...]:
+    """The newest plain CPython is highest."""
+    return tag.startswith("cp"), not tag.endswith("t"), natural_key(tag)
 
 
 def facets_of(series: Series) -> dict[str, str]:
@@ -131,4 +141,4 @@ def _python(found: list[Series], spans: dict[int, Span]) -> str:
     for alike in grouped(found, lambda series: series.variant).values():
         ends = min(spans[s.pk].first for s in alike), max(spans[s.pk].last for s in alike)
         enough &= {series.python for series in alike if spans[series.pk][:2] == ends}
-    return max(enough, key=natural_key, default=ALL)
+    return max(enough, key=python_rank, default=ALL)

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from frontend.queries.history import FileHistory, ListedFile, State
 from frontend.queries.reports import comparison_of
-from frontend.queries.selection import ALL, Selection, select
+from frontend.queries.selection import ALL, Selection, python_rank, select
 from frontend.queries.series import breakdowns_of
 from ingest.models import Build, OutlinedFile, Project, SeenFile, Series
 from ingest.models.builds import FROM_THE_END
@@ -18,7 +18,6 @@ from sizetrack.model.report import Size
 from sizetrack.naming.filenames import parse_name
 from sizetrack.naming.order import moment_of
 from sizetrack.naming.variants import UNLABELLED
-from sizetrack.text import natural_key
 
 _MOST_STEPS = 11  # each is a whole comparison
 _DIMENSIONS = ("binary", "arch", "component")
@@ -62,8 +61,13 @@ class SideBySide(Struct, frozen=True):
     missing: list[MissingVariant]
 
 
-def choose(project: Project, query: Mapping[str, Any]) -> tuple[Selection, str, list[str]]:
-    """The series, their version, and all versions. The default Python has most of its variants."""
+def choose(
+    project: Project, query: Mapping[str, Any], usual: str = ""
+) -> tuple[Selection, str, list[str]]:
+    """The series, their version, and all versions.
+
+    Unless a Python is asked for, it is `usual`, or else the one with most of that version's files.
+    """
     selection = select(project, {**query, "python": query["python"] or ALL}, query["variant"])
     history = FileHistory.of(selection.series)
     newest = history.beside(FROM_THE_END)
@@ -72,7 +76,9 @@ def choose(project: Project, query: Mapping[str, Any]) -> tuple[Selection, str, 
         built = {file.series for file in history.where(version=version).files()}
         counts = Counter(series.python for series in selection.series if series.pk in built)
         if counts:
-            selection = selection.for_python(max(counts, key=lambda p: (counts[p], natural_key(p))))
+            selection = selection.for_python(
+                max(counts, key=lambda p: (p == usual, counts[p], python_rank(p)))
+            )
     return selection, version, history.versions()
 
 
@@ -94,7 +100,12 @@ def side_by_side(
             summary = f"This cannot be explained while a side is marked “{note}”."
         label = f"{selection.label(first)} → {selection.label(second)}"
         steps.append(VariantStep(old.reference, new.reference, label, summary))
-    return SideBySide(version, versions, columns, steps, _missing(selection, files, version))
+    missing = [
+        m
+        for m in _missing(selection, files, version)
+        if version in versions or m.state != "not built"
+    ]
+    return SideBySide(version, versions, columns, steps, missing)
 
 
 def _column(

@@ -1,6 +1,6 @@
 """What a project's chart is asked to show."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from datetime import date
 from typing import Any
 
@@ -36,7 +36,16 @@ class View:
             values["stack"] = "total"
         if selection.is_nightly:
             values["first"] = values["last"] = ""
-        return cls(**values)
+        view = cls(**values)
+        if (
+            view.is_stacked
+            and view.bounds
+            and all(s.pk != view.series for s in selection.available)
+        ):
+            there = FileHistory.of(selection.series).within(**view.bounds).series()
+            found = [series for series in selection.series if series.pk in there]
+            view = replace(view, series=max(found, key=_interest).pk) if found else view
+        return view
 
     @property
     def measure(self) -> Measure:

@@ -11,7 +11,6 @@ from django.utils.timesince import timesince
 from frontend import plotly_bundle
 from frontend.colours import colour_of
 from sizetrack.model.limits import Headroom
-from sizetrack.model.quantities import QUANTITY_NAMES
 from sizetrack.render.reports import component_name
 from sizetrack.sizes import format_delta, format_exact, format_size
 from sizetrack.text import shorten
@@ -75,7 +74,6 @@ def meter(room: Headroom) -> dict[str, object]:
         "left": abs(room.headroom_bytes),
         "percent": f"{min(share, 1) * 100:.1f}",
         "level": "over" if room.headroom_bytes < 0 else "low" if share > _LOW_SHARE else "",
-        "quantity": QUANTITY_NAMES[room.applies_to],
     }
 
 

@@ -94,10 +94,10 @@ def _line(build: Build, rooms: list[Headroom], today: date) -> str:
         text += ", built over a week ago" if before else ", first built this week"
     text += f"; {format_size(sizes['installed'])} installed."
     if rooms:
-        text += f" It is {rooms[0].text}."
+        text += f" For {rooms[0].subject}, it is {rooms[0].text}."
     recent = history.reverse().values_list("day", "download_bytes")[:RECENT_BUILDS]
     if rate := daily_rate([(day, size or 0) for day, size in recent][::-1]):
-        text += f" The recent rate is {format_delta(round(rate))} a day"
+        text += f" The download's recent rate is {format_delta(round(rate))} a day"
         ahead = [r for r in rooms if r.applies_to == "download" and r.headroom_bytes > 0]
         if ahead:
             days = count_of(max(round(ahead[0].headroom_bytes / rate), 1), "day")

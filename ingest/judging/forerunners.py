@@ -99,13 +99,19 @@ def series_before(series: Series, position: str) -> Series | None:
 
 
 def nearest(series: Series, others: Sequence[Series], moments: dict[int, str]) -> Series | None:
+    own = _platform_tag(
+        series.builds.order_by("position").values_list("filename", flat=True).first() or ""
+    )
+
     def nearness(other: Series) -> tuple[object, ...]:
-        is_same = (
-            getattr(other, name) == getattr(series, name) for name in ("variant", "cpu", "os")
-        )
+        # A series has no tag in its name if its Python has only one file: that says nothing.
+        variant = other.variant if _has_tag(series) else without_tags(other.variant)
+        is_same = variant == series.variant, other.cpu == series.cpu, other.os == series.os
+        has_its_tag = _platform_tag(other.newest_filename) == own, other.variant == series.variant
         ours, theirs = (_python_number(each.python) for each in (series, other))
         is_as_free = other.python.endswith("t") == series.python.endswith("t")
-        return *is_same, moments[other.pk], is_as_free, -abs(ours - theirs), -theirs, -other.pk
+        python = is_as_free, -abs(ours - theirs), -theirs
+        return *is_same, moments[other.pk], *has_its_tag, *python, -other.pk
 
     return max(others, key=nearness, default=None)
 
@@ -137,6 +143,14 @@ def _is_unlabelled(series: Series) -> bool:
         return False
     name = parse_name(build.path)
     return name is not None and name.variant == UNLABELLED
+
+
+def _has_tag(series: Series) -> bool:
+    return without_tags(series.variant) != series.variant
+
+
+def _platform_tag(filename: str) -> str:
+    return filename.rpartition("-")[2]
 
 
 def _python_number(tag: str) -> int:

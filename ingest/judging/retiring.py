@@ -3,9 +3,10 @@
 from django.utils import timezone
 
 from ingest.judging.incidents import refresh
-from ingest.models import Hit, Project, Series
+from ingest.models import Build, Hit, Project, Series
 from ingest.models.builds import FROM_THE_END
 from ingest.storage.placing import request_review
+from sizetrack.model.grouping import grouped
 from sizetrack.watch.points import Mark
 from sizetrack.watch.retirement import BEHIND_RELEASES, has_stopped
 
@@ -28,10 +29,8 @@ def set_retired(series: Series, retired: bool) -> None:
 def retire_stopped(project: Project) -> None:
     """Not a series of which something is still to be judged or told."""
     all_series = list(project.series.filter(latest__isnull=False).select_related("latest"))
-    furthest: dict[tuple[str, str], Series] = {}
-    for series in sorted(all_series, key=lambda series: series.track.latest or Mark("", 0)):
-        furthest[series.package, series.channel] = series
-    newest = {line: _newest_marks(series) for line, series in furthest.items()}
+    lines = grouped(all_series, lambda series: (series.package, series.channel))
+    newest = {line: _newest_marks(alike) for line, alike in lines.items()}
     today = timezone.now().date()
     for series in all_series:
         if series.retired_at or series.review_from is not None or series.latest is None:
@@ -44,5 +43,8 @@ def retire_stopped(project: Project) -> None:
                 set_retired(series, True)
 
 
-def _newest_marks(series: Series) -> list[Mark]:
-    return [build.mark for build in series.builds.history().reverse()[:BEHIND_RELEASES]]
+def _newest_marks(alike: list[Series]) -> list[Mark]:
+    """Of all of them: the series that is furthest on may be a new one, with a single build."""
+    ids = [row[0] for series in alike for row in series.recent[-BEHIND_RELEASES:]]
+    rows = Build.objects.filter(pk__in=ids).order_by("-position", "-id")
+    return [build.mark for build in rows.only("position", "day", "overtaken_by")]

@@ -42,6 +42,11 @@ class Headroom(Struct, frozen=True):
     limit_bytes: int
     used_bytes: int
     headroom_bytes: int
+    binary: str = ""  # the glob of the binaries that it is for; empty for the largest
+
+    @property
+    def subject(self) -> str:
+        return self.binary or f"the {QUANTITY_NAMES[self.applies_to]}"
 
     @property
     def used_share(self) -> float:
@@ -62,10 +67,9 @@ def quantities(report: Report) -> dict[Quantity, int]:
     }
 
 
-def headroom(limit: Limit, used: int) -> Headroom:
-    return Headroom(
-        limit.name, limit.title, limit.applies_to, limit.bytes, used, limit.bytes - used
-    )
+def headroom(limit: Limit, used: int, binary: str = "") -> Headroom:
+    sizes = limit.bytes, used, limit.bytes - used
+    return Headroom(limit.name, limit.title, limit.applies_to, *sizes, binary)
 
 
 def all_headroom(used: dict[Quantity, int]) -> list[Headroom]:

@@ -11,7 +11,7 @@ SILENT_DAYS = 90
 
 
 def has_stopped(series: Track, last_found: date, today: date, newest: Sequence[Mark]) -> bool:
-    """`newest` are the last builds, newest first, of the package's series that is furthest on."""
+    """`newest` are the last builds, newest first, of all the package's series."""
     if series.latest is None or not newest:
         return False
     if series.nightly:

@@ -12,13 +12,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from ingest.judging.retiring import retire
-from ingest.models import Build, OutlinedFile, Series
+from ingest.models import Build, Hit, OutlinedFile, Series
 from ingest.storage.placing import name_of, place, series_of
 from sizetrack.model.report import BuildFacts
 from tests.builders.archives import demo_wheel, wheel
 from tests.builders.gpu import code
 from tests.builders.names import day_of, nightly, release
-from tests.support.history import push, sync, tracked
+from tests.support.history import add_rule, push, sync, tracked
 from tests.support.story import Story
 
 pytestmark = pytest.mark.django_db
@@ -88,6 +88,7 @@ def test_a_view_that_needs_a_measuring_keeps_its_gaps(nights, reader, view):
     query = view | {"until": day_of(JUMP - 2)}
     lines = reader.get(CHART, query | {"outlines": "true"}).json()["lines"]
     assert [line["y"] for line in lines] == [[None] * 4] * 3
+    nights.sources.update(footprints=True)
     assert "12 files here are not measured yet" in words_of(reader.get("/projects/demo/", query))
 
 
@@ -129,9 +130,9 @@ def test_a_project_opens_on_all_its_pythons_and_marks_what_is_large_for_its_whee
     chart = reader.get(CHART, {"outlines": "true"}).json()
     assert chart["versions"] == [f"1.{minor}" for minor in range(6)]
     assert ([jump["x"] for jump in chart["jumps"]], project.incidents.count()) == (["1.1"], 0)
-    assert "Explain this jump" in reader.get("/projects/demo/").text
-    retire(Series.objects.get(python="cp38"))
-    assert re.findall("cp3[0-9]+", words_of(reader.get("/"))) == ["cp314", "cp36", "cp38"]
+    assert "No rule has found this jump" in reader.get("/projects/demo/").text
+    retire(Series.objects.get(python="cp314"))
+    assert re.findall("cp3[0-9]+", words_of(reader.get("/"))) == ["cp38", "cp314", "cp36"]
     zoomed = reader.get(CHART, {"first": "1.1", "last": "1.3"}).json()
     assert (zoomed["versions"], zoomed["jumps"]) == (["1.1", "1.2", "1.3"], chart["jumps"])
 
@@ -240,3 +241,35 @@ def check_pages(client, notes):
         assert len(client.get(CHART, query).json()["lines"][0]["x"]) == len(own)
         assert overview[series.label]["version"] == version_of(own[-1])
         assert "no build" not in client.get(f"/api/v1/series/{series.pk}/badge/").text
+
+
+def test_a_new_python_follows_its_own_tag_and_retires_the_old_ones(tmp_path, reader):
+    """Like pillow's: two tags side by side, of which a new Python has only the smaller one."""
+
+    def publish(version, python, tag, size):
+        name = f"demo-{version}-{python}-{python}-{tag}_x86_64.whl"
+        (tmp_path / name).write_bytes(wheel({"demo/data": code("data", size)}))
+
+    publish("0.9", "cp27", "manylinux2014", 90_000)
+    for version in ("1.0", "1.1", "1.2"):
+        publish(version, "cp310", "manylinux2014", 90_000)
+        if version != "1.0":
+            publish(version, "cp310", "manylinux_2_28", 40_000)
+    for python in ("cp315", "pp311"):
+        publish("1.3", python, "manylinux_2_28", 40_000)
+    project = tracked(None, links=str(tmp_path))
+    sync(project)
+    assert not Hit.objects.filter(series__python="cp315").exists()
+    assert [s.python for s in project.series.exclude(retired_at=None)] == ["cp27"]
+    page = reader.get("/projects/demo/variants/")
+    assert ("chose=cp315" in page.text, "not tracked" in page.text) == (True, False)
+    page = reader.get("/projects/demo/variants/", {"python": "all"})
+    assert ("not built" in page.text, "not tracked" in page.text) == (True, False)
+    stack = {"stack": "binary", "last": "0.9", "outlines": "true"}
+    assert reader.get(CHART, stack).json()["versions"] == ["0.9"]
+
+
+def test_a_ceiling_on_one_binary_is_named_as_that(reader, builds):
+    add_rule(builds[0].series.project, "ceiling", limit="10kB", binary="libdemo.so")
+    assert re.search(r"For libdemo.so: \S+ kB over", words_of(reader.get("/")))
+    assert "For libdemo.so, it is" in reader.get("/api/v1/projects/demo/digest/").text

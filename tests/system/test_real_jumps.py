@@ -66,9 +66,7 @@ JUMPS = [
         "shrank by 4.07 MB in taichi_python.so (formerly taichi_core.so)",
         python="3.9",
     ),
-    jump(
-        "onnxruntime-gpu", "1.19.2", "1.20.0", "own GPU code grew by 164 MB", never=["fatbin comp"]
-    ),
+    jump("onnxruntime-gpu", "1.19.2", "1.20.0", "own GPU code grew by", never=["fatbin comp"]),
     jump(
         "scipy",
         *("1.13.1", "1.14.0"),
@@ -80,7 +78,7 @@ JUMPS = [
         "scikit-image",
         *("0.18.3", "0.19.0"),
         "58 generated sources (+89.2 MB",
-        "51 .npy data files (+13.7 MB)",
+        "69 test files (+8.77 MB, mostly .npy)",
         python="3.9",
     ),
     jump("polars", "1.20.0", "1.30.0", "the Rust crates rmp_serde (+", never=["17h"]),

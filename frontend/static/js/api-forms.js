@@ -80,8 +80,9 @@ async function confirmed(form, api) {
   if (!response.ok) return {}; // the request itself says why
   const { is_large, text, errors, files } = await response.json();
   if (errors.length && !files.length) {
-    const { index, links, conda, packages, project } = form.elements;
-    showProblem([index, links, conda, packages].find((field) => field.value) ?? project, errors.join(" "));
+    const { index, links, conda, packages, project, match } = form.elements;
+    const isOfMatch = match.value && errors[0].includes(match.value);
+    showProblem(isOfMatch ? match : [index, links, conda, packages].find((field) => field.value) ?? project, errors.join(" "));
     return null;
   }
   if (!is_large) return {};

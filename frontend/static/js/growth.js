@@ -1,6 +1,6 @@
 // The project chart: its axes and limits, and where a click leads.
 import { asText, formatDelta, formatSize, wrapped } from "./format.js";
-import { chipsOf, followClicks, plotAboveLegend, workControls } from "./handling.js";
+import { chipsOf, DAY_MS, followClicks, plotAboveLegend, workControls } from "./handling.js";
 import { baseLayout, CONFIG, load, onThemeChange, showMessage, themed } from "./plot.js";
 import { sketch } from "./sketch.js";
 import { gapTraces, hiddenKey, jumpTrace, layerTraces, lineTraces } from "./traces.js";
@@ -25,9 +25,15 @@ function limitMarks(chart, unit, highest, width) {
   };
 }
 
+/** Over a few days, Plotly would mark the hours. */
+function dailyTicks({ lines }) {
+  const days = lines.flatMap(({ x, forecast }) => [x[0], forecast.at(-1)?.[0] ?? x.at(-1)]).map(Date.parse);
+  return Math.max(...days) - Math.min(...days) < 7 * DAY_MS ? { dtick: DAY_MS, tickformat: "%b %-d" } : {};
+}
+
 function axesOf(chart, suffix, narrow, hasGaps) {
   const axis = { gridcolor: themed("line"), linecolor: themed("line"), zeroline: false, automargin: true, fixedrange: true };
-  const scale = chart.axis === "date" ? { type: "date", hoverformat: "%Y-%m-%d" } : { type: "category", categoryorder: "array", categoryarray: chart.versions.map(asText) };
+  const scale = chart.axis === "date" ? { type: "date", hoverformat: "%Y-%m-%d", ...dailyTicks(chart) } : { type: "category", categoryorder: "array", categoryarray: chart.versions.map(asText) };
   const rows = new Set(chart.lines.map((line) => line.variant)).size;
   const strip = hasGaps ? Math.min(0.035 * rows, 0.2) : 0;
   return {

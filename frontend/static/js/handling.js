@@ -35,7 +35,7 @@ export async function plotAboveLegend(element, traces, layout, config) {
   if (element.clientHeight !== height) await Plotly.relayout(element, { autosize: true });
 }
 
-const DAY_MS = 86_400_000;
+export const DAY_MS = 86_400_000;
 
 /** Plotly's dates are in UTC, and do not say so. */
 function dayOf(moment, round) {

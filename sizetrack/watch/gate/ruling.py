@@ -100,7 +100,7 @@ def rule_on(
 
 def rooms_of(point: Point, rules: Sequence[Settings]) -> list[tuple[Settings, Headroom]]:
     rooms = [
-        (rule, headroom(rule.limit, used))
+        (rule, headroom(rule.limit, used, rule.gauge.binary))
         for rule in rules
         if rule.kind == "ceiling" and rule.limit and (used := rule.gauge.read(point)) is not None
     ]
