@@ -66,7 +66,10 @@ def large_steps(files: list[ListedFile], view: View) -> Iterator[Step]:
         if (size := _whole(file, view)) is not None:
             old, before = last.get(file.series, (file, size))
             if is_large(before, size):
-                yield Step(old, file, _BY_NO_RULE)
+                note = old.note or file.note
+                yield Step(
+                    old, file, f"No causes: one side is marked “{note}”." if note else _BY_NO_RULE
+                )
             last[file.series] = file, size
 
 
