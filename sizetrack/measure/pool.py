@@ -9,7 +9,9 @@ import pickle
 import subprocess
 import sys
 import tempfile
-from collections.abc import Callable
+import threading
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
@@ -17,6 +19,7 @@ from queue import SimpleQueue
 from typing import Any, TypeVar
 
 T = TypeVar("T")
+_Task = tuple[Future[Any], Callable[..., Any], tuple[Any, ...]]
 
 _ENVIRONMENT = {
     "OPENBLAS_NUM_THREADS": "1",  # NumPy is used for tables only
@@ -89,13 +92,20 @@ def tell(news: object, kind: str = "news") -> None:
 
 
 class Pool(Executor):
-    """Tasks start in the order given. Shutting it down ends them at once."""
+    """Tasks start in the order given, but single ones before those of a `map`.
+
+    One binary's hundred runs of images would else hold up the long steps of the next.
+    Shutting it down ends all at once.
+    """
 
     def __init__(self, most: int, scratch: str, hear: Callable[[Any], None]) -> None:
         self._scratch, self._hear, self._is_over = scratch, hear, False
         self._threads = ThreadPoolExecutor(most)
         self._workers: list[Worker] = []
         self._idle: SimpleQueue[Worker] = SimpleQueue()
+        self._single: deque[_Task] = deque()
+        self._mapped: deque[_Task] = deque()
+        self._lock = threading.Lock()
 
     def grow(self, size: int) -> None:
         while len(self._workers) < size:
@@ -103,21 +113,37 @@ class Pool(Executor):
             self._idle.put(self._workers[-1])
 
     def submit(self, fn: Callable[..., T], /, *args: Any, **kwargs: Any) -> Future[T]:
-        return self._threads.submit(self._call, fn, *args, **kwargs)
+        return self._queue(self._single, fn, args)
+
+    def map(self, fn: Callable[..., T], *iterables: Iterable[Any], **_: Any) -> Iterator[T]:
+        futures = deque(
+            self._queue(self._mapped, fn, args) for args in zip(*iterables, strict=False)
+        )
+        return (futures.popleft().result() for _ in range(len(futures)))
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = True) -> None:
         self._is_over = True
         for worker in self._workers:
             worker.process.kill()
-        self._threads.shutdown(cancel_futures=True)
+        self._threads.shutdown()
         for worker in self._workers:
             worker.close()
 
-    def _call(self, fn: Callable[..., T], *args: Any) -> T:
+    def _queue(self, tasks: deque[_Task], fn: Callable[..., T], args: tuple[Any, ...]) -> Future[T]:
+        future: Future[T] = Future()
+        tasks.append((future, fn, args))
+        self._threads.submit(self._run_next)
+        return future
+
+    def _run_next(self) -> None:
         worker = self._idle.get()
+        with self._lock:
+            future, fn, args = (self._single or self._mapped).popleft()
         try:
             if self._is_over:
                 raise CancelledError
-            return worker.call(self._hear, fn, *args)
+            future.set_result(worker.call(self._hear, fn, *args))
+        except BaseException as error:
+            future.set_exception(error)
         finally:
             self._idle.put(worker)
