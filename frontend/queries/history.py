@@ -109,13 +109,15 @@ class FileHistory:
     @classmethod
     def of(cls, series: Iterable[Series | int], only_measured: bool = False) -> "FileHistory":
         ids = [each if isinstance(each, int) else each.pk for each in series]
-        rest = [] if only_measured else ids
-        others = Build.objects.filter(series__in=rest, candidate=False).unmeasured()
-        return cls(
-            Build.objects.history().filter(series__in=ids).order_by(),
-            others.exclude(Exists(OutlinedFile.objects.filter(build=OuterRef("pk")))),
-            OutlinedFile.objects.filter(Q(build=None) | _with_build(Q()), series__in=rest),
-        )
+        return cls.of_all(only_measured).where(series__in=ids)
+
+    @classmethod
+    def of_all(cls, only_measured: bool = False) -> "FileHistory":
+        outlined = OutlinedFile.objects.filter(build=OuterRef("pk"))
+        others = Build.objects.unmeasured().filter(candidate=False).exclude(Exists(outlined))
+        outlines = OutlinedFile.objects.filter(Q(build=None) | _with_build(Q()))
+        rest = (others.none(), outlines.none()) if only_measured else (others, outlines)
+        return cls(Build.objects.history().order_by(), *rest)
 
     def where(self, **conditions: object) -> "FileHistory":
         return self._each(lambda rows: rows.filter(**conditions))

@@ -47,11 +47,10 @@ _Found = tuple[int, str, str, str]  # the build before, and the texts of a step
 def found_steps(shown: list[Series], view: View, most: int | None = None) -> list[Step]:
     """Those that the rules have found, within the view's bounds. With `most`, only the newest."""
     found = _found(shown, view, most)
-    history = FileHistory.of(shown, only_measured=True)
+    history = FileHistory.of_all(only_measured=True)
     new = _by_id(history.within(**view.bounds), set(found), view)
     # The build before a jump may be out of bounds, or in the series of an older Python.
-    anywhere = FileHistory(Build.objects.history().order_by(), history.others, history.outlines)
-    old = new | _by_id(anywhere, {found[pk][0] for pk in new} - new.keys(), view)
+    old = new | _by_id(history, {found[pk][0] for pk in new} - new.keys(), view)
     return [
         Step(old[before], new[pk], *texts)
         for pk, (before, *texts) in found.items()

@@ -19,14 +19,14 @@ def plotted(
     if is_crowded(history):
         return None, steps
     files = history.files(view.size, view.binary)
-    earlier = _just_before(shown, view, files) if files and (view.since or view.first) else []
+    earlier = _just_before(view, files) if files and (view.since or view.first) else []
     return files, [*steps, *large_steps([*earlier, *files], view)]
 
 
-def _just_before(shown: list[Series], view: View, files: list[ListedFile]) -> list[ListedFile]:
+def _just_before(view: View, files: list[ListedFile]) -> list[ListedFile]:
     """So that a jump keeps its marker when a zoom begins with it."""
     starts = {file.series: file.position for file in reversed(files)}
-    whole = FileHistory.of(shown, not view.outlines)
+    whole = FileHistory.of_all(not view.outlines)
     outside = (
         whole.where(day__lt=view.since)
         if view.since

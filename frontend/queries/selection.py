@@ -56,7 +56,7 @@ class Selection:
     def colours(self) -> dict[str, str]:
         return colours_of(self.variants)
 
-    @property
+    @cached_property
     def is_nightly(self) -> bool:
         return any(series.channel == Series.Channel.NIGHTLY for series in self.series[:1])
 
