@@ -63,7 +63,7 @@ def seconds_to_draw(playwright, url):
                 requests.put(f"{control}/json/new?{url}", timeout=60).raise_for_status()
                 time.sleep(_SETTLE_SECONDS)
                 pages = playwright.chromium.connect_over_cdp(control).contexts[0].pages
-                return next(page for page in pages if page.url == url).evaluate(_MARKS)
+                return next(page for page in pages if "/projects/" in page.url).evaluate(_MARKS)
             finally:
                 process.terminate()
 
@@ -94,7 +94,7 @@ def main(stack):
             flush=True,
         )
     playwright = stack.enter_context(sync_playwright())
-    for query in ("", "?python=all"):
+    for query in ("", "?python=all", "?stack=binary"):
         times = [
             seconds_to_draw(playwright, f"{site.url}/projects/generated/{query}") for _ in range(5)
         ]
