@@ -35,10 +35,13 @@ def test_cupy_is_tracked_measured_and_explained(site):
 @pytest.mark.real_wheels
 @pytest.mark.parametrize(
     ("version", "day", "count", "size"),
-    [("1.13.1", "2022-12-20", 8, 1_784_846_936), ("2.0.0", "2023-03-20", 24, 2_301_609_999)],
+    [("1.13.1", "2022-12-20", 8, 1_784_846_936), ("2.0.0", "2023-03-20", 24, 2_301_520_012)],
 )
 def test_torchs_footprint_is_what_pip_would_have_downloaded(site, version, day, count, size):
-    """Of cmake 3.26.0, pip takes the manylinux2014 wheel: 901,259 bytes more than the 2010 one."""
+    """Of cmake 3.26.0, pip takes the manylinux2014 wheel: 901,259 bytes more than the 2010 one.
+
+    It would build lit 16.0.0 from its sdist, so that has no size. 15.0.6 must not stand in.
+    """
     target = "--python", "3.10", "--platform", "manylinux_2_28_x86_64", "--as-of", day
     found = json.loads(site.run("footprint", f"torch=={version}", *target, "--json").stdout)
     assert (len(found["packages"]), found["download_bytes"]) == (count, size)
