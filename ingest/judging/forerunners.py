@@ -107,11 +107,13 @@ def nearest(series: Series, others: Sequence[Series], moments: dict[int, str]) -
         # A series has no tag in its name if its Python has only one file: that says nothing.
         variant = other.variant if _has_tag(series) else without_tags(other.variant)
         is_same = variant == series.variant, other.cpu == series.cpu, other.os == series.os
-        has_its_tag = _platform_tag(other.newest_filename) == own, other.variant == series.variant
+        has_its_tag = _platform_tag(other.newest_filename) == own
         ours, theirs = (_python_number(each.python) for each in (series, other))
+        is_of_its_kind = other.python.startswith("cp") == series.python.startswith("cp")
         is_as_free = other.python.endswith("t") == series.python.endswith("t")
-        python = is_as_free, -abs(ours - theirs), -theirs
-        return *is_same, moments[other.pk], *has_its_tag, *python, -other.pk
+        python = is_of_its_kind, is_as_free, -abs(ours - theirs), -theirs
+        is_named_alike = other.variant == series.variant
+        return *is_same, moments[other.pk], has_its_tag, *python, is_named_alike, -other.pk
 
     return max(others, key=nearness, default=None)
 

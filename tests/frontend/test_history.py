@@ -273,3 +273,12 @@ def test_a_ceiling_on_one_binary_is_named_as_that(reader, builds):
     add_rule(builds[0].series.project, "ceiling", limit="10kB", binary="libdemo.so")
     assert re.search(r"For libdemo.so: \S+ kB over", words_of(reader.get("/")))
     assert "For libdemo.so, it is" in reader.get("/api/v1/projects/demo/digest/").text
+
+
+def test_a_new_pypy_follows_the_last_pypy(tmp_path):
+    files = [("1.0", "pp39", 40_000), ("1.0", "cp311", 90_000), ("1.1", "pp311", 40_000)]
+    for version, python, size in files:
+        data = wheel({"demo/data": code("data", size)})
+        (tmp_path / release(version, "cpu", python)).write_bytes(data)
+    sync(tracked(None, links=str(tmp_path)))
+    assert not Hit.objects.exists()
