@@ -61,8 +61,8 @@ def variants(request: HttpRequest, name: str) -> HttpResponse:
 def _across(found: SideBySide, dimension: str, size: str, everything: bool) -> Table:
     field = "download_bytes" if size == "download" else "bytes"
     measured = [column for column in found.columns if column.build]
-    more = [] if everything else measured[_MOST_COLUMNS:]
-    del measured[len(measured) - len(more) :]
+    shown = len(measured) if everything else _MOST_COLUMNS
+    measured, more = measured[:shown], measured[shown:]
     columns = [
         {name: getattr(each, field) for name, each in c.sizes[dimension].items()} for c in measured
     ]

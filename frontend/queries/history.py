@@ -34,10 +34,10 @@ from sizetrack.sizes import format_size
 State = Literal["listed", "outlined", "measured", "failed"]
 
 NOT_MEASURED = "not measured yet"
-WORDS: dict[State, str] = {
+_NOTES: dict[State, str] = {
     "listed": NOT_MEASURED,
     "outlined": NOT_MEASURED,
-    "measured": "measured",
+    "measured": "",
     "failed": "failed",
 }
 OUTLINE_PREFIX = "outline-"
@@ -70,7 +70,7 @@ class ListedFile(NamedTuple):
 
     @property
     def note(self) -> str:
-        return "" if self.state == "measured" else WORDS[self.state]
+        return _NOTES[self.state]
 
 
 class Span(NamedTuple):

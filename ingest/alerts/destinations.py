@@ -14,8 +14,8 @@ DEFAULT, FOR_THE_REST = "slack", "(server)"
 
 def destinations_of(project: Project) -> list[Destination]:
     """Those that have an address. The server's Slack is one, unless the project's takes all."""
-    own = [each for each in project.destinations.all() if each.url]
-    takes_all = any(each.kind == SLACK and not (each.variants or each.kinds) for each in own)
+    own = _with_address(project)
+    takes_all = any(each.kind == SLACK and each.takes_everything for each in own)
     return (
         [_default(project, own), *own] if settings.SLACK_WEBHOOK_SECRET and not takes_all else own
     )
@@ -25,7 +25,7 @@ def takers(
     project: Project, variants: Collection[str], kinds: Collection[str]
 ) -> list[Destination]:
     """What no Slack of its own takes goes to the server's, even if this process lacks that."""
-    own = [each for each in project.destinations.all() if each.url]
+    own = _with_address(project)
     found = [each for each in own if each.takes(variants, kinds)]
     has_used = Project.objects.filter(pk=project.pk, uses_default_slack=True)
     if not _has_slack(found) and (settings.SLACK_WEBHOOK_SECRET or has_used.exists()):
@@ -34,7 +34,7 @@ def takers(
 
 
 def leaves_gaps(destinations: list[Destination]) -> bool:
-    return bool(destinations) and all(each.variants or each.kinds for each in destinations)
+    return bool(destinations) and not any(each.takes_everything for each in destinations)
 
 
 def note_default_slack(project: Project) -> None:
@@ -47,6 +47,10 @@ def first_of(project: Project, kind: str) -> Destination:
     """The one that is named after its kind, which may be yet to be saved."""
     found = project.destinations.filter(name=kind, kind=kind).first() if project.pk else None
     return found or Destination(project=project, name=kind, kind=kind)
+
+
+def _with_address(project: Project) -> list[Destination]:
+    return [each for each in project.destinations.all() if each.url]
 
 
 def _has_slack(destinations: list[Destination]) -> bool:

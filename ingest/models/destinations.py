@@ -59,6 +59,10 @@ class Destination(models.Model):
         has_kind = not self.kinds or any(kind in self.kinds for kind in kinds)
         return has_kind and (not variants or any(map(self.covers, variants)))
 
+    @property
+    def takes_everything(self) -> bool:
+        return not (self.variants or self.kinds)
+
     def covers(self, variant: str) -> bool:
         return covers_variant(self.variants, variant)
 

@@ -29,10 +29,10 @@ class Checks:
         }
         self._checkers: dict[str, Checker] = {}
         alike: dict[str, Checker] = {}
+        general = Namespace(**vars(options) | budgets.of("") | flags)
         filenames = []
         for name in self.files:
             refuse_bare_name(name)
-            general = Namespace(**vars(options) | budgets.of("") | flags)
             filenames.append(_filename(name, general) if budgets.overrides else "")
             own = Namespace(**vars(options) | budgets.of(filenames[-1]) | flags)
             own.files = self.files
