@@ -88,9 +88,9 @@ def _path(key: tuple[object, ...]) -> Path:
 def _program() -> str:
     """Every answer also depends on our code and tables, and on the libraries installed with us."""
     digest = hashlib.sha256(sys.version.encode())
-    for path in sorted(Path(__file__).parent.rglob("*")):
-        if path.suffix in (".py", ".toml"):
-            digest.update(path.read_bytes())
+    for parent, _, names in sorted(os.walk(Path(__file__).parent)):
+        for name in sorted(name for name in names if name.endswith((".py", ".toml"))):
+            digest.update(Path(parent, name).read_bytes())
     for library in sorted(Path(msgspec.__file__).parents[1].glob("*.dist-info")):
         digest.update(library.name.encode())
     return digest.hexdigest()

@@ -8,9 +8,10 @@ import os
 import threading
 import weakref
 from collections.abc import Iterator
-from dataclasses import dataclass
 from struct import Struct
 from typing import Any, Protocol
+
+import msgspec
 
 from sizetrack.errors import MalformedError, UnreadableError
 from sizetrack.model.bounds import MAX_TABLE_BYTES
@@ -47,8 +48,7 @@ class SharedFile:
             return self._file.read(span.stop - span.start)
 
 
-@dataclass(frozen=True)
-class Blob:
+class Blob(msgspec.Struct, frozen=True):
     data: Sliceable
     size: int
     start: int = 0

@@ -30,7 +30,7 @@ def _dtype(fields: str, bits: int, little: bool) -> np.dtype[np.void]:
     return np.dtype([(name, ("<" if little else ">") + kind) for name, kind in pairs])
 
 
-SECTION_64LE = _dtype(_SECTION, 64, True)
+SECTION_64LE, SYMBOL_64LE = _dtype(_SECTION, 64, True), _dtype(_SYMBOL[64], 64, True)
 
 
 @cache

@@ -1,10 +1,11 @@
 """Host code and data by symbol: components, namespaces and the largest symbols."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from concurrent.futures import Executor
 from dataclasses import dataclass
-from itertools import chain, repeat
+from itertools import chain, count, repeat
 
+import numpy as np
 from msgspec import structs
 
 from sizetrack.measure.symbols import PREFIX_BYTES, SymbolGroups
@@ -44,7 +45,7 @@ def attribute_symbols(
     )
     for index in groups.in_rust:
         origins[index] = _IN_RUST
-    installed, download = _sum_by(origins, groups.sizes), _sum_by(origins, groups.download_sizes)
+    installed, download = _sums_by(origins, groups.sizes, groups.download_sizes)
     linked_in = _libraries_in(installed) - called
     owners = {each: each[0] if each[0] in linked_in else bundle.owner for each in installed}
 
@@ -94,11 +95,11 @@ def _namespace(prefix: str, example: bytes) -> str:
     return names.namespace(clean(example)) if is_cut_short else found
 
 
-def _sum_by(origins: list[Origin], sizes: list[int]) -> dict[Origin, int]:
-    sums = dict.fromkeys(origins, 0)
-    for origin, size in zip(origins, sizes, strict=True):
-        sums[origin] += size
-    return sums
+def _sums_by(origins: list[Origin], *columns: list[int]) -> list[dict[Origin, int]]:
+    numbers: dict[Origin, int] = defaultdict(count().__next__)
+    rows = np.fromiter(map(numbers.__getitem__, origins), np.int64)
+    sums = (np.bincount(rows, column).astype(np.int64).tolist() for column in columns)
+    return [dict(zip(numbers, each, strict=True)) for each in sums]
 
 
 def _libraries_in(sizes: dict[Origin, int]) -> set[str]:

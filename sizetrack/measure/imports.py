@@ -16,12 +16,13 @@ _NAME = re.compile(rb"[\w.]+")
 
 
 def is_module(path: str, size: int) -> bool:
-    """One that is itself a test or an example does not count."""
-    return path.endswith(".py") and size <= _MOST_BYTES and not purpose_of(path)[0]
+    return path.endswith(".py") and size <= _MOST_BYTES
 
 
 def imported_by(path: str, source: bytes) -> set[str]:
     """Folders end in a slash. A single test module is given by its path."""
+    if purpose_of(path)[0]:
+        return set()  # it is itself a test or an example
     found = set()
     for module in set(_modules(path, source)):
         if folder := purpose_of(f"{module}/")[1]:

@@ -2,12 +2,15 @@
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, ThreadPoolExecutor
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import chain
 from math import log2
 from typing import Protocol
+
+from msgspec import Struct
 
 from sizetrack import cache
 from sizetrack.measure import build_facts, imports
@@ -16,7 +19,7 @@ from sizetrack.measure.deflating import DeflateTrial
 from sizetrack.measure.digests import Digest
 from sizetrack.measure.formats import HEAD_BYTES, identify
 from sizetrack.measure.inflate import Marks
-from sizetrack.measure.pool import InPlace
+from sizetrack.measure.pool import InPlace, usable_cores
 from sizetrack.model.bounds import Allowance
 from sizetrack.model.grouping import batches
 from sizetrack.model.report import Binary, File
@@ -25,6 +28,7 @@ from sizetrack.model.signatures import Signatures, load_signatures
 # A larger binary lies in a scratch file while it is measured, and is shared out among tasks.
 IN_MEMORY_BYTES = 24 * 2**20
 _RUN_BYTES = 2**22
+_FEW_CORES = 4  # they are all busy, so a second thread would only find its bytes out of cache
 
 
 class Member(Protocol):
@@ -66,21 +70,19 @@ class Measuring:
         return min(2.0 ** round(log2(share)), 1) if self.trials else 0
 
 
-@dataclass(frozen=True)
-class Unpacked:
+class Unpacked(Struct, frozen=True):
     file: File
     format_name: str | None  # if it is a binary
     marks: Marks
     content: Blob  # empty, unless it is a binary, a module, or holds facts of the build
 
 
-@dataclass
-class Taken:
-    binaries: list[Binary] = field(default_factory=list)
-    files: list[File] = field(default_factory=list)
-    texts: dict[str, bytes] = field(default_factory=dict)
-    imported: set[str] = field(default_factory=set)
-    warnings: list[str] = field(default_factory=list)
+class Taken(Struct):
+    binaries: list[Binary] = []
+    files: list[File] = []
+    texts: dict[str, bytes] = {}
+    imported: set[str] = set()
+    warnings: list[str] = []
 
     def add(self, other: "Taken") -> None:
         self.binaries += other.binaries
@@ -123,6 +125,9 @@ def unpack(member: Member, job: Measuring) -> Unpacked:
     if format_name and member.size > IN_MEMORY_BYTES:
         descriptor, path = tempfile.mkstemp(dir=job.scratch)
         with open(descriptor, "wb") as copy:
+            # Reserved room is quicker to fill, where the system has that. The size is only a claim.
+            with suppress(AttributeError, OSError):
+                os.posix_fallocate(descriptor, 0, min(member.size, 4 * job.archive_bytes))
             file, marks = _read(member, chunks, job, copy.write)
         return Unpacked(file, format_name, marks, Blob.at(path))
     kept: list[bytes] = []
@@ -138,7 +143,7 @@ def measure(unpacked: Unpacked, job: Measuring, pool: Executor) -> Taken:
         text, taken = blob.peek(0, blob.size), Taken(files=[file])
         if text and build_facts.is_wanted(file.path, file.bytes):
             taken.texts[file.path] = text
-        if imports.is_module(file.path, file.bytes):
+        if text and imports.is_module(file.path, file.bytes):
             taken.imported = imports.imported_by(file.path, text)
         return taken
     from sizetrack.measure.binary import measure_binary  # with NumPy, which pure wheels never need
@@ -167,26 +172,36 @@ def _read(
     if job.trials and member.stored and job.is_archive:
         trial = DeflateTrial(member.size, job.trial_share(member.size))
 
-    def take_in(run: list[bytes]) -> None:
+    def take_in(run: Iterable[bytes]) -> None:
         for chunk in run:
             digest.update(chunk)
             if trial:
                 trial.update(chunk)
             keep(chunk)
 
-    runs = batches(chunks, len, _RUN_BYTES)
-    if member.size > IN_MEMORY_BYTES:
+    is_large = member.size > IN_MEMORY_BYTES
+    chunks = _with_progress(chunks, job) if is_large else chunks
+    if is_large and usable_cores() > _FEW_CORES:
         # Inflating sets the pace of the whole build, so another thread does all else.
         with ThreadPoolExecutor(1) as beside:
             last = beside.submit(take_in, [])
-            for run in runs:
+            for run in batches(chunks, len, _RUN_BYTES):
                 last.result()
                 last = beside.submit(take_in, run)
-                job.advance(sum(map(len, run)))
             last.result()
     else:
-        for run in runs:
-            take_in(run)
+        take_in(chunks)
     marks = member.finish(digest.crc)
     sizes, deflated = (member.size, marks[1][-1]), trial.result() if trial else None
     return File(member.path, *sizes, str(digest), member.stored, deflated_bytes=deflated), marks
+
+
+def _with_progress(chunks: Iterator[bytes], job: Measuring) -> Iterator[bytes]:
+    untold = 0
+    for chunk in chunks:
+        yield chunk
+        untold += len(chunk)
+        if untold >= _RUN_BYTES:
+            job.advance(untold)
+            untold = 0
+    job.advance(untold)

@@ -87,7 +87,7 @@ def _content(file: IO[bytes], info: zipfile.ZipInfo, next_start: int) -> bytes:
     data = file.read(min(next_start - info.header_offset, info.compress_size + _HEADER_BYTES))
     moved = copy(info)
     moved.header_offset = 0
-    member = ZipMember(Blob.of(data), moved, clean(info.filename))
+    member = ZipMember.of(Blob.of(data), moved, clean(info.filename))
     content = b"".join(member.chunks())
     member.finish(isal_zlib.crc32(content))
     return content

@@ -100,7 +100,7 @@ def _slim(
 
 
 def _unpacked(blob: Blob, info: zipfile.ZipInfo, job: SlimJob) -> Iterator[bytes]:
-    member, crc = ZipMember(blob, info, clean(info.filename)), 0
+    member, crc = ZipMember.of(blob, info, clean(info.filename)), 0
     for chunk in member.chunks():
         crc = isal_zlib.crc32(chunk, crc)
         job.advance(0)

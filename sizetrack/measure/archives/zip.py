@@ -33,12 +33,19 @@ class _Entry(Struct, frozen=True):
     CRC: int
 
 
-class ZipMember:
-    def __init__(self, blob: Blob, info: zipfile.ZipInfo, path: str) -> None:
-        self.path, self.size = path, info.file_size
-        self.stored = info.compress_type == zipfile.ZIP_STORED
-        self._blob, self._info = blob, convert(info, _Entry, from_attributes=True)
-        self._marks: Marks = ([0], [0])
+class ZipMember(Struct):
+    path: str
+    size: int
+    stored: bool
+    _blob: Blob
+    _info: _Entry
+    _marks: Marks
+
+    @classmethod
+    def of(cls, blob: Blob, info: zipfile.ZipInfo, path: str) -> "ZipMember":
+        entry = convert(info, _Entry, from_attributes=True)
+        stored = info.compress_type == zipfile.ZIP_STORED
+        return cls(path, info.file_size, stored, blob, entry, ([0], [0]))
 
     def cache_key(self, job: Measuring) -> tuple[object, ...] | None:
         """A project's own huge library is new each night, and hashing it would only cost time."""
@@ -125,4 +132,6 @@ def checked_members(infos: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
 
 
 def read_zip(blob: Blob, infos: list[zipfile.ZipInfo], collector: Collector) -> None:
-    collector.take_all(ZipMember(blob, i, collector.unique(clean(i.orig_filename))) for i in infos)
+    collector.take_all(
+        ZipMember.of(blob, i, collector.unique(clean(i.orig_filename))) for i in infos
+    )

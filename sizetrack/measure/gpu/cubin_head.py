@@ -8,19 +8,18 @@ unseen; it changes no size.
 
 from struct import Struct
 
+import numpy as np
 import zstandard
 
 from sizetrack.errors import MalformedError
-from sizetrack.measure.elf_tables import STT_FUNC
+from sizetrack.measure.elf_tables import STT_FUNC, SYMBOL_64LE, Table
 from sizetrack.measure.gpu.images import EM_CUDA, Kernels, named
 from sizetrack.model.bounds import MAX_KERNELS_IN_IMAGE
 
 _HEADER = Struct("<8xB9xH40xH2x")  # ABI version, e_machine, e_shnum
-_SYMBOL = Struct("<IBxHQQ")  # name, info, section, value, size
 _FIRST_NAMES = b"\0.shstrtab\0.strtab\0.symtab\0"
 _DEBUG, _NOTE = b"\0.debug_line\0", b"NVIDIA Corp\0"
 _STEP, _NOTE_BYTES, _MOST_PADDING = 2**17, 256, 4096
-_ROWS_AT_ONCE = 100
 
 
 class _UnusualError(Exception):
@@ -67,39 +66,41 @@ def _read(head: _Head, expanded: int) -> tuple[Kernels, bytes]:
     if machine != EM_CUDA or head.read(_HEADER.size, len(_FIRST_NAMES)) != _FIRST_NAMES:
         raise _UnusualError
     strings_at = head.find(_FIRST_NAMES, _HEADER.size + 1)
-    strings_end = head.find(bytes(_SYMBOL.size + 1), strings_at) + 1  # the first symbol is zeros
+    strings_end = (
+        head.find(bytes(SYMBOL_64LE.itemsize + 1), strings_at) + 1
+    )  # the first symbol is zeros
     if head.data.find(_DEBUG, 0, strings_at) >= 0:
         raise _UnusualError
     padding = head.read(strings_end, _MOST_PADDING)
     start = (strings_end + len(padding) - len(padding.lstrip(b"\0"))) // 8 * 8
-    functions, end = _functions(head, start, strings_end - strings_at, sections)
-    indexes = sorted(functions)
-    if not indexes or len(indexes) != indexes[-1] - indexes[0] + 1:  # code sections lie together
+    symbols = _symbols(head, start, strings_end - strings_at, sections)
+    starts_a_section = (symbols["shndx"] > 0) & (symbols["value"] == 0)
+    functions = symbols[starts_a_section & (symbols["info"] & 0xF == STT_FUNC)]
+    functions = functions[functions["shndx"].argsort()]
+    if not len(functions) or (np.diff(functions["shndx"]) != 1).any():  # code sections lie together
         raise _UnusualError
-    starts = [strings_at + functions[index][0] for index in indexes]
-    sizes = [functions[index][1] for index in indexes]
+    starts = [strings_at + name for name in functions["name"].tolist()]
+    sizes = functions["size"].tolist()
     if any(head.data[start - 1] for start in starts):
         raise _UnusualError
     kernels = named(starts, sizes, head.data, strings_end)
-    ends = (b"\0.text.%b\0" % kernels[at][0] for at in (0, -1))
-    are_listed = all(head.data.find(name, 0, strings_at + 1) >= 0 for name in ends)
-    if not are_listed or sum(sizes) > expanded:
+    first, last = (b"\0.text.%b\0" % kernels[at][0] for at in (0, -1))
+    listed = head.data.find(first, 0, strings_at + 1), head.data.rfind(last, 0, strings_at + 1)
+    if -1 in listed or sum(sizes) > expanded:
         raise _UnusualError
-    return kernels, header + (head.read(head.find(_NOTE, end), _NOTE_BYTES) if abi >= 8 else b"")
+    if abi >= 8:
+        header += head.read(head.find(_NOTE, start + symbols.nbytes), _NOTE_BYTES)
+    return kernels, header
 
 
-def _functions(
-    head: _Head, position: int, strings: int, sections: int
-) -> tuple[dict[int, tuple[int, int]], int]:
-    """The name and size of what starts each section. Symbols end at a row that names nothing."""
-    functions: dict[int, tuple[int, int]] = {}
-    for _ in range(MAX_KERNELS_IN_IMAGE // _ROWS_AT_ONCE):
-        for name, info, section, value, size in _SYMBOL.iter_unpack(
-            head.read(position, _ROWS_AT_ONCE * _SYMBOL.size)
-        ):
-            if name >= strings or section >= sections:
-                return functions, position
-            if section and not value and info & 0xF == STT_FUNC:
-                functions[section] = name, size
-        position += _ROWS_AT_ONCE * _SYMBOL.size
-    raise _UnusualError
+def _symbols(head: _Head, start: int, strings: int, sections: int) -> Table:
+    """They end at a row that names nothing."""
+    while True:
+        count = min((len(head.data) - start) // SYMBOL_64LE.itemsize, MAX_KERNELS_IN_IMAGE)
+        rows = np.frombuffer(head.data, SYMBOL_64LE, count, start)
+        beyond = np.flatnonzero((rows["name"] >= strings) | (rows["shndx"] >= sections))
+        if len(beyond):
+            return rows[: beyond[0]]
+        if count == MAX_KERNELS_IN_IMAGE:
+            raise _UnusualError
+        head.grow()
