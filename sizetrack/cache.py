@@ -47,7 +47,7 @@ def load(key: tuple[object, ...], kind: type[T]) -> T | None:
 def store(key: tuple[object, ...], document: object) -> None:
     if not limit():
         return
-    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True)
+    compressor = zstandard.ZstdCompressor(level=1, write_checksum=True, threads=4)
     draft = folder() / f"{secrets.token_hex(8)}{_SUFFIX}"
     with suppress(OSError):
         folder().mkdir(mode=0o700, parents=True, exist_ok=True)

@@ -1,7 +1,9 @@
 """A symbol table, boiled down to groups of symbols that begin alike and the largest ones."""
 
 from collections import Counter
+from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import repeat
 
 import numpy as np
@@ -18,6 +20,7 @@ from sizetrack.text import clean
 MOST_SYMBOLS = 4000
 # Symbols are classified by their first bytes: there are far fewer prefixes than symbols.
 PREFIX_BYTES = 32
+_ROWS_IN_A_PART, _THREADS = 2**15, 4
 _EXAMPLE_BYTES = 160  # of one name in each group, for a first scope that a prefix cuts short
 
 
@@ -61,13 +64,16 @@ def group_symbols(
     offsets, sizes, name_offsets = _disjoint(table, spans)
     if not len(offsets):
         return SymbolGroups()
-    first, group = _group_by_prefix(table.strings, name_offsets)
-    symbols = _Symbols(table.strings, name_offsets, sizes, group, name_offsets[first])
-    examples = _heads(table.strings, symbols.examples, _EXAMPLE_BYTES)
-    names = examples.view(f"S{_EXAMPLE_BYTES}").ravel().tolist()
-    group_bytes, packed = map(symbols.by_group, (sizes, curve.between(offsets, sizes)))
+    # A build's last binary waits for this alone, and NumPy lets threads run together.
+    with ThreadPoolExecutor(_THREADS) as threads:
+        first, group = _group_by_prefix(table.strings, name_offsets, threads)
+        symbols = _Symbols(table.strings, name_offsets, sizes, group, name_offsets[first])
+        examples = threads.map(partial(_examples, table.strings), _parts(symbols.examples))
+        packed = threads.submit(lambda: symbols.by_group(curve.between(offsets, sizes)))
+        group_bytes, largest = symbols.by_group(sizes), _largest_symbols(symbols)
+    names = [name for part in examples for name in part]
     rust_groups = _rust_crates(symbols, names, group_bytes)
-    return SymbolGroups(names, group_bytes, packed, *rust_groups, *_largest_symbols(symbols))
+    return SymbolGroups(names, group_bytes, packed.result(), *rust_groups, *largest)
 
 
 def _rust_crates(
@@ -122,13 +128,28 @@ def _disjoint(table: SymbolTable, spans: list[tuple[int, int]]) -> tuple[Ints, I
     return offsets[kept], (stops - offsets)[kept], name_offsets[kept]
 
 
-def _group_by_prefix(strings: bytes, offsets: Ints) -> tuple[Ints, Ints]:
+def _group_by_prefix(strings: bytes, offsets: Ints, threads: Executor) -> tuple[Ints, Ints]:
     """The first symbol that has each prefix, and each symbol's prefix."""
+    keys = np.concatenate([*threads.map(partial(_prefix_keys, strings), _parts(offsets))])
+    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
+    return first, group
+
+
+def _parts(offsets: Ints) -> list[Ints]:
+    return np.array_split(offsets, len(offsets) // _ROWS_IN_A_PART + 1)
+
+
+def _prefix_keys(strings: bytes, offsets: Ints) -> NDArray[np.uint64]:
     keys = np.zeros(len(offsets), np.uint64)
     for column in _heads(strings, offsets, PREFIX_BYTES).view(np.uint64).T:
         keys = (keys ^ (keys >> np.uint64(29)) ^ column) * np.uint64(0x9E3779B97F4A7C15)
-    _, first, group = np.unique(keys, return_index=True, return_inverse=True)
-    return first, group
+    return keys
+
+
+def _examples(strings: bytes, offsets: Ints) -> list[bytes]:
+    heads = _heads(strings, offsets, _EXAMPLE_BYTES)
+    names: list[bytes] = heads.view(f"S{_EXAMPLE_BYTES}").ravel().tolist()
+    return names
 
 
 def _heads(strings: bytes, offsets: Ints, width: int) -> NDArray[np.uint8]:

@@ -2,11 +2,12 @@
 
 import sys
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import msgspec
 
-from sizetrack.render.blocks import Block
-from sizetrack.render.markdown import to_markdown
+if TYPE_CHECKING:
+    from sizetrack.render.blocks import Block
 
 
 def print_json(document: object) -> None:
@@ -14,11 +15,14 @@ def print_json(document: object) -> None:
     print_plain(b"\n")
 
 
-def print_blocks(blocks: Iterable[Block], as_markdown: bool = False) -> None:
+def print_blocks(blocks: Iterable["Block"], as_markdown: bool = False) -> None:
+    """The writers are slow to import, and JSON needs neither."""
     if as_markdown:
+        from sizetrack.render.markdown import to_markdown
+
         print_plain(f"{to_markdown(blocks)}\n".encode())
     else:
-        from sizetrack.render.text import print_text  # rich is slow to import
+        from sizetrack.render.text import print_text
 
         print_text(blocks)
 
