@@ -3,10 +3,11 @@
 from urllib.parse import urlsplit
 
 from sizetrack import environment as env
+from sizetrack import home
 from sizetrack.remote.net.addresses import is_loopback
 
-HOME = env.folder("SIZETRACK_HOME")
-SCRATCH = env.folder("SIZETRACK_SCRATCH", HOME / "scratch")
+HOME = home.folder("SIZETRACK_HOME")
+SCRATCH = home.folder("SIZETRACK_SCRATCH", HOME / "scratch")
 BASE_URL = env.url("SIZETRACK_BASE_URL").rstrip("/")
 # Unset, it depends on who can reach the site; see `frontend.api.access.is_open`.
 REQUIRE_LOGIN = env.flag("SIZETRACK_REQUIRE_LOGIN") if env.text("SIZETRACK_REQUIRE_LOGIN") else None
@@ -24,7 +25,7 @@ MAX_UPLOAD = env.size("SIZETRACK_MAX_UPLOAD", "8GiB")
 KEEP_RECENT = env.number("SIZETRACK_KEEP_RECENT", 30)
 
 DEBUG = False
-SECRET_KEY = env.secret_key(HOME)
+SECRET_KEY = home.secret_key(HOME)
 ALLOWED_HOSTS = [
     *("localhost", "127.0.0.1", "[::1]"),
     *filter(None, [urlsplit(BASE_URL).hostname]),
@@ -90,7 +91,7 @@ AUTH_PASSWORD_VALIDATORS = [
 TIME_ZONE = "UTC"
 USE_I18N = False
 
-DATABASES = {"default": env.database(HOME)}
+DATABASES = {"default": home.database(HOME)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 # Workers share nothing but Postgres and Redis, so there uploads wait in the database.
 _UPLOADS = (

@@ -20,6 +20,15 @@ def clean(text: str | bytes) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def package_of(requirement: str) -> str:
+    """As indexes spell it. `packaging` is too slow to import for every command."""
+    return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()
+
+
+def package_in(filename: str) -> str:
+    return package_of(re.split(r"-(?=[0-9])", filename)[0])
+
+
 def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
 

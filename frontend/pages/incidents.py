@@ -16,7 +16,7 @@ from frontend.spreadsheets import csv_response
 from ingest.judging.spared import spared_variants
 from ingest.models import Hit, Incident, Project, Series
 from ingest.models.incidents import incident_kinds
-from sizetrack.explain.changes import commits_url
+from sizetrack.explain.commits import commits_url
 from sizetrack.render.blocks import Column, Link
 from sizetrack.watch.rules import EVENT_KINDS
 

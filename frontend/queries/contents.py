@@ -68,7 +68,7 @@ def _units(report: Report) -> Iterator[Item]:
 
 
 def _files(report: Report) -> Iterator[Item]:
-    files = (*report.binaries, *(report.files or ()))
+    files = report.members
     return (Item(file.path, file.bytes, download_bytes=file.download_bytes) for file in files)
 
 

@@ -98,6 +98,6 @@ def _comparisons(incident: Incident, old: Build, new: Build) -> dict[Measure, Co
         return {"download": compare_builds(old, new, size="footprint")}
     reports = load_report(old), load_report(new)
     return {  # a rule watches one binary, and not its copies
-        size: compare(*reports, binary=incident.binary, size=size, evidence=False, copies=False)
+        size: compare(*reports, binary=incident.binary, size=size, most_rows=0, copies=False)
         for size in MEASURES
     }

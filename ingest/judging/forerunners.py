@@ -1,6 +1,5 @@
 """What the first build of a series stands against: another Python, platform or channel."""
 
-import re
 from collections.abc import Sequence
 from datetime import datetime
 
@@ -10,6 +9,7 @@ from ingest.models import Build, OutlinedFile, Series, Source
 from ingest.models.builds import BuildQuerySet
 from sizetrack.naming.filenames import parse_name
 from sizetrack.naming.order import branch_of, moment_of
+from sizetrack.naming.pythons import python_distance
 from sizetrack.naming.variants import UNLABELLED, without_tags
 
 _LINUXES = ("linux", "musllinux")
@@ -108,10 +108,7 @@ def nearest(series: Series, others: Sequence[Series], moments: dict[int, str]) -
         variant = other.variant if _has_tag(series) else without_tags(other.variant)
         is_same = variant == series.variant, other.cpu == series.cpu, other.os == series.os
         has_its_tag = _platform_tag(other.newest_filename) == own
-        ours, theirs = (_python_number(each.python) for each in (series, other))
-        is_of_its_kind = other.python.startswith("cp") == series.python.startswith("cp")
-        is_as_free = other.python.endswith("t") == series.python.endswith("t")
-        python = is_of_its_kind, is_as_free, -abs(ours - theirs), -theirs
+        python = (-part for part in python_distance(series.python, other.python))
         is_named_alike = other.variant == series.variant
         return *is_same, moments[other.pk], has_its_tag, *python, is_named_alike, -other.pk
 
@@ -153,8 +150,3 @@ def _has_tag(series: Series) -> bool:
 
 def _platform_tag(filename: str) -> str:
     return filename.rpartition("-")[2]
-
-
-def _python_number(tag: str) -> int:
-    digits = re.search(r"[0-9]([0-9]+)", tag)
-    return int(digits[1]) if digits else 0

@@ -10,7 +10,7 @@ from ingest.judging.headroom import headroom_of, with_index_limit
 from ingest.judging.history import points_of
 from ingest.judging.spared import spared_variants
 from ingest.models import Build, Hit, Incident, Project
-from sizetrack.explain.changes import commits_url
+from sizetrack.explain.commits import commits_url
 from sizetrack.model.comparison import Suspect
 from sizetrack.model.quantities import MEASURES, QUANTITY_NAMES
 from sizetrack.sizes import format_move

@@ -52,7 +52,7 @@ def flag_lines(coverage: Coverage, flags: Flags) -> list[str]:
 
 def is_cupy(report: Report) -> bool:
     """Its build sets nvcc's archs itself, from a variable of its own."""
-    return (report.facts.name or report.filename).lower().startswith("cupy")
+    return report.package.partition("-")[0] == "cupy"
 
 
 def list_without(coverage: Coverage, dropped: Collection[str]) -> frozenset[Arch]:

@@ -1,6 +1,5 @@
 """What every remedy is made from, and what it must say."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from enum import IntEnum
@@ -14,6 +13,7 @@ from sizetrack.model.archs import Arch
 from sizetrack.model.gpus.coverage import Coverage
 from sizetrack.model.gpus.modules import IsGone
 from sizetrack.model.gpus.toolkits import OLDEST, Version
+from sizetrack.model.grouping import grouped
 from sizetrack.model.ownership import Ownership
 from sizetrack.model.purposes import purpose_of
 from sizetrack.model.report import Binary, File, Report
@@ -109,11 +109,9 @@ class Anatomy:
         self.ownership = Ownership(report)
         self.coverage = Coverage.of(report)
         self.backend = backend_of(report)
-        self.files = [*report.binaries, *(report.files or ())]
+        self.files = report.members
         self.portions = list(portions_of(report))
-        self._by_path = defaultdict(list)
-        for portion in self.portions:
-            self._by_path[portion.file.path].append(portion)
+        self._by_path = grouped(self.portions, lambda portion: portion.file.path)
 
     @cached_property
     def own_binaries(self) -> list[Binary]:
@@ -137,7 +135,7 @@ class Anatomy:
         return {Arch.of(portion.arch) for portion in self.own_images}
 
     def portions_in(self, file: File) -> list[Portion]:
-        return self._by_path[file.path]
+        return self._by_path.get(file.path, [])
 
     def needed_by(self, binaries: Iterable[Binary]) -> set[str]:
         return {name.rpartition("/")[2] for binary in binaries for name in binary.facts.needed}

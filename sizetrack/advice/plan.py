@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from fnmatch import fnmatchcase
 
 from msgspec import Struct
 
 from sizetrack.advice.arch_lists import Flags, how_to_build, list_without, spell
-from sizetrack.advice.options import Anatomy, Harm, Option, Share
+from sizetrack.advice.options import Anatomy, Harm, Option, Remedy
 from sizetrack.advice.outcome import Shrunk
 from sizetrack.advice.portions import together
 from sizetrack.advice.remedies.archs import how_to_drop, leaves_gpu_code
@@ -18,7 +17,7 @@ from sizetrack.model.gpus.losses import Loss, Rebuilt
 from sizetrack.model.gpus.modules import IsGone, Loadable, Module
 from sizetrack.model.gpus.toolkits import OLDEST, spell_version, too_old_for
 from sizetrack.model.limits import Limit
-from sizetrack.model.paths import stable_path
+from sizetrack.model.paths import binaries_named
 from sizetrack.model.quantities import QUANTITY_NAMES, Quantity
 from sizetrack.model.report import Binary
 from sizetrack.sizes import format_size
@@ -27,20 +26,13 @@ from sizetrack.text import count_of
 _WORTH_A_STEP = 0.001
 
 
-class PlanStep(Struct, frozen=True):
-    """Its savings are what it adds to the steps before it, so they sum to the plan's."""
+class PlanStep(Remedy, frozen=True, kw_only=True):
+    """Its savings are what it adds to the steps before it, so they sum to the plan's.
 
-    kind: str
-    subject: str
-    download_saving: int
-    installed_saving: int
+    Its `shares` are as before any step, and its `flags` as after this one.
+    """
+
     bytes: int  # the targeted size after it
-    text: str
-    how: str
-    catch: str
-    estimate: bool
-    shares: list[Share] = []  # of an arch, as it is before any step
-    flags: Flags = {}  # the whole arch list after this step, if it changes that
 
 
 class Plan(Struct, frozen=True):
@@ -89,7 +81,7 @@ class Goal:
 def make_plan(
     build: Anatomy, options: list[Option], limit: Limit, binary: str, keep: Sequence[str]
 ) -> Plan:
-    target = Goal(build, limit, _matching(build, binary) if binary else ())
+    target = Goal(build, limit, binaries_named(build.report, binary) if binary else ())
     kept = _to_keep(build, keep)
     usable = [o for o in options if o.harm != Harm.UNPLANNED and not _removes_target(target, o)]
     if keep:
@@ -216,21 +208,6 @@ def _to_keep(build: Anatomy, archs: Sequence[str]) -> set[str]:
     real = main.real_archs or main.archs
     newest = max(real, key=lambda a: (not a.is_ptx, a.number, amd_age(a.name)), default=None)
     return {newest.name} if newest else set()
-
-
-def _matching(build: Anatomy, pattern: str) -> list[Binary]:
-    """Largest first."""
-    found = [
-        binary
-        for binary in build.report.binaries
-        if any(
-            fnmatchcase(name, pattern) or fnmatchcase(stable_path(name), stable_path(pattern))
-            for name in (binary.path, binary.name)
-        )
-    ]
-    if not found:
-        raise SizetrackError(f"{build.report.filename} has no binary named {pattern}.")
-    return found
 
 
 def _step(target: Goal, options: Sequence[Option]) -> PlanStep:

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, replace
 
 from sizetrack.model.quantities import Sizes
-from sizetrack.model.report import HOST, PADDING, RELOCATABLE_SECTION, Binary, File, Report, Size
+from sizetrack.model.report import HOST, RELOCATABLE_SECTION, Binary, File, Report
 
 _ZIP_HEADERS = 76  # for each member, beside its name twice
 
@@ -58,7 +58,7 @@ def together(*effects: Effect) -> Effect:
 
 
 def portions_of(report: Report) -> Iterator[Portion]:
-    for file in (*report.binaries, *(report.files or ())):
+    for file in report.members:
         if isinstance(file, Binary):
             yield from _gpu_portions(file)
             yield from _other_portions(file)
@@ -69,11 +69,11 @@ def portions_of(report: Report) -> Iterator[Portion]:
 
 
 def _gpu_portions(binary: Binary) -> Iterator[Portion]:
-    if binary.detail is None or binary.detail.fatbins is None:
+    if binary.fatbins is None:
         yield from _gpu_portions_of_cells(binary)
         return
     alike: dict[tuple[object, ...], Portion] = {}
-    for fatbin in binary.detail.fatbins:
+    for fatbin in binary.fatbins:
         for image in fatbin.images:
             what = fatbin.component, image.arch, image.codec
             how = fatbin.relocatable, fatbin.loose
@@ -107,7 +107,7 @@ def _gpu_portions_of_cells(binary: Binary) -> Iterator[Portion]:
 
 
 def _other_portions(binary: Binary) -> Iterator[Portion]:
-    padding = Sizes.of(binary.sections.get(PADDING, Size(0, 0)))
+    padding = Sizes.of(*binary.padding)
     headers = _relocatable_headers(binary)
     for cell in binary.cells:
         if cell.role == "gpu":
@@ -124,7 +124,7 @@ def _other_portions(binary: Binary) -> Iterator[Portion]:
 
 
 def _relocatable_headers(binary: Binary) -> Sizes:
-    fatbins = (binary.detail and binary.detail.fatbins) or ()
+    fatbins = binary.fatbins or ()
     images = [image for fatbin in fatbins if fatbin.relocatable for image in fatbin.images]
     sections = [size for name, size in binary.sections.items() if RELOCATABLE_SECTION in name]
     return Sizes.of(*sections) - Sizes.of(*images) if images else Sizes()

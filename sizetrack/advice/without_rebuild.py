@@ -52,7 +52,7 @@ def without_rebuild(report: Report, names: Collection[str]) -> WithoutRebuild | 
 
 
 def _slimmed_in(binary: Binary) -> list[Fatbin]:
-    fatbins = (binary.detail and binary.detail.fatbins) or () if binary.format == "elf" else ()
+    fatbins = binary.fatbins or () if binary.format == "elf" else ()
     sections = binary.sections.keys() & SLIMMED_SECTIONS
     return [fatbin for fatbin in fatbins if fatbin.section in sections and not fatbin.loose]
 

@@ -7,7 +7,7 @@ from sizetrack.cli.checking import Checker, has_a_budget
 from sizetrack.cli.checks import FileVerdict
 from sizetrack.cli.inputs import Inputs, refuse_bare_name
 from sizetrack.cli.wheelhouse import usual_wheelhouse, wheels_in
-from sizetrack.errors import SizetrackError, UnreadableError
+from sizetrack.errors import FetchError, SizetrackError, UnreadableError
 from sizetrack.watch.budgets import nearest_budgets, read_budgets, selects
 
 _NOTHING = (
@@ -61,5 +61,5 @@ def _filename(name: str, options: Namespace) -> str:
         (given,) = inputs.locate(name)
         is_saved = given.filename.lower().endswith(".json")
         return inputs.report(given).filename if is_saved else given.filename
-    except UnreadableError:  # checking it will say so, without hiding the other files
+    except (UnreadableError, FetchError):  # checking it will say so, without hiding the other files
         return Path(name).name

@@ -93,7 +93,7 @@ class Checker:
                     f"Its baseline could be {' or '.join(alike)}. Check one folder at a time."
                 ]
             return [given], [
-                f"{baseline} has no other wheel of this package, variant and platform."
+                f"{baseline} has no earlier wheel of this package, variant and platform."
             ]
         try:
             return self._inputs.locate(*filter(None, (name, baseline))), []

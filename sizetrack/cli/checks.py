@@ -47,9 +47,7 @@ def checks_of(
     shown = (room for rule, room in rooms if rule in ceilings or room.headroom_bytes < 0)
     checks = [*(_ceiling(reports[0], room) for room in shown), *ruling.demands, *_changes(ruling)]
     if len(reports) > 1 and not any(check.name.startswith("max_growth") for check in checks):
-        text = (
-            f"Against {reports[1].filename}, it grew by less than a project's default rules mind."
-        )
+        text = "It grew by less than a project's default rules mind."
         checks.append(Check("max_growth", True, text))
     return checks + [_install(each, is_whole) for each in footprints[:1]]
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from tempfile import mkdtemp
 
 from sizetrack.cli.inputs import Input, Inputs
 from sizetrack.cli.reading import fetch
@@ -23,11 +24,13 @@ def fetch_all(
     def bring(each: Input) -> Path:
         if each.offer is None or each.offer.client is None:
             return Path(each.offer.entry.url if each.offer else each.name)
-        fetch(each.offer, path := folder / Path(each.filename).name, bar)
+        fetch(each.offer, path := Path(mkdtemp(dir=folder), Path(each.filename).name), bar)
         return path
 
     with ProgressBar() as bar, ThreadPoolExecutor(_AT_ONCE) as pool:
-        return list(pool.map(bring, [*given, *others.values()]))
+        return list(
+            pool.map(bring, [*{each.name: each for each in given}.values(), *others.values()])
+        )
 
 
 def _dependencies(inputs: Inputs, given: Sequence[Input]) -> Iterator[Input]:

@@ -5,7 +5,7 @@ from datetime import date
 from pathlib import Path
 
 from sizetrack.cli.inputs import Input, Inputs
-from sizetrack.errors import FetchError, UnreadableError
+from sizetrack.errors import UnreadableError
 from sizetrack.model.footprint import Footprint
 from sizetrack.model.outline import Outline
 from sizetrack.model.report import Report
@@ -26,21 +26,18 @@ def footprints_of(
     indexes, reader = inputs.indexes, OutlineReader(notify)
     on_their_days = on_their_days and not indexes.as_of and all(each.day for each in given)
     found = []
-    try:
-        for number, each in enumerate(given):
-            root = _outline(inputs, each, reader, reports[number] if reports else None)
-            day = each.day if on_their_days else indexes.as_of
-            wanted = indexes.python, indexes.platform
-            target = each.target or target_of(root.filename, day or date.today(), *wanted)
-            if each.target and not target.meets(root.requires_python):
-                raise UnreadableError(
-                    f"{root.filename} needs Python {root.requires_python}, so pip would not take "
-                    f"it for {target}. Name another version, or give --python."
-                )
-            catalogue = Catalogue([indexes.places], target, day, late_pins=on_their_days)
-            found.append(take_footprint(root, catalogue, reader, each.extras))
-    except FetchError as error:
-        raise UnreadableError(str(error)) from error
+    for number, each in enumerate(given):
+        root = _outline(inputs, each, reader, reports[number] if reports else None)
+        day = each.day if on_their_days else indexes.as_of
+        wanted = indexes.python, indexes.platform
+        target = each.target or target_of(root.filename, day or date.today(), *wanted)
+        if each.target and not target.meets(root.requires_python):
+            raise UnreadableError(
+                f"{root.filename} needs Python {root.requires_python}, so pip would not take "
+                f"it for {target}. Name another version, or give --python."
+            )
+        catalogue = Catalogue([indexes.places], target, day, late_pins=on_their_days)
+        found.append(take_footprint(root, catalogue, reader, each.extras))
     return found
 
 

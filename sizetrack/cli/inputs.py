@@ -15,6 +15,7 @@ from sizetrack.errors import SizetrackError
 from sizetrack.model.report import Report
 from sizetrack.model.signatures import read_signatures
 from sizetrack.remote.net.addresses import is_url
+from sizetrack.text import package_in
 
 if TYPE_CHECKING:
     from sizetrack.cli.remote import Indexes
@@ -68,8 +69,8 @@ class Inputs:
         reader = replace(self.reader, trials=True) if trials else self.reader
         return reader.of(given.offer) if given.offer else reader.at(given.name)
 
-    def reports(self, *names: str) -> Sequence[Report]:
-        return [self.report(given) for given in self.locate(*names)]
+    def read(self, name: str) -> Report:
+        return self.report(self.locate(name)[0])
 
     def _file(self, name: str) -> Input:
         extras: frozenset[str] = frozenset()
@@ -96,10 +97,4 @@ def refuse_bare_name(name: str, unless_package_of: Sequence[str] = ()) -> None:
 
 
 def is_package_of(name: str, files: Sequence[str]) -> bool:
-    return _package_named(name) in {_package_named(Path(file).name) for file in files}
-
-
-def _package_named(text: str) -> str:
-    """By a file name or a requirement."""
-    name = re.split(r"-(?=[0-9])|[^\w.-]", text.strip())[0]
-    return re.sub(r"[-_.]+", "-", name).lower()
+    return package_in(name) in {package_in(Path(file).name) for file in files}

@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from sizetrack import cache
-from sizetrack.errors import FetchError, UnreadableError
+from sizetrack.errors import UnreadableError
 from sizetrack.model.report import Report
 from sizetrack.model.saved import begins_a_report, load_report
 from sizetrack.render.progress import ProgressBar
@@ -107,11 +107,8 @@ def fetch(offer: "Offer", path: Path, bar: ProgressBar) -> None:
 
     assert offer.client
     entry = offer.entry
-    try:
-        download(offer.client, entry.url, path, entry.size, progress)
-        check_hash(path, entry.filename, entry.hashes)
-    except FetchError as error:
-        raise UnreadableError(str(error)) from error
+    download(offer.client, entry.url, path, entry.size, progress)
+    check_hash(path, entry.filename, entry.hashes)
 
 
 def _saved(data: bytes, filename: str) -> Report:

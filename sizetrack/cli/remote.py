@@ -9,14 +9,14 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from packaging.requirements import InvalidRequirement, Requirement
 
 from sizetrack.environment import flag
-from sizetrack.errors import FetchError, SizetrackError, UnreadableError
+from sizetrack.errors import SizetrackError
+from sizetrack.naming.pythons import python_distance
 from sizetrack.naming.target import Target, target_of, targets_for
 from sizetrack.remote.footprint.catalogue import Catalogue, Edition
 from sizetrack.remote.listing.entries import IndexEntry
 from sizetrack.remote.listing.folder import folder_named
-from sizetrack.remote.listing.places import Offer, Place, pip_places
+from sizetrack.remote.listing.places import Offer, Place, client_for, pip_places
 from sizetrack.remote.net.addresses import is_url
-from sizetrack.remote.net.client import Client
 from sizetrack.render.progress import notify
 
 Pick = tuple[Target, Edition, frozenset[str]]  # with the extras that were asked for
@@ -41,10 +41,7 @@ class Indexes:
         return pip_places(private)
 
     def at(self, url: str) -> Offer:
-        try:
-            client = Client(url)
-        except FetchError as error:
-            raise UnreadableError(str(error)) from error
+        client = client_for(url, flag("SIZETRACK_ALLOW_PRIVATE_LINKS"))
         parts = urlsplit(url)
         filename = unquote(parts.path.rstrip("/").rpartition("/")[2]) or "download"
         return Offer(IndexEntry(url, filename, dict(parse_qsl(parts.fragment))), client)
@@ -56,7 +53,10 @@ class Indexes:
             own = target_of(like, date.today(), self.python, self.platform)
             # A wheel for a new Python stands against that of the nearest one.
             others = [] if self.python else targets_for("", own.platform)
-            targets = [own, *sorted(others, key=lambda other: _distance(other, own))]
+            targets = [
+                own,
+                *sorted(others, key=lambda each: python_distance(own.python, each.python)),
+            ]
         else:
             targets = targets_for(self.python, self.platform)
         catalogues = [Catalogue([self.places], target, self.as_of) for target in targets]
@@ -66,11 +66,6 @@ class Indexes:
         for name, (_, edition, _) in zip(names, picks, strict=True):
             notify(f"{name} is {edition.offer.entry.filename}.")
         return picks
-
-
-def _distance(target: Target, other: Target) -> tuple[int, int]:
-    ours, theirs = (int(each.python.removesuffix("t").split(".")[1]) for each in (target, other))
-    return abs(ours - theirs), ours
 
 
 def _first(requirement: Requirement, catalogues: Sequence[Catalogue]) -> Pick:

@@ -6,10 +6,10 @@ from pathlib import Path
 from sizetrack.errors import UnreadableError
 from sizetrack.naming.filenames import Name, parse_name
 from sizetrack.naming.order import version_key
+from sizetrack.naming.pythons import python_distance
 from sizetrack.text import natural_key
 
 _USUAL_FOLDERS = ("wheelhouse", "dist")
-_FURTHER_THAN_ANY = 100  # minor versions of Python
 _BESIDE_WHEELS = re.compile(r"^\.|\.(tar\.gz|zip|txt|json|log|asc|sha256|attestation)$", re.I)
 
 
@@ -42,16 +42,25 @@ def its_like(path: Path, wheels: list[str]) -> list[str]:
     There are several if their names are the same, and their folders' names do not tell.
     """
     own, ranks = parse_name(path.name), {}
+    is_among = path.resolve() in {Path(wheel).resolve() for wheel in wheels}
     for wheel in map(Path, wheels):
         other = parse_name(wheel.name)
-        if own and other and _line(own) == _line(other) and wheel.resolve() != path.resolve():
-            version, traits = version_key(other.version), len(own.traits & other.traits)
+        if own and other and _may_precede(other, own, is_among):
+            python = [-part for part in python_distance(own.python, other.python)]
             ranks[str(wheel)] = (
-                *(version <= version_key(own.version), version, -_distance(own, other), traits),
-                *(other.number, wheel.parent.name == path.parent.name, wheel.name),
+                *(own.local.words == other.local.words, version_key(other.version), python),
+                *(len(own.traits & other.traits), other.number),
+                *(wheel.parent.name == path.parent.name, wheel.name),
             )
     best = max(ranks.values(), default=None)
     return [wheel for wheel, rank in ranks.items() if rank == best]
+
+
+def _may_precede(other: Name, own: Name, is_among: bool) -> bool:
+    """In a wheel's own folder, those of its version were built with it."""
+    theirs, ours = version_key(other.version), version_key(own.version)
+    is_earlier = (theirs, other.number) < (ours, own.number) if is_among else theirs <= ours
+    return is_earlier and _line(other) == _line(own)
 
 
 def _wheels(folder: Path) -> list[Path]:
@@ -65,14 +74,3 @@ def _bytes_of(files: list[Path]) -> int:
 
 def _line(name: Name) -> tuple[object, ...]:
     return name.package, name.variant, name.os, name.cpu
-
-
-def _distance(own: Name, other: Name) -> int:
-    """Another Python of the same kind is nearer than PyPy, or one without the GIL."""
-    is_other_kind = re.sub("[0-9]", "", own.python) != re.sub("[0-9]", "", other.python)
-    return abs(_minor(own.python) - _minor(other.python)) + _FURTHER_THAN_ANY * is_other_kind
-
-
-def _minor(python: str) -> int:
-    match = re.search(r"3([0-9]+)", python)
-    return int(match[1]) if match else 0

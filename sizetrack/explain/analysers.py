@@ -4,12 +4,13 @@ The first took the GPU code of Intel and Apple for host bytes. The second did no
 kpack archives, Tile IR or concatenated images.
 """
 
+from dataclasses import dataclass
+
 from msgspec import structs
 
 from sizetrack.model.archs import UNKNOWN_TARGET, Arch, is_misread
 from sizetrack.model.paths import folder_of, stable_path
 from sizetrack.model.report import (
-    ANALYSER,
     HOST,
     Binary,
     Cell,
@@ -20,6 +21,27 @@ from sizetrack.model.report import (
     sum_sizes,
 )
 
+# These analysers differ in which files count as bundled, but not in what is linked into a file.
+_SAME_LINKED_IN = {"1", "2", "3"}
+# These differ only in what `counted_alike` has evened out.
+_SAME = {"2", "3"}
+
+
+@dataclass(frozen=True)
+class Analysers:
+    """How far the two builds were counted alike. Another way of counting is never a cause."""
+
+    same: bool
+    same_linked_in: bool
+
+    @classmethod
+    def of(cls, old: Report, new: Report) -> "Analysers":
+        old_version, _, old_additions = old.analyser.partition("+")
+        new_version, _, new_additions = new.analyser.partition("+")
+        versions, same_table = {old_version, new_version}, old_additions == new_additions
+        same = same_table and (len(versions) == 1 or versions <= _SAME)
+        return cls(same, same or (same_table and versions <= _SAME_LINKED_IN))
+
 
 def counted_alike(old: Report, new: Report) -> tuple[Report, Report]:
     versions = [report.analyser.partition("+")[0] for report in (old, new)]
@@ -27,9 +49,10 @@ def counted_alike(old: Report, new: Report) -> tuple[Report, Report]:
         return old, new
     if "1" in versions:
         old, new = (old, _as_first(new)) if versions[0] == "1" else (_as_first(old), new)
-    if ANALYSER not in versions:
+    is_early = [version in ("1", "2") for version in versions]
+    if is_early[0] == is_early[1]:
         return old, new
-    earlier = old if versions[1] == ANALYSER else new
+    earlier = old if is_early[0] else new
     unread = {stable_path(b.path) for b in earlier.binaries if any(map(is_misread, b.gpu_archs))}
     return _as_second(old, unread), _as_second(new, unread)
 

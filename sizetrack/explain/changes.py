@@ -14,7 +14,6 @@ from sizetrack.text import join_words, natural_key, shorten
 
 T = TypeVar("T")
 
-_COMMIT = re.compile(r"[0-9a-f]{7,40}")
 _MOST_OF_A_KIND = 3
 _CODEC_NAMES = {"lz4": "LZ4", PLAIN: "no compression", "concat": "nvcc --concat"}
 
@@ -56,22 +55,6 @@ def codec_changes(context: Context) -> list[tuple[tuple[str, str], list[Group]]]
 
 def codec_name(codec: str) -> str:
     return _CODEC_NAMES.get(codec, codec)
-
-
-def commits_url(repository: str, old: str, new: str) -> str:
-    known = old != new and _COMMIT.fullmatch(old) and _COMMIT.fullmatch(new)
-    return _page(repository, f"compare/{old}...{new}") if known else ""
-
-
-def commit_url(repository: str, commit: str) -> str:
-    return _page(repository, f"commit/{commit}")
-
-
-def _page(repository: str, path: str) -> str:
-    """GitHub, GitLab and Gitea all answer these forms."""
-    if not repository.startswith(("https://", "http://")):
-        return ""
-    return f"{repository.rstrip('/').removesuffix('.git')}/{path}"
 
 
 def _changed_groups(context: Context) -> list[Group]:

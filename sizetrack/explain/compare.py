@@ -1,12 +1,12 @@
 """Explain the difference between two builds."""
 
-from sizetrack.explain.analysers import counted_alike
+from sizetrack.explain.analysers import Analysers, counted_alike
 from sizetrack.explain.causes.binaries import post_counterparts
 from sizetrack.explain.causes.files import post_copies, post_other_files, post_unpaired
-from sizetrack.explain.causes.owners import Analysers
-from sizetrack.explain.changes import commits_url, list_changes
+from sizetrack.explain.changes import list_changes
+from sizetrack.explain.commits import commits_url
 from sizetrack.explain.evidence import evidence_for
-from sizetrack.explain.findings import files
+from sizetrack.explain.findings import moves
 from sizetrack.explain.findings.builds import summary_of
 from sizetrack.explain.findings.causes import findings_of, label_of
 from sizetrack.explain.ledger import Account, Entry, Ledger, are_packed_alike
@@ -37,7 +37,6 @@ def compare(
     binary: str = "",
     size: Measure | None = None,
     repository: str = "",
-    evidence: bool = True,
     most_rows: int = MOST_ROWS,
     copies: bool = True,
 ) -> Comparison:
@@ -46,9 +45,9 @@ def compare(
     `binary` (a name, path or glob) narrows it to one library, with its `copies` under other
     names. `size` chooses what causes are ranked and worded by; by default installed bytes, unless
     only the download really moved. `repository` is the address under which the two commits are
-    linked. A table of evidence has `most_rows`; leaving `evidence` out is quicker.
+    linked. A table of evidence has `most_rows`; 0 leaves the evidence out, and is quicker.
     """
-    return explain(old, new, binary, size, repository, most_rows if evidence else 0, copies)[0]
+    return explain(old, new, binary, size, repository, most_rows, copies)[0]
 
 
 def explain(
@@ -65,7 +64,7 @@ def explain(
     names, analysers = Names(old, new, counterparts), Analysers.of(old, new)
     chosen = select_binary(counterparts, binary, names, copies) if binary else counterparts
     groups = chosen.groups
-    accounts = _post_all(old, new, chosen, whole=not binary)
+    accounts = _post_all(old, new, chosen, analysers, whole=not binary)
     notes = _notes(old, new, analysers)
     before, after = _side(old, None), _side(new, None)
     if binary:
@@ -96,9 +95,11 @@ def explain(
     return comparison, told
 
 
-def _post_all(old: Report, new: Report, counterparts: Counterparts, whole: bool) -> list[Account]:
+def _post_all(
+    old: Report, new: Report, counterparts: Counterparts, analysers: Analysers, whole: bool
+) -> list[Account]:
     """`whole` adds what is not a binary: other files and the archive's headers."""
-    ledger, analysers = Ledger(are_packed_alike(old, new)), Analysers.of(old, new)
+    ledger = Ledger(are_packed_alike(old, new))
     gone: list[File] = []
     added: list[File] = []
     if whole:
@@ -160,7 +161,7 @@ def _tell(theme: Theme, largest: Theme, size: Measure, most_rows: int) -> Told:
     lead, *more = findings_of(theme)
     if theme.size != size:
         lead = forms.ONLY_IN(finding=lead, is_installed=theme.size == "installed")
-    homes = files.homes(theme) if abs(theme.delta) >= abs(largest.delta) * NOTABLE else []
+    homes = moves.homes(theme) if abs(theme.delta) >= abs(largest.delta) * NOTABLE else []
     cause = Cause(
         kind=theme.kind,
         subject=theme.account.subject,
@@ -168,7 +169,7 @@ def _tell(theme: Theme, largest: Theme, size: Measure, most_rows: int) -> Told:
         installed_delta=theme.account.change.installed,
         text=sentences([lead, *more, *homes]),
         label=phrase(label_of(theme)).strip(),
-        moved=bool(homes or files.providers(theme)),
+        moved=bool(homes or moves.providers(theme)),
         evidence=evidence_for(theme, most_rows) if most_rows else [],
     )
     return Told(cause, theme.context.names.short(cause.subject), lead)

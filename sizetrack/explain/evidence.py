@@ -1,6 +1,5 @@
 """The tables behind a cause, each with the share of the cause that it accounts for."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable
 from heapq import nsmallest
 
@@ -9,6 +8,7 @@ from msgspec import structs
 from sizetrack.explain.ledger import Account, Entry
 from sizetrack.explain.theme import Theme
 from sizetrack.model.comparison import Evidence, EvidenceKind, Row
+from sizetrack.model.grouping import grouped
 from sizetrack.model.names import demangle
 from sizetrack.model.quantities import Sizes
 from sizetrack.model.report import HOST
@@ -102,11 +102,8 @@ def _table(kind: EvidenceKind, rows: Iterable[Row], account: Account, most: int)
 
 
 def _summed(entries: Iterable[Entry], name_of: Callable[[Entry], str]) -> list[Row]:
-    by_name = defaultdict(list)
-    for entry in entries:
-        by_name[name_of(entry)].append(entry)
     rows = []
-    for name, same in by_name.items():
+    for name, same in grouped(entries, name_of).items():
         change = Sizes.total(entry.change for entry in same)
         notes = {entry.note for entry in same}
         rows.append(

@@ -111,7 +111,7 @@ def are_packed_alike(old: Report, new: Report) -> bool:
 
 
 def _packed_sizes(report: Report) -> dict[str, int]:
-    files = (*report.binaries, *(report.files or ()))
+    files = report.members
     return {file.digest: file.download_bytes for file in files if not file.stored}
 
 

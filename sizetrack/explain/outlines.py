@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from sizetrack.explain.compare import MOST_ROWS
-from sizetrack.explain.outside import package_of
 from sizetrack.explain.pairing.files import pair_other_files
 from sizetrack.explain.words import forms
 from sizetrack.explain.words.finding import Finding, phrase, sentences
@@ -15,6 +14,7 @@ from sizetrack.model.outline import Outline
 from sizetrack.model.paths import TOP_LEVEL, folder_of, short_names
 from sizetrack.model.quantities import Measure, Sizes
 from sizetrack.model.report import File
+from sizetrack.text import package_of
 
 _ALONE = 0.03  # of all that moved; smaller files are told by folder
 _NOTABLE = 0.1  # of the largest cause, for all that is not told

@@ -8,11 +8,11 @@ from functools import cached_property
 from sizetrack.model.paths import stable_name
 from sizetrack.model.report import Binary, Report
 from sizetrack.model.signatures import load_signatures
+from sizetrack.text import package_of
 
 # Every system has these, and which of them a binary names is the linker's business.
 _C_RUNTIME = re.compile(r"lib(c|m|dl|rt|pthread|util|system\.b)\.|ld-linux|api-ms-win-|kernel32\.")
 _FLAVOUR = re.compile(r"-(cu|cuda|rocm|gpu|cpu)[0-9x-]*$")
-_PACKAGE = re.compile(r"[\w.-]*")
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,7 @@ class Outside:
 
     def is_own_package(self, package: str) -> bool:
         """`mlx-metal` and `libcudf-cu12` are parts of the projects `mlx` and `cudf-cu12`."""
-        name = self.report.facts.name or self.report.filename.partition("-")[0]
-        project = without_flavour(package_of(name))
+        project = without_flavour(self.report.package)
         return f"{package}-".startswith((f"{project}-", f"lib{project}-"))
 
     @cached_property
@@ -69,11 +68,6 @@ class Outside:
     @cached_property
     def _packaged_components(self) -> dict[str, str]:
         return {load_signatures().of_package(name): name for name in self.dependencies}
-
-
-def package_of(requirement: str) -> str:
-    match = _PACKAGE.match(requirement)
-    return match[0].lower().replace("_", "-") if match else ""
 
 
 def without_flavour(package: str) -> str:

@@ -2,13 +2,13 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
-from fnmatch import fnmatchcase
 
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.pairing.groups import Counterparts, Group, same_code
+from sizetrack.explain.pairing.groups import Counterparts, Group
 from sizetrack.explain.short_names import Names
-from sizetrack.model.paths import stable_path
+from sizetrack.model.paths import matching
 from sizetrack.model.report import Binary
+from sizetrack.model.siblings import same_code
 from sizetrack.text import clean, join_words
 
 
@@ -21,14 +21,14 @@ def select_binary(
 ) -> Counterparts:
     """`pattern` is a name, a path or a glob. `copies` adds the same code under other names."""
     binaries = [*everything.old_binaries, *everything.new_binaries]
-    named = [binary for binary in binaries if _matches(binary, pattern)]
+    named = matching(binaries, pattern)
     if not named:
         largest = sorted(everything.groups, key=lambda group: -group.main.bytes)[:3]
         hint = f"; the largest are {join_words(names.short(g.path) for g in largest)}"
         hint = hint if largest else ""
         raise NoSuchBinaryError(f"Neither build has a binary named {clean(pattern)}{hint}.")
     if not copies:
-        return _alone(everything, pattern)
+        return _alone(everything, {binary.path for binary in named})
     wanted = _marks(named)
     groups = [group for group in everything.groups if wanted & _marks(group.binaries)]
     wanted |= _marks(binary for group in groups for binary in group.binaries)
@@ -50,16 +50,10 @@ def _marks(binaries: Iterable[Binary]) -> set[Hashable]:
     return {mark for binary in binaries for mark in (binary.digest, same_code(binary))}
 
 
-def _alone(everything: Counterparts, pattern: str) -> Counterparts:
+def _alone(everything: Counterparts, paths: set[str]) -> Counterparts:
     """A copy that is asked for by its own name then counts as added or removed."""
-    groups = [g for g in everything.groups if any(_matches(b, pattern) for b in g.binaries)] or [
-        *(Group((c.file,), ()) for c in everything.copies_gone if _matches(c.file, pattern)),
-        *(Group((), (c.file,)) for c in everything.copies_added if _matches(c.file, pattern)),
+    groups = [g for g in everything.groups if any(b.path in paths for b in g.binaries)] or [
+        *(Group((c.file,), ()) for c in everything.copies_gone if c.file.path in paths),
+        *(Group((), (c.file,)) for c in everything.copies_added if c.file.path in paths),
     ]
     return replace(everything, groups=groups, copies_gone=[], copies_added=[])
-
-
-def _matches(binary: Binary, pattern: str) -> bool:
-    paths = (binary.path, stable_path(binary.path))
-    names = (*paths, *(path.rpartition("/")[2] for path in paths))
-    return any(name == pattern or fnmatchcase(name, pattern) for name in names)

@@ -41,7 +41,7 @@ class Names:
 
     @cached_property
     def _by_name(self) -> dict[str, list[str]]:
-        paths = {file.path for r in self._reports for file in (*r.binaries, *(r.files or ()))}
+        paths = {file.path for r in self._reports for file in r.members}
         return grouped(sorted(paths), short_name)
 
     @cached_property

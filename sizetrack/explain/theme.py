@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import TypeVar
 
-from sizetrack.explain.causes.owners import Analysers
+from sizetrack.explain.analysers import Analysers
 from sizetrack.explain.ledger import Account, Entry
 from sizetrack.explain.movers.gpu import GpuMovers
 from sizetrack.explain.movers.host import HostMovers

@@ -182,11 +182,6 @@ def generation_of(gpu: int) -> str:
     return next(names, unlisted.get(gpu, "")).partition("+")[0].title()
 
 
-def is_misread(name: str) -> bool:
-    """Whether analyser 2 may have given this name to code whose target is known now."""
-    return name in ("gfx", UNKNOWN_TARGET) or name.startswith("kind")
-
-
 def in_order(names: Iterable[str]) -> list[str]:
     return sorted(names, key=Arch.of)
 
@@ -229,3 +224,8 @@ def parse_archs(texts: Iterable[str], present: Iterable[str] = ()) -> list[str]:
         if word.lower().endswith("+ptx"):
             archs.append(archs[-1].replace("sm_", "compute_"))
     return archs
+
+
+def is_misread(name: str) -> bool:
+    """Whether analyser 2 may have given this name to code whose target is known now."""
+    return name in ("gfx", UNKNOWN_TARGET) or name.startswith("kind")

@@ -13,6 +13,8 @@ from sizetrack.model.report import Binary, File, Report
 
 F = TypeVar("F", bound=File)
 _OF_ALL_THAT_END_IN_THEIRS = "2144df1c"
+# Empty `__init__.py` files and short licences are equal by chance, not copies worth telling.
+MIN_COPY_BYTES = 4096
 
 
 def checksum_digest(crc: int, size: int) -> str:
@@ -21,7 +23,7 @@ def checksum_digest(crc: int, size: int) -> str:
 
 def with_like_digests(*reports: Report) -> Sequence[Report]:
     """If any lacks hashes, all are given only what checksums can tell."""
-    files = (file for report in reports for file in (*report.binaries, *(report.files or ())))
+    files = (file for report in reports for file in report.members)
     if all(file.digest.count("-") > 1 for file in files):
         return reports
     return [

@@ -20,7 +20,7 @@ class Outline(Struct, frozen=True):
         """A report does not keep the requirements of extras."""
         files = [
             File(each.path, each.bytes, each.download_bytes, each.digest, each.stored)
-            for each in (*report.binaries, *(report.files or ()))
+            for each in report.members
         ]
         sizes = report.download_bytes, report.installed_bytes
         return cls(report.filename, *sizes, files, report.facts, report.facts.dependencies)

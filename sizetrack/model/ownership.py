@@ -25,8 +25,7 @@ class Ownership:
     @cached_property
     def _own(self) -> set[str]:
         """A vendor's own wheel holds its library, and repair tools bundle a project's own too."""
-        report = self.report
-        package = (report.facts.name or report.filename.partition("-")[0]).lower().replace("_", "-")
+        report, package = self.report, self.report.package
         bundled = {binary.facts.bundled for binary in report.binaries} - {""}
         if report.archive == BARE:
             return {OWN, UNKNOWN} | bundled

@@ -2,10 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
 from functools import lru_cache
 
-from sizetrack.model.report import File, Size, sum_sizes
+from sizetrack.errors import SizetrackError
+from sizetrack.model.grouping import grouped
+from sizetrack.model.report import Binary, File, Report, Size, sum_sizes
 
 TOP_LEVEL = "(top level)"
 
@@ -47,6 +50,25 @@ def stable_name(name: str) -> str:
     return name
 
 
+def goes_by(path: str, pattern: str) -> bool:
+    """`pattern` is a name, a path or a glob."""
+    paths = (path, stable_path(path))
+    names = (*paths, *(each.rpartition("/")[2] for each in paths))
+    return any(name == pattern or fnmatchcase(name, pattern) for name in names)
+
+
+def matching(binaries: Sequence[Binary], pattern: str) -> list[Binary]:
+    """A hash or version in the pattern counts only if some binary has it."""
+    exact = [binary for binary in binaries if goes_by(binary.path, pattern)]
+    return exact or [binary for binary in binaries if goes_by(binary.path, stable_path(pattern))]
+
+
+def binaries_named(report: Report, pattern: str) -> list[Binary]:
+    if found := matching(report.binaries, pattern):
+        return found
+    raise SizetrackError(f"{report.filename} has no binary named {pattern}.")
+
+
 def python_of(path: str) -> str:
     """The CPython that an extension's name says it is for, as `cp38`; empty if none."""
     match = _CPYTHON.search(path.rpartition("/")[2])
@@ -72,9 +94,7 @@ def short_name(path: str) -> str:
 
 def short_names(paths: Iterable[str]) -> dict[str, str]:
     """Each path's short name, with as many folders as tell it from the others."""
-    rivals = defaultdict(list)
-    for path in dict.fromkeys(paths):
-        rivals[short_name(path)].append(path)
+    rivals = grouped(dict.fromkeys(paths), short_name)
     return {path: name for same in rivals.values() for path, name in tell_apart(same, {}).items()}
 
 

@@ -9,7 +9,7 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
-from sizetrack.text import natural_key
+from sizetrack.text import natural_key, package_of
 
 FORMAT = 1
 # Raise this when the same file would be split differently, so that it never looks like a jump.
@@ -211,6 +211,16 @@ class Binary(File, frozen=True, omit_defaults=False):
         return {cell.arch for cell in self.cells if cell.role == "gpu"}
 
     @property
+    def fatbins(self) -> list[Fatbin] | None:
+        """None once thinned, and from analyser 1."""
+        return self.detail.fatbins if self.detail else None
+
+    @property
+    def padding(self) -> list[Size]:
+        """A universal file or an archive has some in each of its parts."""
+        return [size for name, size in self.sections.items() if name.endswith(PADDING)]
+
+    @property
     def partly_named(self) -> set[str]:
         """The linked-in libraries whose bytes are only "at least" so many, for want of symbols."""
         names = self.components.keys() - {self.facts.bundled} if self.facts.stripped else ()
@@ -247,6 +257,15 @@ class Report(Struct, frozen=True):
     folders: dict[Name, Size]  # the files that are not binaries, rolled up
     files: list[File] | None = None  # the same files, one by one; None once thinned
     has_trials: bool = False  # without them, nothing is known of what compression would save
+
+    @property
+    def package(self) -> str:
+        return package_of(self.facts.name or self.filename.partition("-")[0])
+
+    @property
+    def members(self) -> list[File]:
+        """The binaries, and the other files unless it is thinned."""
+        return [*self.binaries, *(self.files or ())]
 
     @property
     def gpu_archs(self) -> set[str]:

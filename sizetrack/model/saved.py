@@ -73,7 +73,7 @@ def check_sums(report: Report) -> None:
     _expect(parts, Size(report.installed_bytes, report.download_bytes), "binaries and folders")
     if report.files is not None and roll_up(report.files) != report.folders:
         raise UnreadableError("The report does not add up: its files and folders disagree.")
-    paths = [file.path for file in (*report.binaries, *(report.files or ()))]
+    paths = [file.path for file in report.members]
     if len(set(paths)) != len(paths):
         raise UnreadableError("The report lists one path twice.")
     for binary in report.binaries:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property, reduce
 from operator import and_
@@ -98,3 +98,12 @@ def _words(binary: Binary) -> list[str]:
     if python:
         return [*_WORD.findall(stable_path(binary.path)), python]
     return _WORD.findall(binary.path)
+
+
+def same_code(binary: Binary) -> Hashable:
+    """Equal for twins: one library, twice under one name, of which patchelf changed one."""
+    if not binary.facts.code_digest:
+        return binary.digest
+    data = [size.bytes for name, size in binary.sections.items() if name.endswith("data")]
+    digests = binary.facts.code_digest, binary.facts.data_digest
+    return *digests, *sorted(data), stable_name(binary.name), variant_of(binary.path)

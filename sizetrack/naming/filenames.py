@@ -73,7 +73,7 @@ class Name:
     traits: frozenset[str] = frozenset()
     conda_hash: str = ""
 
-    # What only the files around it can tell; see `sources.arranging`.
+    # What only the files around it can tell; see `arranging`.
     listed_as: str = ""  # a channel
     flavour: str = ""
     follows: date | None = None

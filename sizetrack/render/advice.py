@@ -67,7 +67,9 @@ def _ranked(advice: Advice, everything: bool) -> list[Block]:
     if steps:
         blocks.append(Bullets([*map(_how, steps)], is_numbered=True))
     columns = [Column("Without"), *sizes, Column("Catch", "prose")]
-    blocks.append(Grid(columns, [[each.subject, *savings(each), each.catch] for each in archs]))
+    blocks.append(
+        Grid(columns, [[each.subject or "PTX", *savings(each), each.catch] for each in archs])
+    )
     if archs and everything:
         blocks.append(_remedies(archs))
     elif archs:
@@ -108,7 +110,7 @@ def plan_blocks(plan: Plan) -> list[Block]:
     return blocks
 
 
-def describe_saving(remedy: Remedy | PlanStep) -> str:
+def describe_saving(remedy: Remedy) -> str:
     text = f"{format_size(remedy.installed_saving)} installed, "
     if remedy.download_saving < 0:
         text += f"but adds {format_size(-remedy.download_saving)} to download"
@@ -117,8 +119,8 @@ def describe_saving(remedy: Remedy | PlanStep) -> str:
     return f"{text} (estimate)" if remedy.estimate else text
 
 
-def _remedies(remedies: Sequence[Remedy | PlanStep]) -> Bullets:
-    def item(remedy: Remedy | PlanStep) -> Bullet:
+def _remedies(remedies: Sequence[Remedy]) -> Bullets:
+    def item(remedy: Remedy) -> Bullet:
         left = f"; {format_size(remedy.bytes)} is left" if isinstance(remedy, PlanStep) else ""
         saves = f"Saves: {describe_saving(remedy)}{left}"
         how, *lines = remedy.how.split("\n")

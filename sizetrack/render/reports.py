@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
-from fnmatch import fnmatchcase
 
-from sizetrack.errors import SizetrackError
 from sizetrack.model.gpus.coverage import Coverage
 from sizetrack.model.gpus.support import Support, by_generation, support_table
 from sizetrack.model.names import demangle
+from sizetrack.model.paths import binaries_named
 from sizetrack.model.report import (
     FOLDER,
     HOST,
@@ -29,13 +28,7 @@ _INSTALLED, _DOWNLOAD = Column("Installed", "size"), Column("Download", "size")
 
 def report_blocks(report: Report, pattern: str | None) -> Iterator[Block]:
     """The whole build and its largest binary, or else the binaries that match, in detail."""
-    chosen = report.binaries[:1]
-    if pattern:
-        chosen = [
-            b for b in report.binaries if any(fnmatchcase(n, pattern) for n in (b.path, b.name))
-        ]
-        if not chosen:
-            raise SizetrackError(f"{report.filename} has no binary named {pattern}.")
+    chosen = binaries_named(report, pattern) if pattern else report.binaries[:1]
     packed = f"{format_size(report.download_bytes)} to download"
     yield Heading(report.filename)
     yield Paragraph(

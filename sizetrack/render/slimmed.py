@@ -14,7 +14,7 @@ def slimmed_blocks(slimmed: Slimmed) -> list[Block]:
         [f.path, f.installed_bytes, f.installed_saving, f.download_bytes, f.download_saving]
         for f in files
     ]
-    sizes = [Column(title, "size") for title in ("Installed", "Saved", "Download", "Saved ")]
+    sizes = [Column(title, "size") for title in ("Installed", "Saved", "Download", "Saved")]
     if all(file.download_bytes == file.installed_bytes for file in files):
         sizes, rows = sizes[:2], [row[:3] for row in rows]
     left = [[each.path, each.bytes, each.reason] for each in slimmed.left_alone]

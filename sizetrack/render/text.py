@@ -14,6 +14,7 @@ from sizetrack.render.blocks import (
     Bar,
     Block,
     Bullets,
+    Column,
     Fold,
     Grid,
     Heading,
@@ -57,14 +58,15 @@ class _Writer:
                 case Grid() if block.rows:
                     self._gap()
                     self._say(block.title, "quiet", indent)
-                    figures = {column.title: column.is_figure for column in block.columns}
                     rows = ([Text(clean(cell)) for cell in row] for row in block.texts())
-                    self._table(figures, rows, indent)
+                    self._table(block.columns, rows, indent)
                 case Waterfall(bars, size) if bars:
                     lane = min(max(self._console.width - _BESIDE_LANE, _LEAST_LANE), _LONGEST_LANE)
                     rows = ([Text(clean(b.label)), Text(b.amount), _drawn(b, lane)] for b in bars)
                     self._gap()
-                    self._table({"Waterfall": False, size.capitalize(): True, "": False}, rows)
+                    self._table(
+                        [Column("Waterfall"), Column(size.capitalize(), "size"), Column("")], rows
+                    )
                 case Plot():
                     for line in _plot(block, min(self._console.width - _AXIS - 1, _WIDEST)):
                         self._say(line.rstrip())
@@ -79,9 +81,12 @@ class _Writer:
             for detail in item.details:
                 self._say(detail, indent=4)
 
-    def _table(self, figures: dict[str, bool], rows: Iterable[list[Text]], indent: int = 0) -> None:
+    def _table(
+        self, columns: Iterable[Column], rows: Iterable[list[Text]], indent: int = 0
+    ) -> None:
         table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-        for title, is_figure in figures.items():
+        for column in columns:
+            title, is_figure = column.title, column.is_figure
             justify: JustifyMethod = "right" if is_figure else "left"
             table.add_column(Text(title), justify=justify, no_wrap=is_figure, overflow="fold")
         for row in rows:

@@ -52,9 +52,7 @@ def _facts(build: ReadyBuild) -> list[Bullet]:
     if build.download_bytes is not None and build.installed_bytes is not None:
         download, installed = map(format_size, (build.download_bytes, build.installed_bytes))
         facts = [Bullet(f"{download} to download, {installed} installed.")]
-    for room in build.headroom[:1]:
-        side = "under" if room.headroom_bytes >= 0 else "over"
-        facts.append(Bullet(f"{format_size(abs(room.headroom_bytes))} {side} {room.title}."))
+    facts += [Bullet(f"{room.text}.") for room in build.headroom[:1]]
     for incident in build.incidents:
         label = "Blocked by incident" if incident.blocks else "Incident"
         facts.append(Bullet(f"{label} {incident.id}: {incident.title}.", url=incident.url))

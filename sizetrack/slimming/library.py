@@ -70,9 +70,8 @@ def inspect(
             continue
         address = section.address + container.offset - section.offset
         fatbins.append(fatbin := trim(blob, container, index, address, keeping))
-        archs = {Arch.of(image.arch): image.size for image in container.images}
-        found.fatbins[frozenset(archs)] += 1
-        unread = sum(size for arch, size in archs.items() if not arch.is_loadable)
+        found.fatbins[frozenset(Arch.of(image.arch) for image in container.images)] += 1
+        unread = sum(each.size for each in container.images if not Arch.of(each.arch).is_loadable)
         found.left[path, "it is LTO IR, Tile IR or of an unknown kind"] += unread
         found.left[path, "it is compressed together with an image that stays"] += fatbin.spare_bytes
     changed = {each.section for each in fatbins if each.size < each.container.size}

@@ -45,9 +45,9 @@ def slim(
     if [output is not None, in_place, dry_run].count(True) != 1:
         raise SizetrackError("Give one of an output folder, in place, and a dry run.")
     keeping = read_keeping([keep_archs] if isinstance(keep_archs, str) else keep_archs)
-    sources = [
-        *dict.fromkeys(map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths))
-    ]
+    named = map(Path, [paths] if isinstance(paths, str | os.PathLike) else paths)
+    # A link and its target are one file to change, but two to copy.
+    sources = [*{path.absolute() if output else path.resolve(): path for path in named}.values()]
     folder = None if output is None else Path(output)
     with ExitStack() as stack:
         with _told_of(folder or Path()):
@@ -84,7 +84,8 @@ def _check_places(sources: list[Path], output: Path | None) -> None:
             raise UnreadableError(f"There is no file or folder {clean(str(source))}.")
         if output and output.resolve() in (source.resolve().parent, source.absolute().parent):
             raise SizetrackError(f"{source} lies in the output folder. Choose another --output.")
-    if output and len({source.resolve().name for source in sources}) < len(sources):
+    written = {(source.resolve() if source.is_dir() else source).name for source in sources}
+    if output and len(written) < len(sources):
         raise SizetrackError("Two inputs have the same name, and would be written to one place.")
 
 

@@ -13,7 +13,7 @@ from sizetrack.measure.blob import Blob, c_string
 from sizetrack.measure.elf_tables import SHF_ALLOC, SHT_NOBITS, SHT_NULL, Elf
 from sizetrack.text import clean
 
-PT_LOAD, PT_DYNAMIC, PT_INTERP, PT_NOTE, PT_PHDR = 1, 2, 3, 4, 6
+PT_LOAD, PT_INTERP, PT_NOTE, PT_PHDR = 1, 3, 4, 6
 HEADER_BYTES, SEGMENT, SECTION = 64, Struct("<IIQQQQQQ"), Struct("<IIQQQQIIQQ")
 X86_64, AARCH64 = "EM_X86_64", "EM_AARCH64"
 

@@ -3,12 +3,11 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import date
-from fnmatch import fnmatchcase
 
 from sizetrack.model.gpus.coverage import archs_to_watch
 from sizetrack.model.gpus.gaps import Gaps
 from sizetrack.model.limits import quantities
-from sizetrack.model.paths import stable_path
+from sizetrack.model.paths import goes_by, stable_path
 from sizetrack.model.quantities import QUANTITY_NAMES, Quantity
 from sizetrack.model.report import Report
 from sizetrack.naming.order import moment_of
@@ -77,8 +76,7 @@ class Gauge:
         )
 
     def matches(self, path: str) -> bool:
-        pattern, path = stable_path(self.binary), stable_path(path)
-        return fnmatchcase(path, pattern) or fnmatchcase(path.rpartition("/")[2], pattern)
+        return goes_by(stable_path(path), stable_path(self.binary))
 
 
 @dataclass(frozen=True, slots=True)

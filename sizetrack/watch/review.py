@@ -195,7 +195,9 @@ def _is_covered(found: Event, events: list[Event]) -> bool:
     for seen in events:
         if not seen.fixed or (seen.kind, seen.rule) != (found.kind, found.rule):
             continue
-        if seen.withdrawn or (not kind.is_state and seen.subject != found.subject):
+        if seen.withdrawn or (
+            seen.gauge != found.gauge if kind.is_state else seen.subject != found.subject
+        ):
             continue
         inside = found.bad.leads_to(seen.bad) and (seen.good is None or seen.good < found.bad)
         if not inside:

@@ -209,3 +209,36 @@ def test_an_override_selects_by_braces_and_by_a_saved_reports_wheel(put, ask, ru
     (tmp_path / "pyproject.toml").write_text(f'[tool.sizetrack]\nmax-download = "1MB"\n{overrides}')
     assert ask("check saved.json", 1)["outcome"] == "failed"
     assert "selects none of these files" in run("check --markdown", 1).out
+
+
+@pytest.mark.parametrize(
+    ("there", "expected"),
+    [
+        ([("2.0+t7", "cp312"), ("3.0+t7", "cp312")], ""),
+        ([("1.0+t8", "cp312"), ("1.0+t7", "cp311")], "1.0+t7-cp311"),
+        ([("1.0+t7", "cp311"), ("1.0+t7", "cp313")], "1.0+t7-cp311"),
+    ],
+)
+def test_a_like_is_never_later_and_is_of_the_same_flavour(put, ask, there, expected):
+    for version, python in there:
+        small = expected == f"{version}-{python}"
+        put("old", version.replace("+t", "+torch2."), python, LINUX, 60_000 if small else 200_000)
+    put("new", "1.1+torch2.7", "cp312", LINUX, 120_000)
+    (result,) = ask("check new --baseline old --max-growth 2%", 1)["results"]
+    assert result["outcome"] == ("failed" if expected else "unjudged")
+    assert expected in result["baseline"].replace("torch2.", "t")
+
+
+def test_a_wheel_in_its_baseline_folder_does_not_stand_against_its_sibling(put, ask, run):
+    earlier = put("dist", "1.0", "cp312", LINUX)
+    put("dist", "1.1", "cp311", LINUX, 120_000)
+    own = f"dist/{put('dist', '1.1', 'cp312', LINUX, 120_000)}"
+    assert ask(f"check {own} --baseline dist/", 1)["results"][0]["baseline"] == earlier
+    assert earlier in run(f"check {own} --baseline dist/ --max-growth 1MB").out
+
+
+def test_an_index_that_fails_hides_no_other_files_verdict(put, ask, pips):
+    pips.answer = lambda request: request.reply(418)
+    own = put("dist", "1.0", "cp311", LINUX)
+    answer = ask(f"check dist/{own} other==1 --max-download 1MB", 2)
+    assert ([each["filename"] for each in answer["results"]], len(answer["errors"])) == ([own], 1)

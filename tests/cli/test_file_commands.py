@@ -7,6 +7,7 @@ import sys
 import pytest
 
 from tests.builders.archives import demo_wheel, wheel
+from tests.builders.elf import elf
 from tests.builders.gpu import Unit, library, mangled
 from tests.support.site import ROOT
 
@@ -143,3 +144,15 @@ def test_advise_and_check_write_a_plan_as_markdown(run):
     assert text.startswith("### Size check failed: new.whl\n")
     assert "- **Fails:** The download size is" in text
     assert ("Drop sm_70" in text, "Drop sm_75" in text) == (False, True)
+
+
+@pytest.mark.parametrize(
+    "line", ["measure new.whl", "diff old.whl new.whl", "advise new.whl --target 10kB"]
+)
+def test_every_command_knows_a_binary_by_the_same_names(run, tmp_path, line):
+    for name, size in (("old.whl", 5000), ("new.whl", 9000)):
+        extra = {"d.libs/libfoo-1a2b3c4d.so.2": elf({".text": bytes(size)})}
+        (tmp_path / name).write_bytes(demo_wheel(extra=extra))
+    for pattern in ("libfoo.so", "libfoo.so.1", "libfoo-1a2b3c4d.so.2", "libfoo*"):
+        assert "libfoo" in run(f"{line} --binary {pattern}").out
+    assert "libbar" in run(f"{line} --binary libbar.so", 2).err

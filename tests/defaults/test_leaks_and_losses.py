@@ -195,6 +195,7 @@ def test_a_stopped_command_leaves_no_temporary_files(site, index, tmp_path, stop
         [sys.executable, "-m", "sizetrack", "measure", file],
         stdin=subprocess.PIPE,
         env=site.env | {"TMPDIR": str(temporary)},
+        preexec_fn=lambda: signal.signal(stop, signal.SIG_DFL),  # nohup would have it ignored
     ) as command:
         eventually(lambda: list(temporary.glob("*/download")), "the download")
         command.send_signal(stop)

@@ -195,3 +195,11 @@ def test_a_bare_cubin_keeps_its_suffix(arch):
     (FOLDER / "bare.cu").write_text("__global__ void k(int* p) { *p = 1; }")
     run("nvcc", "-cubin", f"-arch={arch}", "bare.cu", "-o", "bare.cubin")
     assert measure((FOLDER / "bare.cubin").read_bytes(), "bare.cubin").gpu_archs == {arch}
+
+
+def test_required_ptx_must_be_in_every_file_that_is_for_all_gpus():
+    holed = coverage(*others(9, "sm_80"), unit("only", "sm_80 compute_80"))
+    outcome, text = require(holed, "compute_80")
+    assert (outcome, "9 source files of 10" in text) == ("failed", True)
+    whole = coverage(*others(9, "sm_80 sm_90 compute_90"), unit("hopper", "sm_90a"))
+    assert require(whole, "compute_90")[0] == "passed"

@@ -6,8 +6,11 @@ import tomllib
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from msgspec import structs
 
 from sizetrack import advise
+from sizetrack.advice.arch_lists import is_cupy
+from sizetrack.explain.outside import Outside
 from sizetrack.render.advice import advice_blocks
 from sizetrack.render.blocks import Grid
 from sizetrack.render.reports import component_titles
@@ -353,3 +356,39 @@ def test_a_pdb_file_is_debug_symbols_only_beside_its_binary():
     binary = {"p/core.pyd": library()}
     assert "drop_debug_files" in remedies(binary | {"p/core.pdb": code("s", 9000)})
     assert "drop_debug_files" not in remedies(binary | {"p/data/6c83.pdb": code("m", 9000)})
+
+
+def test_a_package_that_is_named_like_a_build_folder_stays():
+    module = {"build/env.py": code("env", 50_000)}
+    assert len(remedies(module)) > len(remedies(module | {"build/__init__.py": b""})) == 0
+
+
+def test_the_command_to_stop_bundling_names_every_library():
+    names = [f"libcudnn_{part}.so.9" for part in "abcdefgh"]
+    found = report({f"p.libs/{name}": elf({".text": code(name, 9000)}) for name in names})
+    named = [
+        structs.replace(b, facts=structs.replace(b.facts, soname=b.name)) for b in found.binaries
+    ]
+    advice = advise(structs.replace(found, binaries=named)).advice
+    (how,) = (each.how for each in advice if each.kind == "unlink_library")
+    assert all(name in how for name in names)
+
+
+def test_every_archs_row_has_a_name():
+    found = report({"p/a.so": library(Unit("ops", {"k": 9000}, ("sm_80", "sm_90", "compute_90")))})
+    grids = (block for block in advice_blocks(advise(found)) if isinstance(block, Grid))
+    (rows,) = (grid.texts() for grid in grids if grid.columns[0].title == "Without")
+    assert "PTX" in [row[0] for row in rows]
+
+
+@pytest.mark.parametrize(("name", "expected"), [("cupy_cuda12x", True), ("cupynumeric", False)])
+def test_only_cupy_gets_cupys_variable(name, expected):
+    assert is_cupy(report({"a.py": b""}, filename=f"{name}-1.0-py3-none-any.whl")) == expected
+
+
+def test_a_dependency_is_the_same_however_its_name_is_spelled():
+    old, new = (
+        report({"p-1.dist-info/METADATA": f"Name: p\nRequires-Dist: {name}>=1\n"})
+        for name in ("ruamel.yaml", "Ruamel_YAML")
+    )
+    assert Outside(old).dependencies.keys() == Outside(new).dependencies.keys()

@@ -214,3 +214,25 @@ def test_a_full_disk_leaves_the_library_as_it_was(library, tmp_path):
     assert (done.returncode, "File too large" in done.stderr) == (2, True)
     assert_right_record(files := contents(site))
     assert files["demo/libdemo.so"] == library
+
+
+def test_two_links_of_one_name_are_not_written_to_one_place(library, tmp_path):
+    for number in "12":
+        install(tmp_path / number, {f"libx.so.{number}": library})
+        (tmp_path / number / "libx.so").symlink_to(f"libx.so.{number}")
+    with pytest.raises(SizetrackError, match="the same name"):
+        slim([tmp_path / "1/libx.so", tmp_path / "2/libx.so"], "9.0", output=tmp_path / "out")
+
+
+def test_two_addresses_of_one_name_are_not_written_to_one_place(library, index, tmp_path, capfd):
+    index.answer = lambda request: request.reply(200, library + request.path.encode())
+    urls = [f"{index.url}/{variant}/libx.so" for variant in ("cu126", "cu130")]
+    assert main(["slim", *urls, "--keep-arch", "9.0", "--output", str(tmp_path / "out")]) == 2
+    assert "the same name" in capfd.readouterr().err
+
+
+def test_a_library_that_is_named_with_its_link_counts_once(library, tmp_path):
+    install(tmp_path, {"libx.so.1": library})
+    (tmp_path / "libx.so").symlink_to("libx.so.1")
+    (row,) = slim(sorted(tmp_path.iterdir()), "9.0", in_place=True).files
+    assert row.installed_saving == len(library) - (tmp_path / "libx.so").stat().st_size

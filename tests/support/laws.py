@@ -20,7 +20,7 @@ _FILE_NAME = re.compile(r"[\w./+-]+\.(?:so|pyd|dylib|dll)(?:\.[0-9]+)*")
 
 
 def broken_laws(old, new):
-    forth, back = compare(old, new, evidence=False), compare(new, old, evidence=False)
+    forth, back = compare(old, new, most_rows=0), compare(new, old, most_rows=0)
     found = list(_asymmetries(forth, back))
     for comparison, before, after in ((forth, old, new), (back, new, old)):
         found += _wrong_sums(comparison, before, after)

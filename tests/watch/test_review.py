@@ -180,3 +180,13 @@ def test_judging_from_any_night_on_finds_what_judging_everything_does(sizes, cut
     rules, points = (STEP, CREEP, CEILING, FORECAST), nights(sizes)
     events = review(points[cut:], rules, review(points, rules), points[:cut])
     assert outline(events) == fired(sizes, *rules)
+
+
+def test_two_ceilings_of_one_size_each_get_their_forecast():
+    limits = [parse_limit("500MB", size) for size in ("download", "installed")]
+    rules = [Settings(n, "ceiling", Gauge(e.applies_to), limit=e) for n, e in enumerate(limits, 7)]
+    points = [night(n, 400 + n) for n in range(1, 70)]
+    for point in points:
+        point.sizes["installed"] = point.sizes["download"] + 30 * MB
+    events = review(points, [*rules, FORECAST])
+    assert [(e.gauge.quantity, e.bad.id) for e in events] == [("installed", 25), ("download", 55)]

@@ -16,8 +16,7 @@ from sizetrack.errors import SizetrackError
 from sizetrack.naming.filenames import Name
 from sizetrack.remote.listing.entries import IndexEntry, Listing
 from sizetrack.remote.listing.pages import VARIANT
-from sizetrack.remote.listing.places import package_in
-from sizetrack.text import clean
+from sizetrack.text import clean, package_in
 
 # The settings of a source that say which files are its own, and how many of them are taken.
 FILTERS = ("location", "packages", "match", "channel", "releases_only")

@@ -1,6 +1,5 @@
 """Store the same code in fewer bytes. Only what a trial on the build showed is offered."""
 
-from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from sizetrack.advice.arch_lists import is_cupy
@@ -16,6 +15,7 @@ from sizetrack.model.gpus.toolkits import (
     newest_of,
     spell_version,
 )
+from sizetrack.model.grouping import grouped
 from sizetrack.model.quantities import Sizes
 from sizetrack.model.report import Binary
 from sizetrack.sizes import format_size
@@ -144,9 +144,7 @@ def _needs(toolkit: Version, driver: str) -> str:
 
 def _tried(images: Iterable[Portion], change: Callable[[Portion], str]) -> Effect:
     """A trial is of one binary and codec. Images that have none stay as they are."""
-    groups = defaultdict(list)
-    for portion in images:
-        groups[portion.file.path, portion.codec].append(portion)
+    groups = grouped(images, lambda portion: (portion.file.path, portion.codec))
     effect: dict[Portion, tuple[float, float]] = {}
     for alike in groups.values():
         first, before = alike[0], Sizes.total(portion.sizes for portion in alike)

@@ -4,10 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from sizetrack.advice.options import Anatomy, Harm, Option, Suggestion
-from sizetrack.explain.pairing.files import MIN_COPY_BYTES
+from sizetrack.model.digests import MIN_COPY_BYTES
 from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import folder_of, is_extension, python_of, stable_path
 from sizetrack.model.report import Binary, File
+from sizetrack.model.siblings import same_code
 from sizetrack.sizes import format_size
 from sizetrack.text import count_of
 
@@ -41,16 +42,12 @@ def remove_duplicates(build: Anatomy) -> Iterator[Option]:
 
 
 def remove_twins(build: Anatomy) -> Iterator[Option]:
-    def sameness(binary: Binary) -> object:
-        digests = binary.facts.code_digest, binary.facts.data_digest
-        return *digests, stable_path(binary.name), python_of(binary.path)
-
     distinct = {
         b.digest: b
         for b in build.report.binaries
         if b.facts.code_digest and not is_extension(b.path)
     }
-    if twins := _originals(build, grouped(distinct.values(), sameness).values()):
+    if twins := _originals(build, grouped(distinct.values(), same_code).values()):
         largest, kept = max(twins, key=lambda pair: pair[0].bytes)
         yield Option(
             "remove_twins",

@@ -10,6 +10,7 @@ from sizetrack.advice.toolchains import GO, RUST, excluding, language_of
 from sizetrack.model.code_index import CodeIndex
 from sizetrack.model.gpus.losses import Rebuilt
 from sizetrack.model.gpus.modules import Loadable, Module
+from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import is_extension, stable_name
 from sizetrack.model.report import Binary, is_library
 from sizetrack.model.rust import STANDARD_LIBRARY
@@ -129,7 +130,7 @@ def _exclude(build: Anatomy, name: str, binaries: list[Binary]) -> Option:
     sonames = sorted({_soname_of(b) for b in binaries if b.facts.soname and b.format == "elf"})
     how = "Leave its files out of the package."
     if sonames:
-        flags = " ".join(f"--exclude {soname}" for soname in sonames[:6])
+        flags = " ".join(f"--exclude {soname}" for soname in sonames)
         how = f"Run auditwheel repair {flags}, or stop copying it into the package."
     elif binaries[0].format in ("pe", "macho"):
         tool = "delvewheel repair" if binaries[0].format == "pe" else "delocate-wheel"
@@ -154,9 +155,8 @@ def _soname_of(binary: Binary) -> str:
 
 def _fewer(build: Anatomy, family: Family) -> Iterator[Option]:
     """A CUDA runtime runs on every driver of its major version, so one build a major is enough."""
-    by_need = defaultdict(list)
-    for member in sorted(family.members, key=lambda member: natural_key(member.path)):
-        by_need[_major_of(family, member)].append(member)
+    members = sorted(family.members, key=lambda member: natural_key(member.path))
+    by_need = grouped(members, lambda member: _major_of(family, member))
     label = family.label_of
     if spare := [member for alike in by_need.values() for member in alike[:-1]]:
         kept = join_words(label(alike[-1]) for alike in by_need.values())

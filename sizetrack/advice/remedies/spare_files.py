@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from sizetrack.advice.options import Anatomy, Harm, Option
 from sizetrack.advice.toolchains import excluding
-from sizetrack.explain.file_types import FileTypes, suffix_of
+from sizetrack.model.file_types import FileTypes, suffix_of
 from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import python_of
 from sizetrack.model.purposes import (
@@ -134,9 +134,12 @@ def _unused(build: Anatomy, files: Sequence[File]) -> list[File]:
     paths, imported = {file.path for file in files}, build.report.facts.imported
     needed = build.needed_by(b for b in build.report.binaries if b.path not in paths)
     kept, every = tuple(imported or ()), {file.path for file in build.files}
+    tops = {f"{top}/" for purpose in load_purposes().values() for top in purpose.top}
 
     def is_used(file: File) -> bool:
-        name = file.path.rpartition("/")[2]
+        name, folder = file.path.rpartition("/")[2], purpose_of(file.path)[1]
+        if folder in tops and f"{folder}__init__.py" in every:
+            return True  # a package that is called `build`
         if imported is None and name.endswith(".py") and not name.startswith("test_"):
             return True  # the report is from before imports were read
         if name.endswith(".pyc") and "__pycache__/" not in file.path:

@@ -43,7 +43,7 @@ def run(options: Namespace) -> int:
     check_question(bool(target), options.binary, options.drop_arch, options.keep_arch)
     is_what_if = target is None and (options.drop_arch or options.keep_arch)
     shows_remedies = options.json or not is_what_if
-    (report,) = Inputs(options, trials=shows_remedies).reports(options.file)
+    report = Inputs(options, trials=shows_remedies).read(options.file)
     advice = advise(
         report,
         options.drop_arch,

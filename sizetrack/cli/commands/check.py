@@ -6,7 +6,7 @@ from pathlib import Path
 from sizetrack.cli.budgeting import Checks
 from sizetrack.cli.checks import FileVerdict
 from sizetrack.cli.options import FILE, add_as_of, add_inputs, add_output
-from sizetrack.errors import UnreadableError
+from sizetrack.errors import FetchError, UnreadableError
 from sizetrack.model.verdicts import worst
 from sizetrack.render.blocks import Block, Bullet, Paragraph
 from sizetrack.render.comparisons import BRIEF, FOLDED, Depth
@@ -47,7 +47,7 @@ def run(options: Namespace) -> int:
     for name in checks.files:
         try:
             verdicts.append(checks.check(name))
-        except UnreadableError as error:
+        except (UnreadableError, FetchError) as error:
             errors[name] = clean(str(error))
             notify(errors[name])
     outcome = worst([*(each.outcome for each in verdicts), "unjudged" if errors else "passed"])
@@ -80,5 +80,7 @@ def _answer(verdict: FileVerdict, is_alone: bool) -> Answer:
 
 def _in_full(verdict: FileVerdict, depth: Depth) -> list[Block]:
     results = [Bullet(check.text, "pass" if check.passed else "fail") for check in verdict.checks]
+    if verdict.baseline:
+        results.append(Bullet(f"Its baseline is {verdict.baseline}."))
     answer = verdict.filename, verdict.outcome, results, verdict.unknowns
     return verdict_blocks(*answer, verdict.comparison, depth, verdict.plan)

@@ -15,7 +15,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> int:
-    (report,) = Inputs(options, trials=options.json).reports(options.file)
+    report = Inputs(options, trials=options.json).read(options.file)
     if options.json:
         print_json(report)
     else:

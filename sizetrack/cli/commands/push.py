@@ -45,7 +45,7 @@ def run(options: Namespace) -> int:
     inputs = Inputs(options, server.signatures(), trials=True)
     failed = False
     for name in options.files:
-        (report,) = inputs.reports(name)
+        report = inputs.read(name)
         if options.commit:
             report = replace(report, facts=replace(report.facts, commit=options.commit))
         answer = server.push(report, options.variant, options.candidate)

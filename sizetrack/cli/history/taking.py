@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from sizetrack.cli.history.quota import quota_of
 from sizetrack.cli.history.walking import Walk, leap, walk
 from sizetrack.cli.inputs import Inputs
-from sizetrack.errors import SizetrackError, UnreadableError
+from sizetrack.errors import FetchError, SizetrackError, UnreadableError
 from sizetrack.explain.compare import compare
 from sizetrack.model.history import History, Leap, Reading, largest
 from sizetrack.naming.following import Stop, follow, readable
@@ -87,7 +87,7 @@ def _deepened(found: Walk, count: int | None, inputs: Inputs) -> list[Leap]:
 def _in_full(jump: Leap, offers: dict[Reading, Offer], inputs: Inputs, unread: list[str]) -> Leap:
     try:
         old, new = (inputs.reader.of(offers[side]) for side in (jump.old, jump.new))
-    except UnreadableError as error:
+    except (UnreadableError, FetchError) as error:
         unread.append(str(error))
         return jump
     for side, report in ((jump.old, old), (jump.new, new)):

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from sizetrack.explain.analysers import Analysers
 from sizetrack.explain.causes.gpu import post_gpu_code
-from sizetrack.explain.causes.owners import Analysers, Owners
+from sizetrack.explain.causes.owners import Owners
 from sizetrack.explain.ledger import Entry, Ledger
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.model.comparison import Kind
 from sizetrack.model.quantities import Sizes
-from sizetrack.model.report import HOST, PADDING, Binary, Cell, Role, is_library
+from sizetrack.model.report import HOST, Binary, Cell, Role, is_library
 from sizetrack.model.signatures import load_signatures
 
 # A few symbols named like a library, such as the stubs that call it, are not the library.
@@ -109,13 +110,9 @@ def _host_bytes(
                 found[_KINDS[cell.role], ""] += sizes
                 continue
             if cell.component in (HOST, binary.facts.bundled):  # the bytes that have no symbol
-                padding = padding_of(binary)
+                padding = Sizes.of(*binary.padding)
                 if padding.installed <= sizes.installed and padding.download <= sizes.download:
                     found[_PADDING] += padding
                     sizes -= padding
             found["host_code", owners.of_host(binary, cell.component)] += sizes
     return found
-
-
-def padding_of(binary: Binary) -> Sizes:
-    return Sizes.of(*(size for name, size in binary.sections.items() if name.endswith(PADDING)))

@@ -3,12 +3,11 @@
 from collections.abc import Sequence
 from math import inf
 
-from sizetrack.explain.causes.binaries import padding_of
-from sizetrack.explain.file_types import EXTENSIONS, FileTypes
 from sizetrack.explain.ledger import Entry, Ledger
 from sizetrack.explain.pairing.files import Copy, F, find_copies, pair_other_files
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.model.comparison import Kind
+from sizetrack.model.file_types import EXTENSIONS, FileTypes
 from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import folder_of, is_extension
 from sizetrack.model.purposes import GENERATED, SOURCES, is_spare
@@ -149,7 +148,7 @@ def _post_whole(ledger: Ledger, kind: Kind, subject: str, file: File, sign: int)
     group = Group((), (file,)) if sign > 0 else Group((file,), ())
     # What a bundled library need not have brought is a cause of its own.
     least = max(file.bytes * _STANDS_OUT, _NOTABLE_BYTES) if file.facts.bundled else inf
-    padding = padding_of(file)
+    padding = Sizes.of(*file.padding)
     for cell in file.cells:
         change, expanded = Sizes.of(cell) * sign, cell.expanded_bytes * sign
         if cell.role == "debug" and cell.bytes >= least:

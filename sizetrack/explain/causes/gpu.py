@@ -40,7 +40,7 @@ def post_gpu_code(ledger: Ledger, group: Group, owners: Owners, posted: set[str]
     """`posted` are the libraries whose bytes already have a cause."""
     if not any(binary.gpu_archs for binary in group.binaries):
         return
-    detailed = all(b.detail and b.detail.fatbins is not None for b in group.binaries)
+    detailed = all(b.fatbins is not None for b in group.binaries)
     match_all = _match_fatbins if detailed else _match_cells
     matches = list(match_all(group, owners, posted))
     came_or_went = _archs_of_one_side(matches, detailed)

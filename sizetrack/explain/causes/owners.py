@@ -3,31 +3,11 @@
 from dataclasses import dataclass
 from functools import cached_property
 
+from sizetrack.explain.analysers import Analysers
 from sizetrack.explain.pairing.groups import Group
-from sizetrack.model.report import HOST, OWN, Binary, Report, is_library
+from sizetrack.model.report import HOST, OWN, Binary, is_library
 
 ANYONE = ""  # the owner of bytes whose owner cannot be compared between the builds
-
-# These analysers differ in which files count as bundled, but not in what is linked into a file.
-_SAME_LINKED_IN = {"1", "2", "3"}
-# These differ only in what `counted_alike` has evened out.
-_SAME = {"2", "3"}
-
-
-@dataclass(frozen=True)
-class Analysers:
-    """How far the two builds were counted alike. Another way of counting is never a cause."""
-
-    same: bool
-    same_linked_in: bool
-
-    @classmethod
-    def of(cls, old: Report, new: Report) -> "Analysers":
-        old_version, _, old_additions = old.analyser.partition("+")
-        new_version, _, new_additions = new.analyser.partition("+")
-        versions, same_table = {old_version, new_version}, old_additions == new_additions
-        same = same_table and (len(versions) == 1 or versions <= _SAME)
-        return cls(same, same or (same_table and versions <= _SAME_LINKED_IN))
 
 
 @dataclass(frozen=True)

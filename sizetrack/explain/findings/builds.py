@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 
 from sizetrack.explain.changes import codec_changes
-from sizetrack.explain.findings import files, gpu, host
+from sizetrack.explain.findings import gpu, host, moves
 from sizetrack.explain.findings.causes import findings_of
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.explain.theme import MOSTLY, NOTABLE, Context, Theme
@@ -35,7 +35,7 @@ class _Topic:
     def findings(self, in_detail: bool) -> list[Finding]:
         found = findings_of(self.theme)
         is_whole = in_detail or gpu.names_a_new_codec(self.theme)
-        return (found if is_whole else found[:1]) + files.homes(self.theme)
+        return (found if is_whole else found[:1]) + moves.homes(self.theme)
 
 
 def summary_of(
@@ -133,7 +133,7 @@ def _repeated_support(context: Context, sides: tuple[Side, Side]) -> list[Findin
 def _new_dependencies(told: list[Theme], context: Context) -> list[Finding]:
     """Where files or code left, a reader wants to know of any new dependency."""
     left = [theme for theme in told if _may_have_moved_out(theme)]
-    if not left or any(files.likely_homes(theme) or files.providers(theme) for theme in left):
+    if not left or any(moves.likely_homes(theme) or moves.providers(theme) for theme in left):
         return []
     packages = sorted(context.new.dependencies.keys() - context.old.dependencies.keys())
     return [forms.NOW_DEPENDS(packages=packages)] if packages else []
@@ -181,7 +181,7 @@ def _topic(theme: Theme) -> Hashable:
     subject = theme.subjects[0]
     apart: Hashable = None
     if theme.kind.startswith(("component_", "file_")):
-        ways = () if files.likely_homes(theme) else tuple(files.providers(theme))
+        ways = () if moves.likely_homes(theme) else tuple(moves.providers(theme))
         apart = ways, any(group.paired for group in theme.account.groups)
     elif theme.kind in ("gpu_code", "host_code"):
         is_bundled = all(binary.facts.bundled == subject for binary in theme.binaries)

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 
-from sizetrack.explain.findings import files, gpu, host
+from sizetrack.explain.findings import files, gpu, host, moves
 from sizetrack.explain.theme import MOSTLY, NOTABLE, Theme
 from sizetrack.explain.words import forms
 from sizetrack.explain.words.finding import Finding, Form
@@ -43,7 +43,7 @@ _KINDS: dict[Kind, tuple[Form, Callable[[Theme], list[Finding]]]] = {
 
 def label_of(theme: Theme) -> Finding:
     form, name = _KINDS[theme.kind][0], theme.context.names.short(theme.subjects[0])
-    if files.providers(theme):
+    if moves.providers(theme):
         return forms.LABEL_MOVED(names=[name], is_out=not theme.arrived)
     facts = {"name": name, "arrived": theme.arrived}
     return form(**{name: facts[name] for name in form.fields})

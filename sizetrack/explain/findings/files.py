@@ -1,14 +1,14 @@
 """Findings about whole files and libraries: those that came or went, copies, and other files."""
 
-import re
 from collections import Counter
 
 from sizetrack.explain.causes.files import CONTENTS
-from sizetrack.explain.file_types import suffix_of
+from sizetrack.explain.findings.moves import likely_homes, providers
 from sizetrack.explain.ledger import Account
 from sizetrack.explain.theme import MOSTLY, NOTABLE, Theme
 from sizetrack.explain.words import forms
 from sizetrack.explain.words.finding import Finding
+from sizetrack.model.file_types import suffix_of
 from sizetrack.model.paths import TOP_LEVEL, python_of, stable_path
 from sizetrack.model.purposes import (
     BUILT_DOCS,
@@ -107,44 +107,6 @@ def other_files(theme: Theme) -> list[Finding]:
 
 def files_in(folders: list[str]) -> Finding:
     return forms.FILES_IN(folders=[forms.TOP_FOLDER() if f == TOP_LEVEL else f for f in folders])
-
-
-def providers(theme: Theme) -> dict[str, str]:
-    """What stands in for all of these bytes in the build that lacks them."""
-    if not theme.kind.startswith(("component_", "file_")):
-        return {}
-    first, *others = (theme.lacking.providers_of(subject) for subject in theme.subjects)
-    return {way: name for way, name in first.items() if all(way in other for other in others)}
-
-
-def _exchanged_dependencies(theme: Theme) -> list[str]:
-    """The dependencies of the build that lacks these files, which the other does not have."""
-    if not theme.kind.startswith(("component_", "file_")) or "dependency" in providers(theme):
-        return []
-    return sorted(theme.lacking.dependencies.keys() - theme.having.dependencies.keys())
-
-
-def likely_homes(theme: Theme) -> list[str]:
-    """Those of them that are named after the project, or after the largest of the files."""
-    packages = _exchanged_dependencies(theme)
-    if not packages:
-        return []
-    # The top folder bears the project's name, which says nothing of where one file went.
-    top, _, below = theme.by(lambda entry: entry.where)[0][0].lower().partition("/")
-    words = {word.removeprefix("lib") for word in re.split(r"[/_.-]", below or top)}
-    return [
-        package
-        for package in packages
-        if theme.lacking.is_own_package(package)
-        or package == top.replace("_", "-")
-        or {word.removeprefix("lib") for word in package.split("-")} <= words
-    ]
-
-
-def homes(theme: Theme) -> list[Finding]:
-    """Only the dependency's own files could prove a move."""
-    packages = likely_homes(theme)
-    return [forms.MAY_HAVE_MOVED(arrived=theme.arrived, packages=packages)] if packages else []
 
 
 def _is_floor(theme: Theme, library: str) -> bool:

@@ -3,7 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator
 
-from sizetrack.explain.causes.owners import Analysers, Owners
+from sizetrack.explain.analysers import Analysers
+from sizetrack.explain.causes.owners import Owners
 from sizetrack.explain.ledger import Account
 from sizetrack.explain.pairing.groups import Group
 from sizetrack.model.comparison import Row

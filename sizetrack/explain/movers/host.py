@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeVar
 
-from sizetrack.explain.causes.owners import Analysers, Owners
+from sizetrack.explain.analysers import Analysers
+from sizetrack.explain.causes.owners import Owners
 from sizetrack.explain.ledger import Account
 from sizetrack.explain.movers.gpu import details
 from sizetrack.explain.pairing.groups import Group

@@ -4,12 +4,11 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar
 
+from sizetrack.model.digests import MIN_COPY_BYTES
 from sizetrack.model.grouping import grouped
 from sizetrack.model.paths import stable_path, without_content_hash
 from sizetrack.model.report import File
 
-# Empty `__init__.py` files and short licences are equal by chance, not copies worth telling.
-MIN_COPY_BYTES = 4096
 _MOST_COMBINATIONS = 400
 
 F = TypeVar("F", bound=File)

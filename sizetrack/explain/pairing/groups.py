@@ -1,16 +1,16 @@
 """Binaries that are compared as one: a pair, or the parts of a split or a merge."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
 from sizetrack.explain.pairing.binaries import find_renames, pair_by_name, portable_name
-from sizetrack.explain.pairing.files import Copy, find_copies, path_end
+from sizetrack.explain.pairing.files import Copy, find_copies
 from sizetrack.explain.pairing.splits import Counterpart, find_parts
 from sizetrack.model.code_index import CodeIndex
 from sizetrack.model.grouping import grouped
 from sizetrack.model.report import BARE, Binary, Report
-from sizetrack.model.siblings import Family, find_families, variant_of
+from sizetrack.model.siblings import Family, find_families, same_code
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,15 +97,6 @@ def find_counterparts(old: Report, new: Report) -> Counterparts:
         [copy for copy in copies_added if copy.file.path not in new_paired],
         *families,
     )
-
-
-def same_code(binary: Binary) -> Hashable:
-    """Equal for twins: one library, twice under one name, of which patchelf changed one."""
-    if not binary.facts.code_digest:
-        return binary.digest
-    data = [size.bytes for name, size in binary.sections.items() if name.endswith("data")]
-    digests = binary.facts.code_digest, binary.facts.data_digest
-    return *digests, *sorted(data), path_end(binary, 1), variant_of(binary.path)
 
 
 def _set_copies_aside(

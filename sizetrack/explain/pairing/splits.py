@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from sizetrack.model.code_index import ENOUGH_NAMES, CodeIndex, Weights, share_in
 from sizetrack.model.grouping import grouped
 from sizetrack.model.names import family
-from sizetrack.model.report import PADDING, Binary
+from sizetrack.model.report import Binary
 from sizetrack.model.siblings import SAME_CODE, Family
 
 # This much of a binary's names, or of their bytes, must have left another. The rest may be new.
@@ -64,7 +64,7 @@ def _gave_code(donor: Binary, successor: Binary, part: Binary, code: CodeIndex) 
 
 def _code_bytes(binary: Binary) -> int:
     return sum(cell.bytes for cell in binary.cells if cell.role in ("gpu", "host")) - sum(
-        size.bytes for name, size in binary.sections.items() if name.endswith(PADDING)
+        size.bytes for size in binary.padding
     )
 
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from msgspec import structs
 
 from sizetrack.errors import SizetrackError
-from sizetrack.explain.changes import commit_url, commits_url
+from sizetrack.explain.commits import commit_url, commits_url
 from sizetrack.explain.suspects.clone import DEEPEN, MOST_COMMITS, Clone, Commit, Patch
 from sizetrack.explain.suspects.clues import Clue, clues_in, stem_of
 from sizetrack.explain.suspects.edits import Edit

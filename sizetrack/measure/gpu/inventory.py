@@ -1,6 +1,6 @@
 """The GPU code of one binary: by arch and component, by unit and by kernel."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +13,7 @@ from sizetrack.measure.gpu.opening import Numbered, Opened
 from sizetrack.measure.layout import Region
 from sizetrack.model import names
 from sizetrack.model.bundled import Bundle
+from sizetrack.model.grouping import grouped
 from sizetrack.model.report import (
     OWN,
     UNKNOWN,
@@ -119,9 +120,7 @@ def _unit_of(container: Container, content: list[Numbered], kernel_names: list[s
 
 
 def _cells(rows: list[OpenedImage]) -> list[Cell]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row.image.arch, row.component].append(row)
+    groups = grouped(rows, lambda row: (row.image.arch, row.component))
     return [
         Cell(
             "gpu",
@@ -139,9 +138,7 @@ def _cells(rows: list[OpenedImage]) -> list[Cell]:
 
 
 def _units(rows: list[OpenedImage]) -> list[Unit]:
-    groups = defaultdict(list)
-    for row in rows:
-        groups[row.unit, row.component].append(row)
+    groups = grouped(rows, lambda row: (row.unit, row.component))
     units = []
     for (name, component), group in groups.items():
         archs: Counter[str] = Counter()

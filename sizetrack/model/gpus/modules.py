@@ -103,7 +103,7 @@ def modules_of(report: Report) -> list[Module]:
 
 
 def lists_fatbins(binary: Binary) -> bool:
-    return binary.detail is not None and binary.detail.fatbins is not None
+    return binary.fatbins is not None
 
 
 def _preference(offer: Loadable) -> tuple[object, ...]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from sizetrack.model.archs import Arch, Gpu, generation_of, list_archs
+from sizetrack.model.archs import FUTURE_GPU, Arch, Gpu, generation_of, list_archs
 from sizetrack.model.gpus.coverage import Coverage, Loading, name_gpu
 from sizetrack.model.gpus.modules import SourceFile
 from sizetrack.model.gpus.toolkits import CONCAT_TOOLKIT, newest_of, spell_version
@@ -87,6 +87,10 @@ def require(coverage: Coverage, name: str, known: Collection[str] = ()) -> tuple
     if not any(_stands_for(each, arch) for each in real):
         return "failed", _lacks(coverage, arch)
     if arch.is_ptx:
+        later = coverage.loading(FUTURE_GPU)
+        if arch.runs_on(FUTURE_GPU) and (not later.is_served or later.holes("none")):
+            found = _describe(coverage, later)
+            return "failed", f"Only part of its code has PTX, which a future GPU needs. {found}"
         return "passed", f"It has {name}."
     for loading in coverage.loadings(arch):
         found = _describe(coverage, loading)

@@ -14,9 +14,8 @@ from sizetrack.remote.footprint.catalogue import Catalogue
 from sizetrack.remote.footprint.gateway import Gateway
 from sizetrack.remote.footprint.requirements import Need
 from sizetrack.remote.footprint.resolver import resolve
-from sizetrack.remote.listing.places import package_in
 from sizetrack.remote.outlines import OutlineReader
-from sizetrack.text import join_words
+from sizetrack.text import join_words, package_in
 
 _MOST_FILES = 10
 _LARGE_SHARE = 0.05

@@ -1,7 +1,6 @@
 """The places that packages are looked up in by name, and the files that they offer."""
 
 import logging
-import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
@@ -17,6 +16,7 @@ from sizetrack.remote.listing.pages import list_links, project_page, read_page
 from sizetrack.remote.net.addresses import is_url, redact
 from sizetrack.remote.net.client import Client
 from sizetrack.remote.net.pip_config import pip_index, pip_setting, pip_switch
+from sizetrack.text import package_in
 
 PlaceKind = Literal["index", "links", "folder"]
 
@@ -41,9 +41,7 @@ class Place:
     ) -> None:
         self.kind, self.location, self._is_extra = kind, location, is_extra
         self.label = redact(location)
-        self._client = None
-        if is_url(location):
-            self._client = Client(location, allow_private=allow_private, retries=_RETRIES)
+        self._client = client_for(location, allow_private) if is_url(location) else None
         self._offers: dict[str, list[Offer]] = {}
 
     def offers(self, package: str) -> list[Offer]:
@@ -84,6 +82,11 @@ class Place:
         return [entry for page in listing.pages for entry in page.entries(None)]
 
 
+def client_for(url: str, allow_private: bool) -> Client:
+    """For a command, which has no queue to try again later."""
+    return Client(url, allow_private=allow_private, retries=_RETRIES)
+
+
 def pip_places(allow_private: bool = False) -> list[Place]:
     """pip's index, its extra indexes and its `find-links`, which pip searches as one."""
     indexes = (
@@ -103,7 +106,3 @@ def pip_places(allow_private: bool = False) -> list[Place]:
     if not places:
         raise SizetrackError("pip is set to `no-index`, and has no `find-links`. Give --index.")
     return places
-
-
-def package_in(filename: str) -> str:
-    return canonicalize_name(re.split(r"-(?=[0-9])", filename)[0])

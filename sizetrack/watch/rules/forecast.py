@@ -62,11 +62,11 @@ class ForecastRule(RuleKind):
         return RECENT_BUILDS - 1
 
     def find(self, rule: Settings, look: Look) -> list[Event]:
-        forecast = {event.subject for event in look.lasting("forecast", rule)}
+        forecast = {(event.gauge, event.subject) for event in look.lasting("forecast", rule)}
         events = []
         for gauge, limit in _ceilings(rule, look.rules):
             left = _days_left(look, gauge, limit.bytes)
-            if left is not None and left <= rule.days and limit.title not in forecast:
+            if left is not None and left <= rule.days and (gauge, limit.title) not in forecast:
                 (first, before), *_, (point, after) = look.values(gauge, RECENT_BUILDS - 1)
                 event = Event("forecast", rule.id, gauge, first.mark, point.mark, before, after)
                 event.level, event.subject, event.amount = limit.bytes, limit.title, round(left)
