@@ -15,8 +15,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from frontend.queries.series import measured_series
-from ingest.intake.polling import pollable
-from ingest.models import Build, Delivery, Incident, Project
+from ingest.models import Build, Delivery, Incident, Project, Source
 from ingest.models.builds import SERIES_KEY
 from ingest.storage.room import disk_trouble
 
@@ -89,7 +88,7 @@ class _Gauges(Collector):
         failures = GaugeMetricFamily(
             "sizetrack_poll_failures", "Failed polls in a row.", labels=labels
         )
-        for source in pollable().select_related("project"):
+        for source in Source.objects.pollable().select_related("project"):
             key = [source.project.name, str(source.pk)]
             now = timezone.now()
             age.add_metric(key, (now - (source.polled_at or source.due_at or now)).total_seconds())

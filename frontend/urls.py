@@ -14,7 +14,7 @@ from frontend.pages import (
     variants,
 )
 from frontend.plotly_bundle import plotly_script
-from frontend.queries.reports import BUILD_REFERENCE
+from frontend.queries.finding import BUILD_REFERENCE, ID
 
 urlpatterns = [
     path("", overview.overview, name="overview"),
@@ -23,9 +23,9 @@ urlpatterns = [
     path("projects/<str:name>/settings/", settings.project_settings, name="project-settings"),
     path("compare/", compare.compare, name="compare"),
     re_path(rf"^builds/(?P<reference>{BUILD_REFERENCE})/$", build.build, name="build"),
-    re_path(r"^outlines/(?P<pk>[0-9]{1,18})/$", outline.outline, name="outline"),
+    re_path(rf"^outlines/(?P<pk>{ID})/$", outline.outline, name="outline"),
     path("incidents/", incidents.incident_list, name="incidents"),
-    re_path(r"^incidents/(?P<pk>[0-9]{1,18})/$", incidents.incident, name="incident"),
+    re_path(rf"^incidents/(?P<pk>{ID})/$", incidents.incident, name="incident"),
     path("activity/", activity.activity, name="activity"),
     path("settings/", settings.general, name="settings"),
     path("sign-in/", accounts.SignIn.as_view(), name="sign-in"),

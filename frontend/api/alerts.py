@@ -14,12 +14,11 @@ from rest_framework.response import Response
 from frontend.api.access import actor
 from frontend.api.errors import as_conflict
 from frontend.api.formats import CSV, JSONRenderer
-from frontend.api.lists import DeliveryFilter, IncidentFilter, RuleFilter
-from frontend.api.projects import METHODS
+from frontend.api.lists import METHODS, DeliveryFilter, IncidentFilter, RuleFilter
 from frontend.api.records import DeliverySerializer, IncidentSerializer
 from frontend.api.schema import page_of
-from frontend.api.serializers import AcceptSerializer, AssignSerializer, RuleSerializer
-from frontend.api.sources import ID
+from frontend.api.serializers import AcceptSerializer, AssignSerializer, RuleSerializer, checked
+from frontend.queries.finding import ID
 from frontend.queries.incidents import incidents, spreadsheet
 from frontend.spreadsheets import csv_response
 from ingest.alerts.resending import dismiss, resend
@@ -53,8 +52,7 @@ class Rules(viewsets.ModelViewSet[Rule]):
     @action(["POST"], False)
     def replay(self, request: Request) -> Response:
         """What this rule would have fired over stored history. Nothing is saved."""
-        form = RuleSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
+        form = checked(RuleSerializer, request)
         return self.get_paginated_response(self.paginate_queryset(replay(form.draft)))
 
 
@@ -84,8 +82,7 @@ class Incidents(viewsets.ReadOnlyModelViewSet[Incident]):
     @extend_schema(request=AssignSerializer)
     def partial_update(self, request: Request, pk: str) -> Response:
         """Set its owner, or the link to its ticket."""
-        incident, form = self.get_object(), AssignSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
+        incident, form = self.get_object(), checked(AssignSerializer, request)
         assign(incident, form.validated_data.get("owner"), form.validated_data.get("ticket"))
         return Response(self.get_serializer(incident).data)
 
@@ -93,8 +90,7 @@ class Incidents(viewsets.ReadOnlyModelViewSet[Incident]):
     @action(["POST"], True)
     def accept(self, request: Request, pk: str) -> Response:
         """The new size becomes normal."""
-        incident, form = self.get_object(), AcceptSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
+        incident, form = self.get_object(), checked(AcceptSerializer, request)
         with as_conflict():
             accept(incident, actor(request), form.validated_data["reason"])
         return Response(self.get_serializer(incidents().get(pk=pk)).data)

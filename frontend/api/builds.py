@@ -16,22 +16,22 @@ from frontend.api import parameters
 from frontend.api.access import Costly, ReaderOrItsPusher, actor
 from frontend.api.errors import Conflict, as_conflict
 from frontend.api.formats import CSV, JSONRenderer, Markdown
-from frontend.api.lists import BuildFilter
+from frontend.api.lists import PAGING, BuildFilter
 from frontend.api.records import BuildSerializer
 from frontend.api.schema import document, list_of, page_of
-from frontend.api.serializers import AcceptSerializer
-from frontend.api.series import PAGING
+from frontend.api.serializers import AcceptSerializer, checked
 from frontend.queries.advice import advice_on
 from frontend.queries.contents import Item, list_items, readable
-from frontend.queries.reports import BUILD_REFERENCE, comparison_of, find_build, measured, report_of
+from frontend.queries.finding import BUILD_REFERENCE, find_build
+from frontend.queries.reports import comparison_of, measured, report_of
 from frontend.queries.treemap import Node, treemap
 from frontend.spreadsheets import csv_response
 from ingest.judging.acceptances import accept_build
 from ingest.judging.verdicts import judge
 from ingest.models import Build, Source
 from ingest.pipeline import catch_up
+from ingest.storage.deleting import delete_build
 from ingest.storage.footprints import load_footprint
-from ingest.storage.store import delete_build
 from ingest.work.builds import requeue
 from sizetrack.advice.advise import Advice
 from sizetrack.explain.selecting import NoSuchBinaryError
@@ -117,8 +117,7 @@ class Builds(mixins.DestroyModelMixin, viewsets.ReadOnlyModelViewSet[Build]):
     @action(["POST"], True)
     def accept(self, request: Request, pk: str) -> Response:
         """Let these very bytes ship: a candidate's, or those that could not be judged."""
-        build, form = self.get_object(), AcceptSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
+        build, form = self.get_object(), checked(AcceptSerializer, request)
         with as_conflict():
             accept_build(build, actor(request), form.validated_data["reason"])
         return Response(BuildSerializer(self.get_object()).data)

@@ -7,12 +7,13 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from frontend.api.lists import DestinationFilter
-from frontend.api.projects import METHODS, TEST_RESULTS
-from frontend.api.serializers import DestinationSerializer
-from frontend.api.sources import ID
+from frontend.api.lists import METHODS, DestinationFilter
+from frontend.api.serializers import DestinationSerializer, checked
+from frontend.queries.finding import ID
 from ingest.alerts.delivery import send_test
 from ingest.models import Destination
+
+_TEST_RESULTS = {"type": "object", "additionalProperties": {"type": "string"}}
 
 
 class Destinations(viewsets.ModelViewSet[Destination]):
@@ -32,17 +33,16 @@ class Destinations(viewsets.ModelViewSet[Destination]):
             destination=serializer.save().name
         )
 
-    @extend_schema(request=None, responses={200: TEST_RESULTS})
+    @extend_schema(request=None, responses={200: _TEST_RESULTS})
     @action(["POST"], True)
     def test(self, request: Request, pk: str) -> Response:
         """Send it a test message. Its value is the error, empty if the message arrived."""
         destination = self.get_object()
         return Response(send_test(destination.project, [destination] if destination.url else []))
 
-    @extend_schema(responses={200: TEST_RESULTS})
+    @extend_schema(responses={200: _TEST_RESULTS})
     @action(["POST"], False, "try")
     def try_out(self, request: Request) -> Response:
         """Send a test message to one that is not saved."""
-        form = DestinationSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
+        form = checked(DestinationSerializer, request)
         return Response(send_test(form.draft.project, [form.draft]))

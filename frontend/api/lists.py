@@ -1,10 +1,11 @@
-"""Pagination and the filters of every list."""
+"""What all lists share: their methods, pages and filters."""
 
 from typing import Any
 
 import django_filters as filters
 from django import forms
 from django.db.models import F, QuerySet
+from drf_spectacular.utils import OpenApiParameter
 from rest_framework.pagination import PageNumberPagination
 
 from frontend.queries.incidents import CHANGE
@@ -23,6 +24,9 @@ from ingest.models import (
 from ingest.models.builds import SERIES_KEY
 from ingest.models.incidents import IncidentQuerySet
 from sizetrack.sizes import MAX_BYTES
+
+METHODS = ["get", "post", "patch", "delete", "head", "options"]
+PAGING = [OpenApiParameter("page", int), OpenApiParameter("page_size", int)]
 
 
 class Pages(PageNumberPagination):

@@ -12,6 +12,8 @@ from rest_framework.response import Response
 from frontend.api.lists import OutlineFilter
 from frontend.api.parameters import BoundsQuery
 from frontend.api.records import BuildSerializer
+from frontend.api.serializers import checked
+from frontend.queries.finding import ID
 from frontend.queries.history import FileHistory
 from ingest.intake.outlines import queue
 from ingest.models import OutlinedFile, Project
@@ -54,7 +56,7 @@ class Outlines(viewsets.ReadOnlyModelViewSet[OutlinedFile]):
     queryset = OutlinedFile.objects.select_related("series__project").order_by("-position", "-id")
     serializer_class = OutlineSerializer
     filterset_class = OutlineFilter
-    lookup_value_regex = "[0-9]{1,18}"
+    lookup_value_regex = ID
 
     @extend_schema(request=None, responses={202: BuildSerializer})
     @action(["POST"], True)
@@ -72,8 +74,7 @@ class Outlines(viewsets.ReadOnlyModelViewSet[OutlinedFile]):
     @action(["POST"], False, "measure", "measure-range")
     def measure_range(self, request: Request) -> Response:
         """Have all outlines of these series measured, within the bounds that are given."""
-        form = RangeSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
+        form = checked(RangeSerializer, request)
         asked = form.validated_data
         bounds = {name: asked[name] for name in ("since", "until", "first", "last")}
         history = FileHistory.of(asked["series"]).within(**bounds)

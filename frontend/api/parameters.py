@@ -7,7 +7,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 
 from frontend.queries.contents import ORDERINGS
-from frontend.queries.reports import BUILD_REFERENCE, FILE_REFERENCE
+from frontend.queries.finding import BUILD_REFERENCE, FILE_REFERENCE
 from frontend.queries.series import DIMENSIONS
 from sizetrack.model.quantities import MEASURES, SHOWN
 from sizetrack.sizes import MAX_BYTES

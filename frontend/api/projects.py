@@ -4,7 +4,7 @@ from typing import Any
 
 from django.conf import settings
 from django.db import transaction
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema, inline_serializer
 from rest_framework import serializers, viewsets
@@ -19,18 +19,21 @@ from frontend.api import parameters
 from frontend.api.access import Costly, Pusher, ReaderOrItsPusher
 from frontend.api.errors import TooLarge
 from frontend.api.formats import CSV, JSONRenderer, ReportParser
-from frontend.api.lists import ProjectFilter
+from frontend.api.lists import METHODS, ProjectFilter
 from frontend.api.records import BuildSerializer
 from frontend.api.schema import document
-from frontend.api.serializers import ProjectSerializer, TestMessageSerializer, UploadSerializer
+from frontend.api.serializers import (
+    ProjectSerializer,
+    UploadSerializer,
+    checked,
+)
 from frontend.queries.chart import Chart, chart
 from frontend.queries.figures import spreadsheet
+from frontend.queries.finding import find_project
 from frontend.queries.selection import select
 from frontend.queries.variants import SideBySide, choose, side_by_side
 from frontend.queries.view import View
 from frontend.spreadsheets import csv_response
-from ingest.alerts.delivery import send_test
-from ingest.alerts.destinations import destinations_of
 from ingest.alerts.message import Message
 from ingest.intake import polling, pushes
 from ingest.intake.tracking import add_default_rules, ensure_project
@@ -40,13 +43,10 @@ from ingest.judging.verdicts import judge
 from ingest.models import Project
 from ingest.models.projects import NAME_PATTERN
 from ingest.pipeline import judge_and_announce
-from ingest.storage.store import delete_project
+from ingest.storage.deleting import delete_project
 from sizetrack.model.report import Report
 from sizetrack.model.verdicts import Readiness, Verdict
 from sizetrack.sizes import format_size
-
-METHODS = ["get", "post", "patch", "delete", "head", "options"]
-TEST_RESULTS = {"type": "object", "additionalProperties": {"type": "string"}}
 
 _BUILD = {"$ref": "#/components/schemas/Build"}
 _PUSHED = {
@@ -57,7 +57,7 @@ _UPLOADED = {"type": "object", "properties": {"build": _BUILD, "status_url": {"t
 
 
 class Projects(viewsets.ModelViewSet[Project]):
-    """A project is addressed by its name, or else by its id."""
+    """A project is addressed by its name."""
 
     queryset = Project.objects.prefetch_related("destinations").order_by("id")
     serializer_class = ProjectSerializer
@@ -67,13 +67,7 @@ class Projects(viewsets.ModelViewSet[Project]):
     http_method_names = METHODS
 
     def get_object(self) -> Project:
-        name = self.kwargs["name"]
-        project = Project.objects.filter(name=name).first()
-        if project is None and name.isdigit() and len(name) < 19:
-            project = Project.objects.filter(pk=name).first()
-        if project is None:
-            raise Http404(f"There is no project {name[:100]}.")
-        return project
+        return find_project(self.kwargs["name"])
 
     def _receiver(self, candidate: bool) -> Project:
         """A candidate creates no project: with a mistyped name it would always pass."""
@@ -92,21 +86,6 @@ class Projects(viewsets.ModelViewSet[Project]):
         """Have the workers poll its sources now."""
         polling.request_poll(self.get_object())
         return Response(status=202)
-
-    @extend_schema(
-        request=TestMessageSerializer,
-        responses={200: TEST_RESULTS},
-    )
-    @action(["POST"], True, "test-message")
-    def test_message(self, request: Request, name: str) -> Response:
-        """Send a test message. Each destination's value is its error, empty if it arrived.
-
-        Addresses in the body are tried instead of the stored ones, and are not saved.
-        """
-        form = TestMessageSerializer(self.get_object(), _typed(request), partial=True)
-        form.is_valid(raise_exception=True)
-        chosen = {each.name: each for each in destinations_of(form.draft)} | form.typed
-        return Response(send_test(form.draft, [each for each in chosen.values() if each.url]))
 
     @extend_schema(responses={200: document(Message)})
     @action(["GET"], True)
@@ -177,8 +156,7 @@ class Projects(viewsets.ModelViewSet[Project]):
     def upload(self, request: Request, name: str) -> Response:
         """Send the file itself, for a worker to measure."""
         query = parameters.PushQuery.read(request, request.POST)
-        form = UploadSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
+        form = checked(UploadSerializer, request)
         file = form.validated_data["file"]
         if file.size > settings.MAX_UPLOAD:
             raise TooLarge({"file": f"It is over the limit of {format_size(settings.MAX_UPLOAD)}."})
@@ -189,8 +167,3 @@ class Projects(viewsets.ModelViewSet[Project]):
             202,
             headers={"Location": status},
         )
-
-
-def _typed(request: Request) -> Any:
-    """The body is optional, and one of another type is ignored."""
-    return request.data if request.content_type.startswith("application/json") else {}

@@ -1,13 +1,13 @@
 """What can be written: projects, sources, rules and tokens."""
 
 from copy import copy
-from typing import Any
+from typing import Any, TypeVar
 
-from django.core.exceptions import ValidationError
 from drf_spectacular.utils import OpenApiExample, extend_schema_field, extend_schema_serializer
 from rest_framework import serializers
+from rest_framework.request import Request
 
-from ingest.alerts.destinations import destinations_of, first_of
+from ingest.alerts.destinations import destinations_of
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Destination, Project, Rule, Source, Token
 from ingest.models.projects import Channel
@@ -17,25 +17,15 @@ from sizetrack.remote.listing.conda import channel_location
 from sizetrack.sizes import parse_size, require_unit
 from sizetrack.watch.rules import RULE_KINDS
 
+Form = TypeVar("Form", bound=serializers.BaseSerializer[Any])
+
 _FIXED = ["project", "kind"]
-# A project's own fields for the destinations that are named after their kind.
-_SHORTHAND = {
-    "slack_webhook": ("slack", "url"),
-    "webhook_url": ("webhook", "url"),
-    "webhook_secret": ("webhook", "secret"),
-}
 _REMOTE_KINDS = [Source.Kind.INDEX, Source.Kind.LINKS, Source.Kind.CONDA]
 
 
 def _names(**kwargs: Any) -> serializers.ListField:
     return serializers.ListField(
         child=serializers.CharField(max_length=100), max_length=100, required=False, **kwargs
-    )
-
-
-def _secret(length: int, text: str) -> serializers.CharField:
-    return serializers.CharField(
-        max_length=length, required=False, allow_blank=True, write_only=True, help_text=text
     )
 
 
@@ -69,56 +59,26 @@ class _Cleaned(serializers.ModelSerializer[Any]):
         return {
             name: getattr(self.draft, name)
             for name, field in self.fields.items()
-            if not field.read_only and name not in _SHORTHAND
+            if not field.read_only
         }
 
 
 @_example("A project", {"name": "cupy", "repository": "https://github.com/cupy/cupy"})
 class ProjectSerializer(_Cleaned):
     destinations = serializers.SerializerMethodField(help_text="Their names.")
-    slack_webhook = _secret(1000, "The address of the destination `slack`; empty removes it.")
-    webhook_url = _secret(1000, "Likewise, of the destination `webhook`.")
-    webhook_secret = _secret(200, "Its secret.")
 
     class Meta:
         model = Project
-        fields = ["id", "name", "repository", "signatures", "digest", "destinations", *_SHORTHAND]
+        fields = ["id", "name", "repository", "signatures", "digest", "destinations"]
 
     def get_destinations(self, project: Project) -> list[str]:
         return [each.name for each in destinations_of(project)]
 
     def validate(self, attrs: dict[str, Any]) -> dict[str, Any]:
-        self.typed: dict[str, Destination] = {}
-        for name in _SHORTHAND.keys() & attrs.keys():
-            kind, field = _SHORTHAND[name]
-            self.typed.setdefault(kind, first_of(self.instance or Project(), kind))
-            setattr(self.typed[kind], field, attrs.pop(name))
-        for kind, destination in self.typed.items():
-            try:
-                if destination.url or (destination.secret and not destination.pk):
-                    destination.clean()
-            except ValidationError as error:
-                names = {field: name for name, (of, field) in _SHORTHAND.items() if of == kind}
-                raise ValidationError(
-                    {names.get(k, names["url"]): v for k, v in error.message_dict.items()}
-                ) from None
+        """An address for alerts must not be dropped without a word."""
+        for name in self.initial_data.keys() - self.fields.keys():
+            raise serializers.ValidationError({name[:100]: "A project has no such field."})
         return super().validate(attrs)
-
-    def save(self, **kwargs: Any) -> Project:
-        project: Project = super().save(**kwargs)
-        for destination in self.typed.values():
-            destination.project = project
-            if destination.url or (destination.secret and "webhook_url" not in self.initial_data):
-                destination.save()
-            elif destination.pk:
-                destination.delete()
-        return project
-
-
-class TestMessageSerializer(ProjectSerializer):
-    class Meta:
-        model = Project
-        fields = list(_SHORTHAND)
 
 
 @_example(
@@ -285,3 +245,9 @@ class AcceptSerializer(serializers.Serializer[Any]):
 
 class UploadSerializer(serializers.Serializer[Any]):
     file = serializers.FileField()
+
+
+def checked(kind: type[Form], request: Request) -> Form:
+    form = kind(data=request.data)
+    form.is_valid(raise_exception=True)
+    return form

@@ -1,9 +1,8 @@
 """Series: their history, latest build and badge."""
 
 from django.http import HttpResponse
-from django.template.loader import render_to_string
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import OpenApiParameter, extend_schema
+from drf_spectacular.utils import extend_schema
 from rest_framework import viewsets
 from rest_framework.decorators import action
 from rest_framework.request import Request
@@ -11,24 +10,17 @@ from rest_framework.response import Response
 
 from frontend.api import parameters
 from frontend.api.formats import CSV, SVG, JSONRenderer
-from frontend.api.lists import HistoryPages, SeriesFilter
+from frontend.api.lists import PAGING, HistoryPages, SeriesFilter
 from frontend.api.records import BuildSerializer, SeriesSerializer
 from frontend.api.schema import page_of
-from frontend.api.sources import ID
-from frontend.queries.recent import recent_of
-from frontend.queries.reports import find_build
-from frontend.queries.series import HistoryPoint, between, history_points, listed_series, standings
+from frontend.badges import badge_of
+from frontend.queries.finding import ID, find_build
+from frontend.queries.history import FileHistory
+from frontend.queries.series import HistoryPoint, history_points, listed_series
 from frontend.spreadsheets import csv_response
 from ingest.judging.retiring import retire
 from ingest.models import Series
-from sizetrack.model.quantities import Shown
 from sizetrack.model.report import Size
-from sizetrack.naming.variants import UNLABELLED
-from sizetrack.sizes import format_size
-
-PAGING = [OpenApiParameter("page", int), OpenApiParameter("page_size", int)]
-
-_CHARACTER_WIDTH = 7
 
 
 class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
@@ -55,7 +47,11 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
     def history(self, request: Request, pk: str) -> HttpResponse:
         """Measured builds in order. The CSV is not paged, and has a row for each build and name."""
         query = parameters.HistoryQuery.read(request)
-        builds = between(self.get_object().builds.history(), query["since"], query["until"])
+        builds = (
+            FileHistory.of([self.get_object()])
+            .within(query["since"], query["until"])
+            .measured.history()
+        )
         builds = builds.only(
             "version",
             "day",
@@ -116,38 +112,7 @@ class SeriesList(viewsets.ReadOnlyModelViewSet[Series]):
     def badge(self, request: Request, pk: str) -> HttpResponse:
         """The latest size. It is red over a ceiling on that size; amber with an open incident."""
         size = parameters.BadgeQuery.read(request)["size"]
-        series = self.get_object()
-        (standing,) = standings([series])
-        label = " ".join(
-            word for word in (series.package, series.variant, size) if word != UNLABELLED
-        )
-        over = any(r.applies_to == size and r.headroom_bytes < 0 for r in standing.headroom)
-        value = _latest_size(series, size) + " · over" * over
-        left, right = (len(text) * _CHARACTER_WIDTH + 12 for text in (label, value))
-        colour = "#c0392b" if over else "#a86400" if standing.incidents else "#1f6fc4"
-        context = {
-            "label": label,
-            "value": value,
-            "colour": colour,
-            "left": left,
-            "width": left + right,
-        }
-        svg = render_to_string("parts/badge.svg", context)
+        svg = badge_of(self.get_object(), size)
         return HttpResponse(
             svg, content_type="image/svg+xml", headers={"Cache-Control": "max-age=300, private"}
         )
-
-
-def _latest_size(series: Series, size: Shown) -> str:
-    """The newest that is known, and what has become of any newer file."""
-    if not (found := recent_of([series])):
-        return "no build"
-    newest, sized = found[0].newest, found[0].sized
-    if size == "footprint":
-        count = series.latest.footprint_bytes if series.latest else None
-        is_newest = newest.build == series.latest_id
-    else:
-        count, is_newest = sized and getattr(sized, f"{size}_bytes"), newest == sized
-    if count is None:
-        return newest.note or "unknown"
-    return format_size(count) + ("" if is_newest else f" · newest {newest.note}")

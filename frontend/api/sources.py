@@ -8,18 +8,17 @@ from rest_framework.decorators import action
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from frontend.api.lists import SourceFilter
-from frontend.api.projects import METHODS
+from frontend.api.lists import METHODS, SourceFilter
 from frontend.api.schema import document
-from frontend.api.serializers import SourceSerializer, TrackSerializer
+from frontend.api.serializers import SourceSerializer, TrackSerializer, checked
+from frontend.queries.finding import ID
 from ingest.intake.handing_over import hand_over
+from ingest.intake.planning import plan_sources
 from ingest.intake.previewing import Preview, approve, preview
-from ingest.intake.tracking import edit_source, plan_sources, track, watch_footprints
+from ingest.intake.tracking import edit_source, track, watch_footprints
 from ingest.models import Source
 from ingest.pipeline import catch_up
-from ingest.storage.store import delete_source
-
-ID = "[0-9]{1,18}"
+from ingest.storage.deleting import delete_source
 
 
 class Sources(viewsets.ModelViewSet[Source]):
@@ -54,7 +53,7 @@ class Sources(viewsets.ModelViewSet[Source]):
     @action(["POST"], False, pagination_class=None)
     def track(self, request: Request) -> Response:
         """Add a preset's sources or a single one, and the project if it is new."""
-        options = _options(request)
+        options = checked(TrackSerializer, request).validated_data
         sources = _planned(options)
         approve(sources, preview(sources), options["yes"])
         sources = track(options["project"], sources, options["repository"], options["preset"])
@@ -64,13 +63,7 @@ class Sources(viewsets.ModelViewSet[Source]):
     @action(["POST"], False)
     def preview(self, request: Request) -> Response:
         """What `track` would download first. Nothing is saved or downloaded."""
-        return Response(preview(_planned(_options(request))))
-
-
-def _options(request: Request) -> dict[str, Any]:
-    form = TrackSerializer(data=request.data)
-    form.is_valid(raise_exception=True)
-    return dict(form.validated_data)
+        return Response(preview(_planned(checked(TrackSerializer, request).validated_data)))
 
 
 def _planned(options: dict[str, Any]) -> list[Source]:

@@ -8,8 +8,8 @@ from rest_framework.response import Response
 
 from frontend.api.access import Writer
 from frontend.api.lists import TokenFilter
-from frontend.api.serializers import TokenSerializer
-from frontend.api.sources import ID
+from frontend.api.serializers import TokenSerializer, checked
+from frontend.queries.finding import ID
 from ingest.models import Token
 
 
@@ -28,8 +28,7 @@ class Tokens(
     lookup_value_regex = ID
 
     def create(self, request: Request, *args: Any, **kwargs: Any) -> Response:
-        form = TokenSerializer(data=request.data)
-        form.is_valid(raise_exception=True)
+        form = checked(TokenSerializer, request)
         token, secret = Token.issue(**form.validated_data)
         return Response(
             {**TokenSerializer(token).data, "token": secret},

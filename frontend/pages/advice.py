@@ -19,7 +19,6 @@ from sizetrack.model.archs import in_order
 from sizetrack.model.limits import LIMITS
 from sizetrack.model.ownership import Ownership
 from sizetrack.model.report import Report, sum_archs, sum_sizes
-from sizetrack.render.blocks import Column
 
 _PLAN = ("target", "size", "binary", "keep_arch")
 
@@ -60,11 +59,7 @@ def advice_tab(
         "limits": LIMITS.values(),
         "keepable": in_order({each.arch for each in advice.coverage} & archs.keys()),
     }
-    return (
-        "build_advice",
-        context,
-        [Table("advice", "Advice", [Column(field) for field in fields], rows)],
-    )
+    return "build_advice", context, [Table.for_csv("advice", fields, rows)]
 
 
 def _plan(build: Build, given: QueryDict) -> tuple[dict[str, Any], Advice]:

@@ -14,9 +14,7 @@ from frontend.api.errors import problems_in
 from frontend.pages.errors import error_response
 from frontend.pages.tables import Table
 from frontend.spreadsheets import csv_response
-from ingest.models import Project
 from sizetrack.errors import SizetrackError
-from sizetrack.text import shorten
 
 View = Callable[..., HttpResponse]
 
@@ -53,12 +51,6 @@ def show(
     if (table := by_key.get(request.GET["csv"])) is None:
         raise Http404("This page has no such table.")
     return csv_response(table.key, [column.title for column in table.columns], table.texts())
-
-
-def find_project(name: str) -> Project:
-    if project := Project.objects.filter(name=name).first():
-        return project
-    raise Http404(f"There is no project {shorten(name, 100)}.")
 
 
 def with_chosen(options: list[str], chosen: str) -> list[str]:

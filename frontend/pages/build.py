@@ -17,9 +17,10 @@ from frontend.pages.base import page, show
 from frontend.pages.footprint import footprint_tab
 from frontend.pages.tables import Table
 from frontend.queries.contents import list_items, readable, unlisted_symbols
+from frontend.queries.finding import find_build
 from frontend.queries.history import FileHistory
 from frontend.queries.recent import chart_url
-from frontend.queries.reports import find_build, report_of
+from frontend.queries.reports import report_of
 from ingest.judging.baselines import baseline_of
 from ingest.models import Build
 from ingest.storage import retention

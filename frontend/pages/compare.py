@@ -13,10 +13,11 @@ from frontend.pages.base import page, show, with_chosen
 from frontend.pages.measuring import offer
 from frontend.pages.picking import Pick, partner_of, reference_of
 from frontend.pages.tables import Table
+from frontend.queries.finding import find_file
 from frontend.queries.history import FileHistory
 from frontend.queries.libraries import libraries_of
 from frontend.queries.recent import recent_of
-from frontend.queries.reports import comparison_of, find_file
+from frontend.queries.reports import comparison_of
 from frontend.queries.series import listed_series
 from ingest.judging.causes import compare_builds
 from ingest.models import Build, OutlinedFile, Series
@@ -24,7 +25,6 @@ from ingest.storage.footprints import NoFootprintError
 from sizetrack.explain.selecting import NoSuchBinaryError
 from sizetrack.model.comparison import Comparison
 from sizetrack.model.quantities import MEASURES
-from sizetrack.render.blocks import Column
 from sizetrack.render.comparisons import (
     FOLDED,
     causes_of,
@@ -101,7 +101,7 @@ def _show_comparison(
         "markdown": to_markdown(comparison_blocks(comparison, FOLDED)),
     }
     rows = [[getattr(cause, field) for field in _CAUSE_FIELDS] for cause in causes]
-    table = Table("causes", "Causes", [Column(field) for field in _CAUSE_FIELDS], rows)
+    table = Table.for_csv("causes", _CAUSE_FIELDS, rows)
     return show(request, "compare", context, [table, *(t for tables in evidence for t in tables)])
 
 

@@ -65,7 +65,6 @@ def incident(request: HttpRequest, pk: str) -> HttpResponse:
         "variants": variants_hit(found),
         "spared": spared_variants([found])[found.pk],
         "why_unannounced": _why_unannounced(found),
-        "size": found.view,
         "commits_url": commits_url(found.project.repository, lead.good.commit, lead.bad.commit)
         if lead and lead.good and lead.bad
         else "",
@@ -117,7 +116,7 @@ def _row(hit: Hit) -> list[object]:
     ended = "series retired" if hit.series.retired_at else hit.withdrawn.replace("_", " ")
     cause = Link(
         hit.cause.get(hit.incident.measure, "Compare"),
-        f"{reverse('compare')}?old={hit.old_id}&new={hit.new_id}&size={hit.incident.view}",
+        f"{reverse('compare')}?{hit.incident.comparison(hit)}",
     )
     series = Link(hit.series.label, colour=colour_of(hit.series.variant))
     return [

@@ -4,8 +4,7 @@ import json
 from typing import Any
 
 from frontend.queries.history import FileHistory
-from ingest.intake.polling import pollable
-from ingest.models import Build, Project, Series
+from ingest.models import Build, Project, Series, Source
 from ingest.pipeline import unsettled
 from ingest.work.outlines import OUTLINES
 
@@ -22,7 +21,7 @@ def is_changing(project: Project) -> bool:
     """Until all that is listed has been read, measured, judged and explained."""
     pending = (
         Build.objects.due().filter(source__project=project),
-        pollable().filter(project=project, polled_at=None),
+        Source.objects.pollable().filter(project=project, polled_at=None),
         OUTLINES.rows().filter(source__project=project, due_at__isnull=False),
         unsettled().filter(pk=project.pk),
     )

@@ -1,20 +1,18 @@
 """A file of which only the directory has been read."""
 
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 
 from frontend.pages.base import page, show
 from frontend.pages.measuring import offer
+from frontend.queries.finding import find_outline
 from frontend.queries.history import FileHistory
 from frontend.queries.recent import chart_url
-from ingest.models import OutlinedFile
 
 
 @page()
 def outline(request: HttpRequest, pk: str) -> HttpResponse:
-    found = OutlinedFile.objects.select_related("series__project").filter(pk=pk).first()
-    if found is None:
-        raise Http404(f"There is no outline {pk}.")
+    found = find_outline(pk)
     if found.build_id:
         return redirect("build", found.build_id)
     history = FileHistory.of([found.series])

@@ -9,13 +9,16 @@ from frontend.pages.base import page, show
 from frontend.pages.tables import Table
 from frontend.queries.incidents import incidents
 from frontend.queries.recent import Recent, recent_of
-from ingest.intake.polling import pollable
-from ingest.models import Build, Delivery, Incident, Project, Series, Source
+from ingest.alerts.resending import undelivered
+from ingest.models import Build, Incident, Project, Series, Source
 from sizetrack.model.grouping import grouped
-from sizetrack.render.blocks import Column
 
 _MOST_INCIDENTS = 6
 _MOST_SERIES = 12
+_FIELDS = (
+    *("project", "series", "channel", "version", "download_bytes", "download_change"),
+    *("installed_bytes", "headroom_bytes", "open_incidents", "state"),
+)
 
 
 @page()
@@ -37,36 +40,13 @@ def overview(request: HttpRequest) -> HttpResponse:
         "sources": Source.objects.filter(enabled=True)
         .exclude(error="", warning="")
         .select_related("project")[:3],
-        "unpolled": pollable().filter(polled_at=None).exists(),
+        "unpolled": Source.objects.pollable().filter(polled_at=None).exists(),
         "failed_builds": Build.objects.filter(state=Build.State.FAILED).count(),
-        "failed_deliveries": Delivery.objects.filter(state__in=["failed", "pending"])
-        .exclude(error="")
-        .count(),
+        "failed_deliveries": undelivered().count(),
         "queue": waiting.aggregate(builds=Count("pk"), bytes=Sum("published_bytes")),
         "running": waiting.exclude(lease="")[:4],
     }
-    return show(request, "overview", context, [_table(ranked)])
-
-
-def _table(rows: list[Recent]) -> Table:
-    titles = (
-        "project",
-        "series",
-        "channel",
-        "version",
-        "download_bytes",
-        "download_change",
-        "installed_bytes",
-        "headroom_bytes",
-        "open_incidents",
-        "state",
-    )
-    return Table(
-        "series",
-        "Series",
-        [Column(title) for title in titles],
-        [_row(each) for each in rows],
-    )
+    return show(request, "overview", context, [Table.for_csv("series", _FIELDS, map(_row, ranked))])
 
 
 def _row(row: Recent) -> list[object]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.urls import reverse
 from django.utils.html import format_html_join
 
+from frontend.queries.finding import find_file
 from frontend.queries.history import NOT_MEASURED, OUTLINE_PREFIX, FileHistory, ListedFile
-from frontend.queries.reports import find_file
 from ingest.judging.baselines import baseline_of
 from ingest.models import Build, OutlinedFile
 

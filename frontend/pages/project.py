@@ -12,11 +12,12 @@ from rest_framework.exceptions import ValidationError
 
 from frontend.api.parameters import ChartQuery
 from frontend.pages.address import Parameters, links_of, pinned
-from frontend.pages.base import find_project, page, show, with_chosen
+from frontend.pages.base import page, show, with_chosen
 from frontend.pages.forms import read_form
 from frontend.pages.measuring import is_changing, offer
 from frontend.pages.tables import Table
 from frontend.queries.figures import figures
+from frontend.queries.finding import find_project
 from frontend.queries.history import FileHistory, ListedFile
 from frontend.queries.jumps import Jump, jumps_of
 from frontend.queries.libraries import followable

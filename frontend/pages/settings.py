@@ -4,14 +4,15 @@ from django.contrib.auth.decorators import login_required
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 
-from frontend.pages.base import find_project, page, show
+from frontend.pages.base import page, show
+from frontend.queries.finding import find_project
 from frontend.queries.recent import recent_of
 from ingest.alerts.destinations import destinations_of, leaves_gaps
 from ingest.intake.listing.presets import PRESETS
 from ingest.models import Project, Rule, Token
 from ingest.models.destinations import TOPICS
 from ingest.storage import retention
-from ingest.storage.store import lost_with
+from ingest.storage.deleting import lost_with
 from sizetrack.model.limits import LIMITS
 from sizetrack.watch.rules import RULE_KINDS
 

@@ -1,6 +1,6 @@
 """Tables that are shown on a page and downloaded as CSV."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -27,6 +27,11 @@ class Table:
     @classmethod
     def of(cls, grid: Grid, title: str = "", prefix: str = "") -> "Table":
         return cls(prefix + grid.key, title or grid.title, grid.columns, grid.rows)
+
+    @classmethod
+    def for_csv(cls, key: str, fields: Iterable[str], rows: Any) -> "Table":
+        """It is never drawn, so a query for its rows runs only if it is downloaded."""
+        return cls(key, "", [*map(Column, fields)], rows)
 
     def texts(self) -> Iterator[list[object]]:
         return (

@@ -5,9 +5,10 @@ from django.http import HttpRequest, HttpResponse
 from frontend.api.parameters import VariantsQuery
 from frontend.colours import colours_of
 from frontend.pages.address import links_of, pinned
-from frontend.pages.base import find_project, page, show, with_chosen
+from frontend.pages.base import page, show, with_chosen
 from frontend.pages.measuring import is_changing, offer
 from frontend.pages.tables import Table
+from frontend.queries.finding import find_project
 from frontend.queries.history import NOT_MEASURED, FileHistory
 from frontend.queries.selection import ALL
 from frontend.queries.variants import SideBySide, choose, side_by_side

@@ -17,6 +17,7 @@ from ingest.models import Series
 from sizetrack.model.grouping import grouped
 from sizetrack.model.quantities import Shown
 from sizetrack.naming.order import version_key
+from sizetrack.watch.points import Gauge
 from sizetrack.watch.rules.forecast import RECENT_BUILDS, daily_rate
 
 _FORECAST_DAYS = 45
@@ -118,7 +119,12 @@ def _limits(shown: list[Series], view: View) -> list[ChartLimit]:
     wanted: tuple[str, ...] = (view.size,)
     if view.binary:
         wanted = ("binary", "span") if view.size == "installed" else ()
-    rooms = (room for own in rooms_of(shown).values() for room in own.shown)
+    rooms = (
+        room
+        for own in rooms_of(shown).values()
+        for room in own.shown
+        if not room.binary or Gauge("binary", room.binary).matches(view.binary)
+    )
     return sorted(
         {ChartLimit(r.title, r.limit_bytes) for r in rooms if r.applies_to in wanted},
         key=lambda limit: limit.bytes,

@@ -13,8 +13,6 @@ from django.db.models import (
     CharField,
     Count,
     Exists,
-    Max,
-    Min,
     OuterRef,
     Q,
     QuerySet,
@@ -24,9 +22,9 @@ from django.db.models.functions import Cast, Coalesce
 from django.urls import reverse
 
 from frontend.queries.libraries import with_size
+from ingest.intake.allowance import needs_a_yes
 from ingest.models import Build, OutlinedFile, Series
 from ingest.models.builds import BuildQuerySet
-from ingest.models.projects import DOWNLOAD_BOUND
 from sizetrack.model.quantities import MEASURES, Shown
 from sizetrack.naming.order import moment_of, release_position, version_key
 from sizetrack.sizes import format_size
@@ -73,12 +71,6 @@ class ListedFile(NamedTuple):
         return _NOTES[self.state]
 
 
-class Span(NamedTuple):
-    first: str  # moments
-    last: str
-    last_day: date
-
-
 @dataclass(frozen=True)
 class Unmeasured:
     """How many files are in each case."""
@@ -97,7 +89,7 @@ class Unmeasured:
 
     @property
     def is_large(self) -> bool:
-        return self.unasked_bytes > DOWNLOAD_BOUND
+        return needs_a_yes(self.unasked_bytes, self.unsized)
 
 
 @dataclass(frozen=True)
@@ -210,27 +202,6 @@ class FileHistory:
 
     def _each(self, change: Callable[[Any], Any]) -> "FileHistory":
         return FileHistory(change(self.measured), change(self.others), change(self.outlines))
-
-
-def spans_of(all_series: Collection[Series], only_measured: bool = False) -> dict[int, Span]:
-    """For those that have a file. They come with their `latest`."""
-    spans: dict[int, Span] = {}
-
-    def extend(pk: int, first: str, last: str, day: date) -> None:
-        new = Span(moment_of(first), moment_of(last), day)
-        old = spans.get(pk, new)
-        spans[pk] = Span(min(old.first, new.first), max(old.last, new.last), max(old.last_day, day))
-
-    for series in all_series:
-        if latest := series.latest:
-            extend(series.pk, series.first_position, latest.position, latest.day)
-    history = FileHistory.of(all_series, only_measured)
-    for rows in (history.others, history.outlines):
-        for row in rows.values_list("series").annotate(
-            Min("position"), Max("position"), Max("day")
-        ):
-            extend(*row)
-    return spans
 
 
 def _with_build(condition: Q) -> Q:

@@ -1,7 +1,6 @@
 """The jumps and recoveries that a chart marks and its table lists."""
 
 from collections.abc import Iterator
-from itertools import islice
 
 from django.db.models import OuterRef, Q, Subquery
 from msgspec import Struct
@@ -9,6 +8,7 @@ from msgspec import Struct
 from frontend.queries.history import IN_ORDER, FileHistory, ListedFile
 from frontend.queries.view import View
 from ingest.models import Build, Hit, Series
+from sizetrack.model.grouping import chunks
 from sizetrack.watch.jumps import is_large
 from sizetrack.watch.rules import EVENT_KINDS
 
@@ -101,10 +101,8 @@ def _whole(file: ListedFile, view: View) -> int | None:
 
 
 def _by_id(history: FileHistory, ids: set[int], view: View) -> dict[int, ListedFile]:
-    files, rest = dict[int, ListedFile](), iter(ids)
-    while some := list(islice(rest, _IDS_AT_ONCE)):
-        files |= {file.build: file for file in history.only(some).files(view.size, view.binary)}
-    return files
+    parts = (history.only(some) for some in chunks(ids, _IDS_AT_ONCE))
+    return {file.build: file for part in parts for file in part.files(view.size, view.binary)}
 
 
 def _found(shown: list[Series], view: View, most: int | None) -> dict[int, _Found]:

@@ -14,7 +14,7 @@ from frontend.queries.selection import facets_of
 from frontend.queries.series import Standing, standings
 from ingest.models import Series
 from ingest.storage.placing import RECENT_POINTS
-from sizetrack.model.grouping import grouped
+from sizetrack.model.grouping import chunks, grouped
 from sizetrack.naming.order import moment_of
 from sizetrack.text import natural_key
 
@@ -72,9 +72,9 @@ def chart_url(series: Series) -> str:
 def recent_of(all_series: Iterable[Series]) -> list[Recent]:
     """Of those that have a file: live series first, and of those the ones that need attention."""
     all_series = sorted(all_series, key=lambda series: natural_key(series.label))
-    found: list[Recent] = []
-    for at in range(0, len(all_series), _SERIES_AT_ONCE):
-        found += _recent(standings(all_series[at : at + _SERIES_AT_ONCE]))
+    found = [
+        row for some in chunks(all_series, _SERIES_AT_ONCE) for row in _recent(standings(some))
+    ]
     found.sort(key=lambda row: _freshness(row.newest), reverse=True)
     return sorted(found, key=lambda row: row.urgency)
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from frontend.colours import colours_of
-from frontend.queries.history import Span, spans_of
+from frontend.queries.spans import Span, spans_of
 from ingest.models import Project, Series
 from sizetrack.model.grouping import grouped
 from sizetrack.text import natural_key

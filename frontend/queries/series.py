@@ -11,7 +11,6 @@ from msgspec import Struct
 
 from ingest.judging.headroom import headroom_of, with_index_limit
 from ingest.models import Breakdown, Build, Hit, Incident, OutlinedFile, Series
-from ingest.models.builds import BuildQuerySet
 from sizetrack.model.limits import Headroom
 from sizetrack.model.report import Size
 
@@ -95,11 +94,6 @@ def rooms_of(all_series: Iterable[Series]) -> dict[int, Rooms]:
         )
         for build in latest
     }
-
-
-def between(builds: BuildQuerySet, since: date | None, until: date | None) -> BuildQuerySet:
-    builds = builds.filter(day__gte=since) if since else builds
-    return builds.filter(day__lte=until) if until else builds
 
 
 def breakdowns_of(builds: Iterable[Build | int], dimension: str) -> dict[int, dict[str, list[int]]]:

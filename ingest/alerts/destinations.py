@@ -43,12 +43,6 @@ def note_default_slack(project: Project) -> None:
         Project.objects.filter(pk=project.pk).update(uses_default_slack=True)
 
 
-def first_of(project: Project, kind: str) -> Destination:
-    """The one that is named after its kind, which may be yet to be saved."""
-    found = project.destinations.filter(name=kind, kind=kind).first() if project.pk else None
-    return found or Destination(project=project, name=kind, kind=kind)
-
-
 def _with_address(project: Project) -> list[Destination]:
     return [each for each in project.destinations.all() if each.url]
 

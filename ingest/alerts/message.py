@@ -6,6 +6,8 @@ from ingest.alerts import links
 from ingest.models import Project
 from sizetrack.model.comparison import Suspect
 
+_PREFIXES = {"recovered": "Recovered: ", "slowed": "Cleared: ", "flapping": "Flapping: "}
+
 
 class Mention(Struct, frozen=True):
     id: int
@@ -17,6 +19,10 @@ class Mention(Struct, frozen=True):
     reason: str = ""  # why it is in that state
     owner: str = ""
     ticket: str = ""
+
+    @property
+    def headline(self) -> str:
+        return headline_of(self.title, self.reason or self.state)
 
 
 class BuildSize(Struct, frozen=True):
@@ -47,6 +53,10 @@ class Message(Struct, frozen=True):
     suspects: list[Suspect] = []
     other_sizes: dict[str, str] = {}  # by name, how the download or installed size moved with it
     sections: dict[str, list[str]] = {}  # of a digest: its lines, by their heading
+
+
+def headline_of(title: str, standing: str) -> str:
+    return _PREFIXES.get(standing, "") + title
 
 
 def sample_message(project: Project) -> Message:

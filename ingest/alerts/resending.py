@@ -9,6 +9,11 @@ from ingest.models import Announcement, Delivery
 from sizetrack.errors import SizetrackError
 
 
+def undelivered() -> QuerySet[Delivery]:
+    """Those that were refused, whether or not they are still being tried."""
+    return Delivery.objects.filter(state__in=["pending", "failed"]).exclude(error="")
+
+
 def resend(delivery: Delivery) -> None:
     _require_failed(delivery)
     if is_stale(delivery):
@@ -43,8 +48,7 @@ def _requeue(delivery: Delivery) -> None:
     news = _still_news(delivery, message)
     if news and news[0] != message.incidents[0]:  # its figures are those of what was overtaken
         event = "recovered" if news[0].state == "recovered" else "opened"
-        title = f"Recovered: {news[0].title}" if event == "recovered" else news[0].title
-        message = Message(event, message.project, title, news[0].url)
+        message = Message(event, message.project, news[0].headline, news[0].url)
     document = msgspec.to_builtins(msgspec.structs.replace(message, incidents=news))
     _while_failed(delivery).update(
         state=Delivery.State.PENDING, due_at=timezone.now(), message=document

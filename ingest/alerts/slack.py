@@ -14,7 +14,6 @@ from sizetrack.sizes import format_move, format_size
 from sizetrack.text import count_of, join_words
 
 _HEADER, _SECTION, _FIELD, _URL, _TEXT = 150, 3000, 2000, 3000, 12_000
-_PREFIXES = {"recovered": "Recovered: ", "slowed": "Cleared: ", "flapping": "Flapping: "}
 _RUN = 2000  # characters of a long list that share a section
 _LINK = 950  # three share a section
 _IN_ADDRESS = "%/:?#[]@!$&'()*+,;=~"
@@ -121,8 +120,7 @@ def _sections(message: Message) -> list[str]:
 
 
 def _also(mention: Mention) -> str:
-    prefix = _PREFIXES.get(mention.reason or mention.state, "")
-    return f"{prefix}{mention.title[:300]} {assignment_of(mention.owner, mention.ticket)}".strip()
+    return f"{mention.headline[:300]} {assignment_of(mention.owner, mention.ticket)}".strip()
 
 
 def _plain(text: str, limit: int) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """The project that `serve --demo` tracks."""
 
-from ingest.intake.tracking import plan_sources, track
+from ingest.intake.planning import plan_sources
+from ingest.intake.tracking import track
 from ingest.models import Project
 
 _PACKAGES = ["cupy-cuda102", "cupy-cuda110", "cupy-cuda111"]

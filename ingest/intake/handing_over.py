@@ -15,7 +15,7 @@ from sizetrack.errors import SizetrackError
 def hand_over(source: Source) -> int:
     """With their incidents and acceptances. Returns how many builds were kept."""
     project = source.project
-    others = project.sources.exclude(pk=source.pk).exclude(kind=Source.Kind.PUSH)
+    others = project.sources.exclude(pk=source.pk).listed()
     heirs = list(others.order_by("-enabled", "id"))
     if source.kind == Source.Kind.PUSH or not (source.builds.exists() or source.outlines.exists()):
         return 0

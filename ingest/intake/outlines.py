@@ -6,12 +6,13 @@ Call with the project locked.
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
+from functools import cache
 from itertools import pairwise
 
 from django.utils import timezone
 
 from ingest.intake import selection
-from ingest.intake.allowance import spend
+from ingest.intake.allowance import spend, usual_size
 from ingest.intake.listing import Listed
 from ingest.intake.selection import Line
 from ingest.models import Build, OutlinedFile, Project, Rule, Source
@@ -40,7 +41,7 @@ def add_outlines(source: Source, lines: list[Line], now: datetime) -> None:
         name = line[0][1].name
         if name.format not in ("whl", "zip"):
             continue
-        series = series_of(source.project_id, name)
+        series = series_of(source.project_id, **name.series_key)
         for _, file in line:
             entry = file.entry
             if taken.isdisjoint(_keys(entry.path, dict(entry.hashes))):
@@ -106,9 +107,9 @@ def queue_jumps(project: Project) -> list[Build]:
 
 def queue_allowed(outlines: Iterable[OutlinedFile]) -> tuple[list[Build], Counter[Source]]:
     """The newest first. Returns their builds, and by source the bytes that are held back."""
-    queued, held = [], Counter[Source]()
+    queued, held, usual = [], Counter[Source](), cache(usual_size)
     for outline in sorted(outlines, key=lambda each: each.position, reverse=True):
-        size = outline.download_bytes or outline.published_bytes or 0
+        size = outline.download_bytes or outline.published_bytes or usual(outline.source)
         if outline.source in held or not spend(outline.source_id, size):
             held[outline.source] += size
         else:

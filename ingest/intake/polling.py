@@ -6,7 +6,6 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 
 from django.conf import settings
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from ingest.intake import outlines, selection
@@ -34,16 +33,14 @@ class Poll:
     errors: list[str]
 
 
-def pollable() -> QuerySet[Source]:
-    return Source.objects.filter(enabled=True).exclude(kind=Source.Kind.PUSH)
-
-
 def _pauses() -> tuple[float, float]:
     pause = min(settings.POLL_SECONDS, 2 * settings.RETRY_SECONDS)
     return pause, pause
 
 
-POLLS = Queue(lambda: pollable().order_by("id"), "project", most_attempts=None, pauses=_pauses)
+POLLS = Queue(
+    lambda: Source.objects.pollable().order_by("id"), "project", most_attempts=None, pauses=_pauses
+)
 
 
 def request_poll(project: Project) -> None:
@@ -65,7 +62,7 @@ def poll(project: Project) -> Poll:
         listed.append((source, found, overwritten))
     names = {}
     if any(overwritten or not found.is_unchanged for _, found, overwritten in listed):
-        polled = project.sources.exclude(kind=Source.Kind.PUSH)
+        polled = project.sources.listed()
         names = arranged_names(polled, published([each[:2] for each in listed], now))
     queued = []
     with project.locked():

@@ -12,6 +12,7 @@ from django.utils import timezone
 from msgspec import Struct
 
 from ingest.intake import polling, selection
+from ingest.intake.allowance import needs_a_yes
 from ingest.intake.listing import Listed, SourceFiles
 from ingest.intake.listing.reaching import client_for
 from ingest.models import Series, Source
@@ -25,7 +26,6 @@ from sizetrack.sizes import format_size
 from sizetrack.text import count_of
 from sizetrack.watch.rules import default_rules
 
-_LARGE_UNSIZED = 50  # files
 _MOST_ASKED = 200  # for their sizes
 
 
@@ -91,7 +91,7 @@ def preview(sources: list[Source]) -> Preview:
     )
     if total and any(file.bytes is None for file in files):
         text += f", about {format_size(total)} in all"
-    is_large = total > DOWNLOAD_BOUND if total else len(files) > _LARGE_UNSIZED
+    is_large = needs_a_yes(total, 0 if total else len(files))
     spare = (DOWNLOAD_BOUND if is_large else DOWNLOAD_BOUND - total) // len(shares)
     further = sum(_at_most(share, spare) for share in shares)
     warnings = [

@@ -3,20 +3,19 @@
 from collections import Counter
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-from functools import cache
+from functools import cache, partial
 from itertools import pairwise
 
-from django.db.models import Avg
-
 from ingest.intake import selection
-from ingest.intake.allowance import spend
+from ingest.intake.allowance import spend, usual_size
 from ingest.intake.frontier import Frontier
 from ingest.intake.listing import Listed, SourceFiles
 from ingest.intake.outlines import add_outlines
 from ingest.intake.overwrites import Overwritten
 from ingest.intake.selection import Choice, Line
-from ingest.models import Build, SeenFile, Series, Source
-from ingest.storage.placing import place
+from ingest.models import Build, SeenFile, Source
+from ingest.storage.placing import place, series_of
+from sizetrack.model.grouping import chunks
 
 _BATCH = 500
 
@@ -68,7 +67,7 @@ def queue_new(
 def _within_allowance(source: Source, chosen: list[Choice]) -> tuple[list[Choice], dict[str, int]]:
     """Those that may be downloaded, and the sizes of the others by path."""
     allowed, held = [], dict[str, int]()
-    usual = round(source.builds.aggregate(size=Avg("download_bytes"))["size"] or 0) if chosen else 0
+    usual = usual_size(source) if chosen else 0
     for choice in chosen:
         size = choice.file.entry.size or usual
         if choice.backfill and (held or not spend(source.pk, size)):
@@ -92,9 +91,7 @@ def _mark_gaps(source: Source, lines: list[Line], tracked: set[str]) -> None:
 
 
 def _create(source: Source, again: list[Listed], new: list[Choice], now: datetime) -> list[Build]:
-    @cache
-    def series(**key: str) -> Series:
-        return Series.objects.get_or_create(None, project_id=source.project_id, **key)[0]
+    series = cache(partial(series_of, source.project_id))
 
     def build_for(choice: Choice) -> Build:
         entry, name = choice.file.entry, choice.file.name
@@ -153,7 +150,7 @@ def _not_elsewhere(source: Source, chosen: list[Choice]) -> list[Choice]:
     """A file that two sources list is one build."""
     if not chosen:
         return []
-    others = source.project.sources.exclude(pk=source.pk).exclude(kind=Source.Kind.PUSH)
+    others = source.project.sources.exclude(pk=source.pk).listed()
     siblings = others.filter(location=source.location)
     paths = SeenFile.objects.filter(source__in=siblings, taken=True).values_list("path", flat=True)
     stored = Build.objects.filter(source__in=others).values_list("filename", "sha256")
@@ -171,8 +168,8 @@ def _follow_listing(source: Source, files: list[Listed]) -> None:
     entries = {file.entry.path: file.entry for file in files}
     yanked = [path for path, entry in entries.items() if entry.yanked]
     builds = source.builds.all()
-    for at in range(0, len(yanked), _BATCH):
-        builds.filter(path__in=yanked[at : at + _BATCH], yanked=False).update(yanked=True)
+    for paths in chunks(yanked, _BATCH):
+        builds.filter(path__in=paths, yanked=False).update(yanked=True)
     for pk, path in builds.filter(yanked=True).values_list("pk", "path"):
         if path in entries and not entries[path].yanked:
             builds.filter(pk=pk).update(yanked=False)

@@ -10,6 +10,7 @@ from django.db.models.functions import RowNumber
 
 from ingest.judging.history import BEFORE_ALL, MARK_FIELDS
 from ingest.models import Hit, Series
+from ingest.models.incidents import SIGNS_OF_BEING_SEEN
 from sizetrack.naming.order import first_position_of
 from sizetrack.watch.events import Event
 from sizetrack.watch.points import Gauge, Mark, Track
@@ -19,7 +20,7 @@ _MOST_OLD = 20
 _OWN_FIELDS = ("before", "after", "level", "subject", "amount", "withdrawn", "covers")
 _INCIDENT_FIELDS = (
     *("kind", "rule", "size", "binary", "day"),
-    *("state", "told", "accepted_at", "historic"),
+    *("state", "historic", *SIGNS_OF_BEING_SEEN),
 )
 _FIELDS = (
     *("id", "incident", "series", "since", "until", "old", "new", *_OWN_FIELDS),
@@ -89,6 +90,7 @@ def save_event(event: Event, stored: StoredEvent) -> None:
 
 def _stored_event(row: dict[str, Any], series: Track) -> StoredEvent:
     day, accepted = row["incident__day"], row["incident__accepted_at"] is not None
+    is_seen = any(row[f"incident__{name}"] for name in SIGNS_OF_BEING_SEEN)
     good = _mark(row, "good")
     if good is None and row["since"] != row["until"]:
         good = _deleted(row["since"], day)
@@ -104,7 +106,7 @@ def _stored_event(row: dict[str, Any], series: Track) -> StoredEvent:
         series=series,
         hit=row["id"],
         # The incidents of a rule that was removed stay.
-        fixed=bool(row["incident__told"] or accepted or row["incident__rule"] is None),
+        fixed=is_seen or row["incident__rule"] is None,
         accepted=accepted,
         **{name: row[name] for name in _OWN_FIELDS},
     )

@@ -9,7 +9,7 @@ from ingest.intake.outlines import queue_allowed
 from ingest.judging import history
 from ingest.judging.forerunners import bare_outlines, series_before
 from ingest.models import Build, Hit, OutlinedFile, Series
-from ingest.models.builds import SERIES_KEY, BuildQuerySet
+from ingest.models.builds import BuildQuerySet
 from sizetrack.model.quantities import MEASURES
 from sizetrack.naming.order import moment_of
 from sizetrack.naming.variants import UNLABELLED
@@ -91,8 +91,7 @@ def _start_of_need(series: Series, position: str, horizon: date) -> tuple[str, b
 
 def _published(series: Series) -> BuildQuerySet:
     """An unlabelled build lies in a series of its own until its files have shown its variant."""
-    key = {f"series__{name}": getattr(series, name) for name in ("project_id", *SERIES_KEY)}
-    unplaced = Q(**key | {"series__variant": UNLABELLED}) & ~Q(state=Build.State.MEASURED)
+    unplaced = Q(**series.key("series__", variant=UNLABELLED)) & ~Q(state=Build.State.MEASURED)
     return Build.objects.filter(Q(series=series) | unplaced, candidate=False)
 
 

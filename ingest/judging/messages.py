@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from ingest.alerts import links
-from ingest.alerts.message import BuildSize, Mention, Message
+from ingest.alerts.message import BuildSize, Mention, Message, headline_of
 from ingest.judging.headroom import headroom_of, with_index_limit
 from ingest.judging.history import points_of
 from ingest.judging.spared import spared_variants
@@ -52,10 +52,10 @@ class Bulletin:
     @property
     def title(self) -> str:
         incident = self.incident
-        if self.topic == "recovered":
-            return f"{'Cleared' if incident.reason == 'slowed' else 'Recovered'}: {incident.title}"
-        if self.topic == "flapping":
-            return f"Flapping: {incident.title}"
+        if self.topic in ("recovered", "flapping"):
+            return headline_of(
+                incident.title, "slowed" if incident.reason == "slowed" else self.topic
+            )
         return f"Again: {incident.title}" if incident.told else incident.title
 
 

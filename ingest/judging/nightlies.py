@@ -8,7 +8,6 @@ from ingest.alerts import links
 from ingest.judging.causes import compare_builds
 from ingest.judging.forerunners import on_branch
 from ingest.models import Build, Series
-from ingest.models.builds import SERIES_KEY
 from sizetrack.model.archs import in_order, list_archs
 from sizetrack.model.quantities import MEASURES
 from sizetrack.model.verdicts import FromNightly
@@ -32,8 +31,7 @@ def _last_nightly(build: Build) -> Build | None:
     """Of its own branch if there was one, since nightlies move on once a release is cut."""
     if build.series.channel != Series.Channel.RELEASE or build.state != Build.State.MEASURED:
         return None
-    key = {name: getattr(build.series, name) for name in ("project_id", *SERIES_KEY)}
-    series = Series.objects.filter(**key | {"channel": Series.Channel.NIGHTLY}).first()
+    series = Series.objects.filter(**build.series.key(channel=Series.Channel.NIGHTLY)).first()
     if series is None:
         return None
     history = series.builds.history()

@@ -32,7 +32,5 @@ def watch_limit(project: Project, series_id: int) -> None:
     # A rule that was removed is not added again.
     is_first = not project.series.filter(is_under_pypi_limit=True).exists()
     if is_first and not project.rules.filter(kind="ceiling", limit__iexact=_LIMIT.name).exists():
-        rule = Rule(project=project, kind="ceiling", limit=_LIMIT.name, only_on_pypi=True)
-        rule.clean()
-        rule.save()
+        Rule.add(project, "ceiling", limit=_LIMIT.name, only_on_pypi=True)
     Series.objects.filter(pk=series_id).update(is_under_pypi_limit=True, review_from=FROM_THE_START)

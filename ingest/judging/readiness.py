@@ -13,7 +13,7 @@ from ingest.judging.nightlies import compare_with_nightlies
 from ingest.judging.reviewing import review_changed
 from ingest.judging.rulings import judgement_of
 from ingest.models import Build, Incident, OutlinedFile, Project, Rule, Series
-from ingest.models.builds import SERIES_KEY, BuildQuerySet
+from ingest.models.builds import BuildQuerySet
 from sizetrack.model.verdicts import (
     FromNightly,
     OpenIncident,
@@ -117,8 +117,8 @@ def _series_with(files: BuildQuerySet | QuerySet[OutlinedFile], version: str) ->
 def _is_among(series: Series, builds: list[Build]) -> bool:
     """An unlabelled file shows its variant only once it is measured."""
     is_unplaced = series.variant == UNLABELLED and series.latest_id is None
-    names = [name for name in SERIES_KEY if name != "variant" or not is_unplaced]
-    return any(all(getattr(b.series, n) == getattr(series, n) for n in names) for b in builds)
+    free = {"variant": None} if is_unplaced else {}
+    return any(build.series.key("", **free) == series.key("", **free) for build in builds)
 
 
 def _row(build: Build, rules: list[Rule], nightly: FromNightly | None) -> ReadyBuild:

@@ -36,7 +36,7 @@ def replay(rule: Rule) -> list[Firing]:
     others = [each for each in enabled_rules(rule.project_id) if each.pk != rule.pk]
     firings = []
     for series in rule.project.series.filter(latest__isnull=False):
-        if rule.covers(series):
+        if rules_for(series, [rule]):
             rules = [tried, *rules_for(series, others)]
             points = with_gaps(series, load_points(series.builds.history(), gauges_of(rules)))
             events = review(points, rules, holdings=STORED)

@@ -11,7 +11,7 @@ from ingest.judging.holdings import STORED
 from ingest.judging.retiring import set_retired
 from ingest.judging.saving import News, quietly, save_events
 from ingest.models import Build, Project, Rule, Series
-from ingest.models.builds import FROM_THE_START, SERIES_KEY
+from ingest.models.builds import FROM_THE_START
 from ingest.storage.placing import request_review
 from ingest.storage.room import says_no_room
 from sizetrack.naming.order import moment_of
@@ -122,9 +122,7 @@ def _latest_of(series: Series) -> Build | None:
     """Unlabelled builds move to their variant's series once measured; only failed ones stay."""
     if series.latest or series.variant != UNLABELLED:
         return series.latest
-    fields = [field for field in ("project", *SERIES_KEY) if field != "variant"]
-    key = {f"series__{field}": getattr(series, field) for field in fields}
-    return Build.objects.history().filter(**key).last()
+    return Build.objects.history().filter(**series.key("series__", variant=None)).last()
 
 
 def _is_closed_gap(event: Event) -> bool:

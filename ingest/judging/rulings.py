@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 
 from django.utils import timezone
 
-from ingest.intake.polling import pollable
 from ingest.judging import history, hits
 from ingest.judging.acceptances import acceptance_of
 from ingest.judging.baselines import baseline_of, is_very_first
@@ -12,7 +11,7 @@ from ingest.judging.forerunners import reviewed_against
 from ingest.judging.holes import Needs, fill_holes
 from ingest.judging.reviewing import follow_forerunner
 from ingest.judging.troubles import troubles_of, troubles_on_trial
-from ingest.models import Build, Resolution, Rule, Series
+from ingest.models import Build, Resolution, Rule, Series, Source
 from ingest.models.builds import FROM_THE_END
 from ingest.models.footprints import unpack
 from ingest.storage.blobs import load_parts, parts_key
@@ -116,7 +115,7 @@ def _awaits_review(build: Build) -> bool:
 def _require_listings(builds: list[Build], needs: Needs) -> None:
     """A source that does not answer may have a newer file, or the baseline that is lacking."""
     project = builds[0].series.project
-    sources = pollable().filter(project=project)
+    sources = Source.objects.pollable().filter(project=project)
     if len(builds) > 1 or not builds[0].candidate:
         sources = sources.filter(pk__in=[build.source_id for build in builds])
     for source in sources:

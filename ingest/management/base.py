@@ -4,7 +4,7 @@ import tempfile
 from argparse import ArgumentTypeError, Namespace
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from django.conf import settings
 from django.core.exceptions import ValidationError
@@ -12,8 +12,9 @@ from django.core.files import locks
 from django.core.management import BaseCommand, call_command
 from django.db import OperationalError, connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Model, QuerySet
 
-from ingest.models import Build, Project, Source
+from ingest.models import Build, Project
 from ingest.work.builds import Watcher
 from sizetrack.errors import SizetrackError
 from sizetrack.render.progress import ProgressBar
@@ -21,6 +22,8 @@ from sizetrack.text import clean, join_words
 
 if TYPE_CHECKING:
     from celery import Celery
+
+Row = TypeVar("Row", bound=Model)
 
 
 class ServiceCommand(BaseCommand):
@@ -92,10 +95,12 @@ def find_project(name: str) -> Project:
     raise SizetrackError(f"There is no project {name}; {hint}.")
 
 
-def find_source(project: Project, pk: int) -> Source:
-    if source := project.sources.filter(pk=pk).first():
-        return source
-    raise SizetrackError(f"{project.name} has no source {pk}.")
+def find_in(project: Project, rows: QuerySet[Row], **key: object) -> Row:
+    """Among the project's `rows`, by one field."""
+    if row := rows.filter(**key).first():
+        return row
+    noun, (value,) = rows.model._meta.verbose_name, key.values()
+    raise SizetrackError(f"{project.name} has no {noun} {value}.")
 
 
 def row_id(text: str) -> int:

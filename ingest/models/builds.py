@@ -52,6 +52,11 @@ class Series(models.Model):
         listed = built or self.outlines.order_by(*newest).values_list("path", flat=True).first()
         return (listed or "").rpartition("/")[2]
 
+    def key(self, prefix: str = "", **changed: str | None) -> dict[str, object]:
+        """The filter that finds it, or its like in which some parts differ. None is any value."""
+        own = {name: getattr(self, name) for name in ("project_id", *SERIES_KEY)}
+        return {prefix + k: value for k, value in (own | changed).items() if value is not None}
+
     @property
     def track(self) -> Track:
         latest = self.latest.mark if self.latest else None

@@ -5,10 +5,8 @@ from collections.abc import Collection
 from django.core.exceptions import ValidationError
 from django.db import models
 
-from ingest.models.projects import Project, validate_name
+from ingest.models.projects import Project, require_address, validate_name
 from ingest.models.rules import covers_variant
-from sizetrack.errors import SizetrackError
-from sizetrack.remote.net.addresses import host_of
 from sizetrack.text import join_words
 from sizetrack.watch.rules import RULE_KINDS
 
@@ -37,11 +35,7 @@ class Destination(models.Model):
 
     def clean(self) -> None:
         """Also names it: `slack`, and then `slack-2`."""
-        try:
-            if self.url:
-                host_of(self.url)
-        except SizetrackError:  # its message would quote the address, which is the secret
-            raise ValidationError({"url": "This is not an http or https address."}) from None
+        require_address("url", self.url)
         if self.kind == self.Kind.WEBHOOK and not self.secret:
             raise ValidationError({"secret": "A webhook needs a secret to sign with."})
         self.kinds = [kind.lower() for kind in self.kinds]

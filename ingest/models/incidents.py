@@ -1,6 +1,7 @@
 """Incidents, the series that each one hit, and the messages sent about them."""
 
 from typing import cast
+from urllib.parse import urlencode
 
 from django.db import models
 from django.db.models import Q
@@ -15,6 +16,8 @@ from sizetrack.model.quantities import Measure, Quantity, Shown
 from sizetrack.watch.life import REASONS
 from sizetrack.watch.points import Gauge
 from sizetrack.watch.rules import EVENT_KINDS
+
+SIGNS_OF_BEING_SEEN = ("told", "accepted_at", "owner", "ticket")
 
 
 def incident_kinds() -> list[tuple[str, str]]:
@@ -93,10 +96,18 @@ class Incident(models.Model):
         """The size in which its comparison is opened."""
         return "footprint" if self.size == "footprint" else self.measure
 
+    def comparison(self, hit: "Hit | None" = None) -> str:
+        """The query of the page that explains a hit, by default its lead. Empty if none can."""
+        hit = hit or self.lead
+        if not (hit and hit.old_id and hit.new_id):
+            return ""
+        query = {"old": hit.old_id, "new": hit.new_id, "size": self.view, "binary": self.binary}
+        return urlencode({key: value for key, value in query.items() if value})
+
     @property
     def is_fixed(self) -> bool:
         """Whether people have seen its figures."""
-        return bool(self.told or self.accepted_at or self.owner or self.ticket)
+        return any(getattr(self, name) for name in SIGNS_OF_BEING_SEEN)
 
     @property
     def assignment(self) -> str:

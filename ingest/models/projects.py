@@ -35,12 +35,26 @@ def invalid_field(field: str) -> Iterator[None]:
         raise ValidationError({field: str(error)}) from None
 
 
-def require_public_address(field: str, address: str) -> None:
+@contextmanager
+def blaming(field: str, option: str) -> Iterator[None]:
+    """An error names the option that was given, and not the column that holds it."""
+    try:
+        yield
+    except ValidationError as error:
+        problems = error.message_dict.items()
+        raise ValidationError({option if k == field else k: v for k, v in problems}) from None
+
+
+def require_address(field: str, address: str) -> None:
     try:
         if address:
             host_of(address)
     except SizetrackError:  # its message would quote the address, which may hold a secret
         raise ValidationError({field: "This is not an http or https address."}) from None
+
+
+def require_public_address(field: str, address: str) -> None:
+    require_address(field, address)
     if "@" in urlsplit(address).netloc or (field == "repository" and address != redact(address)):
         raise ValidationError({field: "Give the plain address: it is shown to all."})
 
@@ -72,6 +86,15 @@ class Project(models.Model):
 class Channel(models.TextChoices):
     NIGHTLY = "nightly"
     RELEASE = "release"
+
+
+class SourceQuerySet(models.QuerySet["Source"]):
+    def listed(self) -> "SourceQuerySet":
+        """Without the one that pushed builds belong to."""
+        return self.exclude(kind=Source.Kind.PUSH)
+
+    def pollable(self) -> "SourceQuerySet":
+        return self.listed().filter(enabled=True)
 
 
 class Source(QueuedRow):
@@ -112,6 +135,8 @@ class Source(QueuedRow):
     )  # of its past, for which the allowance is too small
     warning = models.TextField(blank=True)
     digest = models.CharField(max_length=64, blank=True)  # of the last listing and these settings
+
+    objects = SourceQuerySet.as_manager()
 
     @property
     def failures(self) -> int:

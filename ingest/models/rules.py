@@ -132,6 +132,12 @@ class Rule(models.Model):
         others = self.project.rules.filter(kind=self.kind, enabled=True).exclude(pk=self.pk)
         return next((r for r in others if self.enabled and watched(r) == watched(self)), None)
 
+    @classmethod
+    def add(cls, project: Project, kind: str, **values: object) -> None:
+        rule = cls(project=project, kind=kind, **values)
+        rule.clean()
+        rule.save()
+
     def covers(self, series: "Series", filename: str = "") -> bool:
         """By its variant, and by the name of one file: by default, its newest."""
         if not covers_variant(self.variants, series.variant):

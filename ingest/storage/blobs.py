@@ -10,6 +10,7 @@ from msgspec import structs
 
 from ingest.models import Build, BuildBlob, SharedBlob
 from sizetrack.errors import SizetrackError
+from sizetrack.model.grouping import chunks
 from sizetrack.model.report import Detail, File, Report
 
 PartsKey = tuple[tuple[str, str], ...]  # each part, with the hash of its blob
@@ -85,10 +86,8 @@ def load_parts(key: PartsKey) -> Report:
 def binary_sizes(build_ids: Sequence[int]) -> dict[int, dict[str, int]]:
     """By build, the installed bytes of each binary."""
     found = {}
-    for at in range(0, len(build_ids), _BATCH):
-        rows = BuildBlob.objects.filter(
-            build__in=build_ids[at : at + _BATCH], part=BuildBlob.SUMMARY
-        )
+    for some in chunks(build_ids, _BATCH):
+        rows = BuildBlob.objects.filter(build__in=some, part=BuildBlob.SUMMARY)
         for build, data in rows.values_list("build", "blob__data"):
             listed = msgspec.json.decode(zstandard.decompress(data), type=_Binaries).binaries
             found[build] = {binary.path: binary.bytes for binary in listed}
@@ -114,11 +113,8 @@ def _assemble(stored: dict[str, bytes]) -> Report:
 
 def _existing(digests: list[str], lock: bool = False) -> set[str]:
     blobs = SharedBlob.objects.select_for_update(no_key=True) if lock else SharedBlob.objects.all()
-    digests = sorted(digests)
     return {
         digest
-        for at in range(0, len(digests), _BATCH)
-        for digest in blobs.filter(pk__in=digests[at : at + _BATCH])
-        .order_by("pk")
-        .values_list("pk", flat=True)
+        for some in chunks(sorted(digests), _BATCH)
+        for digest in blobs.filter(pk__in=some).order_by("pk").values_list("pk", flat=True)
     }

@@ -49,12 +49,12 @@ def assign(build: Build, name: Name) -> None:
         baselines = project.series.filter(**alike, latest__isnull=False)
         channel = "release" if is_about_to_ship(build.filename) else "nightly"
         series = baselines.filter(channel=channel).first()
-    build.series = series or series_of(project.pk, name)
+    build.series = series or series_of(project.pk, **name.series_key)
     place(build, name)
 
 
-def series_of(project_id: int, name: Name) -> Series:
-    return Series.objects.get_or_create(None, project_id=project_id, **name.series_key)[0]
+def series_of(project_id: int, **key: str) -> Series:
+    return Series.objects.get_or_create(None, project_id=project_id, **key)[0]
 
 
 def is_about_to_ship(filename: str) -> bool:

@@ -102,7 +102,7 @@ def _move_outlines(project: Project, names: Mapping[FileKey, Name]) -> None:
         place(outline, name)
         if before != (outline.line, outline.position):
             name = replace(name, variant=variant) if name.variant == UNLABELLED else name
-            outline.series = series_of(project.pk, name)
+            outline.series = series_of(project.pk, **name.series_key)
             outline.save(update_fields=["series", "line", *_PLACE])
 
 
@@ -111,8 +111,7 @@ def _move(project: Project, moves: list[tuple[Build, Key]], series: dict[int, Se
 
     @cache
     def series_for(key: Key) -> int:
-        values = dict(zip(SERIES_KEY, key, strict=True))
-        return Series.objects.get_or_create(None, project=project, **values)[0].pk
+        return series_of(project.pk, **dict(zip(SERIES_KEY, key, strict=True))).pk
 
     touched = {build.series_id for build, _ in moves}
     for build, key in moves:

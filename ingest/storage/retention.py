@@ -9,6 +9,7 @@ from django.db.models import Exists, OuterRef
 from django.utils import timezone
 
 from ingest.models import Build, BuildBlob, Hit, Series, SharedBlob
+from sizetrack.model.grouping import chunks
 
 _CANDIDATE_DAYS = 30
 _BATCH = 200
@@ -31,11 +32,10 @@ def thinnable() -> list[int]:
             "pk", flat=True
         )
     )
+    # A side may lie in another series than its hit.
+    sides = Hit.objects.values_list("good", "bad", "old", "new", "recovered_by")
+    keep = {build for builds in sides for build in builds}
     for series in Series.objects.filter(channel=Series.Channel.NIGHTLY, review_from=None):
-        sides = Hit.objects.filter(series=series).values_list(
-            "good", "bad", "old", "new", "recovered_by"
-        )
-        keep = {build for builds in sides for build in builds}
         history = list(series.builds.history().values_list("pk", "day", "has_detail"))
         keep |= {pk for pk, _, _ in history[-settings.KEEP_RECENT :]}
         keep |= {*{(day.year, day.month): pk for pk, day, _ in reversed(history)}.values()}
@@ -46,8 +46,7 @@ def thinnable() -> list[int]:
 def thin() -> int:
     """Apply the policy, and return how many builds lost their detail."""
     builds = thinnable()
-    for at in range(0, len(builds), _BATCH):
-        batch = builds[at : at + _BATCH]
+    for batch in chunks(builds, _BATCH):
         with transaction.atomic():
             BuildBlob.objects.filter(build__in=batch).exclude(part=BuildBlob.SUMMARY).delete()
             Build.objects.filter(pk__in=batch).update(has_detail=False)

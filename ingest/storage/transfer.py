@@ -11,7 +11,7 @@ import os
 import secrets
 import zlib
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import IO, Any
 
@@ -25,6 +25,7 @@ from django.db.models import Model
 
 from ingest.storage.withholding import Keeps, exported, to_set_again
 from sizetrack.errors import SizetrackError
+from sizetrack.model.grouping import chunks
 
 FORMAT = 1
 
@@ -101,7 +102,7 @@ def _load(lines: Iterator[Any], apps: Any) -> int:
             continue
         model = models[label]
         fields = {field.attname: field for field in model._meta.concrete_fields}
-        while batch := list(islice(group, _BATCH)):
+        for batch in chunks(group, _BATCH):
             values = (
                 {name: fields[name].to_python(v) for name, v in row.items()} for _, row in batch
             )

@@ -72,7 +72,7 @@ def _save(claim: Claim[OutlinedFile], found: Outline | SizetrackError) -> None:
     if name and variants.without_flavour(series.variant, row.flavour) == variants.UNLABELLED:
         name = replace(name, flavour=row.flavour, listed_as=series.channel)
         name = replace(name, variant=variants.from_facts(found.facts) or name.variant)
-        series = series_of(series.project_id, name)
+        series = series_of(series.project_id, **name.series_key)
     claim.finish(
         download_bytes=found.download_bytes, installed_bytes=found.installed_bytes, series=series
     )

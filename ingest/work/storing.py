@@ -7,9 +7,10 @@ from ingest.models import Build, Source
 from ingest.models.builds import FROM_THE_END
 from ingest.queues import Claim, drop_dead_connection
 from ingest.storage import blobs
+from ingest.storage.deleting import delete_build, drop_upload
 from ingest.storage.placing import complete, request_review
 from ingest.storage.rearranging import rearrange
-from ingest.storage.store import delete_build, drop_upload, save_report
+from ingest.storage.store import save_report
 from sizetrack.errors import SizetrackError
 from sizetrack.model.report import Report
 

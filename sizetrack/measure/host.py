@@ -11,6 +11,7 @@ from msgspec import structs
 from sizetrack.measure.symbols import PREFIX_BYTES, SymbolGroups
 from sizetrack.model import names
 from sizetrack.model.bundled import Bundle
+from sizetrack.model.grouping import chunks
 from sizetrack.model.report import HOST, OTHER_NAMESPACES, Cell, Namespace, Size, Symbol, sum_sizes
 from sizetrack.model.signatures import Signatures
 from sizetrack.text import clean
@@ -36,10 +37,7 @@ def attribute_symbols(
     groups: SymbolGroups, bundle: Bundle, called: set[str], signatures: Signatures, pool: Executor
 ) -> HostCode:
     """Libraries that are `called` are not linked in, whatever is named like them."""
-    runs = [
-        groups.examples[start : start + _GROUPS_IN_A_TASK]
-        for start in range(0, len(groups.examples), _GROUPS_IN_A_TASK)
-    ]
+    runs = chunks(groups.examples, _GROUPS_IN_A_TASK)
     origins = list(
         chain.from_iterable(pool.map(_origins, runs, repeat(None if bundle.known else signatures)))
     )

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from itertools import islice
 from typing import Any, TypeVar
 
 T = TypeVar("T")
@@ -25,3 +26,9 @@ def batches(items: Iterable[T], size_of: Callable[[T], int], full: int) -> Itera
             batch, filled = [], 0
     if batch:
         yield batch
+
+
+def chunks(items: Iterable[T], most: int) -> Iterator[list[T]]:
+    rest = iter(items)
+    while chunk := list(islice(rest, most)):
+        yield chunk

@@ -9,8 +9,9 @@ from django.core.files.base import ContentFile
 from django.db import transaction
 
 from ingest import pipeline
+from ingest.intake.planning import plan_sources
 from ingest.intake.pushes import push_report, upload_file
-from ingest.intake.tracking import ensure_project, plan_sources, track
+from ingest.intake.tracking import ensure_project, track
 from ingest.judging.incidents import accept
 from ingest.judging.readiness import readiness
 from ingest.judging.verdicts import judge

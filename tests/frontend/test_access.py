@@ -6,7 +6,8 @@ from django.urls import URLResolver, get_resolver
 from rest_framework.test import APIClient
 
 from frontend.pages.accounts import set_up_path
-from ingest.intake.tracking import plan_sources, track
+from ingest.intake.planning import plan_sources
+from ingest.intake.tracking import track
 from ingest.models import Incident, Project, Token
 from tests.support.history import with_destination
 

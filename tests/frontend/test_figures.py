@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from frontend.colours import colours_of
 from ingest.models import Build
 from sizetrack.sizes import format_exact, parse_size
+from tests.builders.elf import elf
 from tests.builders.gpu import Unit, code, library
 from tests.builders.names import day_of, nightly, release
 from tests.support.history import add_rule, push, small_project
@@ -113,3 +114,19 @@ def test_names_that_are_shown_together_never_share_a_colour(names):
 @given(st.integers(0, 2**50) | st.integers(0, 5000).map(lambda n: n * 10**5))
 def test_a_size_reopens_as_it_would_be_typed(count):
     assert parse_size(format_exact(count)) == count
+
+
+def test_a_followed_library_has_only_its_own_ceilings_and_links(builds, reader):
+    project = builds[0].series.project
+    for binary, limit in (("libdemo.so", "30MB"), ("libother.so", "40MB")):
+        add_rule(project, "ceiling", binary=binary, limit=limit)
+    add_rule(project, "step", binary="libother.so", min_bytes=1000)
+    for night, size in ((3, 10_000), (4, 90_000)):
+        extra = {"demo/libother.so": elf({".text": code("other", size)})}
+        push(project, nightly(night), extra=extra)
+    query = {"binary": "demo/libdemo.so", "size": "installed", "variant": "cu110"}
+    limits = reader.get("/api/v1/projects/demo/chart/", query).json()["limits"]
+    assert {30 * 10**6, 40 * 10**6} & {each["bytes"] for each in limits} == {30 * 10**6}
+    incident = project.incidents.get(binary="libother.so")
+    assert reader.get(f"/incidents/{incident.pk}/").text.count("binary=libother.so") == 2
+    assert "binary=libother.so" in reader.get("/incidents/").text

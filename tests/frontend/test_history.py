@@ -189,7 +189,11 @@ def put(story, filename, case):
         story.publish(filename, settled=False)
         return
     name, source, build = name_of(filename, BuildFacts()), story.project.sources.get(), None
-    shared = {"source": source, "series": series_of(story.project.pk, name), "path": filename}
+    shared = {
+        "source": source,
+        "series": series_of(story.project.pk, **name.series_key),
+        "path": filename,
+    }
     if case not in ("outlined", "unread"):
         build = Build(**shared, filename=filename, state=case.split()[-1])
         place(build, name)

@@ -6,8 +6,9 @@ from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from ingest.alerts.delivery import deliver_due
+from ingest.judging.replay import replay
 from ingest.models import Build, Delivery, Incident, Project, Source
-from ingest.pipeline import work
+from ingest.pipeline import settle, work
 from tests.builders.archives import demo_wheel, measure
 from tests.builders.names import nightly, release
 from tests.support.history import add_rule, push, small_project, sync, tracked, with_destination
@@ -268,7 +269,39 @@ def test_a_renamed_destination_keeps_its_waiting_messages(builds, writer, slack)
     assert (deliver_due(), len(slack.messages)) == (True, 1)
 
 
-def test_a_webhooks_secret_may_come_before_its_address(builds, writer):
-    for values in ({"webhook_secret": "s"}, {"webhook_url": "https://hooks.invalid/"}):
-        answer = writer.patch("/api/v1/projects/demo/", values)
-    assert answer.json()["destinations"] == ["webhook"]
+def test_a_projects_unknown_field_is_refused_and_not_dropped(writer):
+    answer = writer.post("/api/v1/projects/", {"name": "p", "slack_webhook": "https://a.invalid/"})
+    assert (answer.status_code, "slack_webhook" in answer.text) == (400, True)
+
+
+def test_a_number_is_a_projects_name_and_never_its_id(builds, reader):
+    assert reader.get(f"/api/v1/projects/{builds[0].series.project_id}/").status_code == 404
+
+
+def test_a_date_brings_back_retired_series(writer, index):
+    source = tracked(index).sources.get()
+    Source.objects.update(skips_retired=True)
+    answer = writer.patch(f"/api/v1/sources/{source.pk}/", {"since": "2020-01-01"})
+    assert answer.json()["skips_retired"] is False
+
+
+def test_an_incident_that_has_an_owner_outlives_its_rules_change(writer):
+    project = small_project()
+    project.rules.update(enabled=False)
+    push(project, release("1.0"))
+    push(project, release("1.1"), gpu=400_000)
+    rule = writer.post("/api/v1/rules/", {"project": "demo", "kind": "step", "min_percent": 5})
+    settle(project)
+    incident = Incident.objects.get()
+    writer.patch(f"/api/v1/incidents/{incident.pk}/", {"owner": "ada"})
+    writer.patch(f"/api/v1/rules/{rule.json()['id']}/", {"min_percent": 9000})
+    settle(project)
+    assert list(Incident.objects.values_list("owner", "reason")) == [("ada", "rule_changed")]
+
+
+def test_a_replay_fires_only_where_the_rule_would(builds):
+    project = builds[0].series.project
+    rule = add_rule(project, "ceiling", limit="20kB")
+    assert replay(rule)
+    rule.only_on_pypi = True
+    assert replay(rule) == []

@@ -8,12 +8,13 @@ from django.core.management import call_command
 
 from ingest.intake import polling
 from ingest.intake.listing.presets import PRESETS
+from ingest.intake.planning import plan_sources
 from ingest.intake.previewing import preview
-from ingest.intake.tracking import edit_source, plan_sources
+from ingest.intake.tracking import edit_source
 from ingest.judging.incidents import accept
 from ingest.models import Build, Delivery, Incident, Series, Source
 from ingest.pipeline import poll
-from ingest.storage.store import delete_source
+from ingest.storage.deleting import delete_source
 from sizetrack.errors import SizetrackError
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import code

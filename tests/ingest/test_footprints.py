@@ -5,7 +5,8 @@ from django.db.models import F
 from rest_framework.test import APIClient
 
 from ingest import pipeline
-from ingest.intake.tracking import edit_source, plan_sources
+from ingest.intake.planning import plan_sources
+from ingest.intake.tracking import edit_source
 from ingest.models import Build, Delivery, Incident, Resolution
 from tests.builders.names import day_of
 from tests.support.history import add_rule, sync, tracked

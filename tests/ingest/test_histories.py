@@ -18,7 +18,7 @@ from ingest.judging.retiring import retire
 from ingest.judging.verdicts import judge
 from ingest.models import Build, Delivery, Incident, Series
 from ingest.pipeline import catch_up, settle
-from ingest.storage.store import delete_build
+from ingest.storage.deleting import delete_build
 from sizetrack.errors import SizetrackError
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import Unit, library

@@ -8,7 +8,7 @@ from ingest.judging.incidents import accept
 from ingest.judging.replay import replay
 from ingest.models import Build, Delivery, Hit, Incident, Rule
 from ingest.pipeline import rules_changed, settle, work
-from ingest.storage.store import delete_build
+from ingest.storage.deleting import delete_build
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import Unit, code, library
 from tests.builders.names import nightly, release

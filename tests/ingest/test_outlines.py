@@ -4,7 +4,9 @@ import io
 import pytest
 from rest_framework.test import APIClient
 
+from frontend.queries.history import FileHistory
 from ingest import pipeline
+from ingest.intake.outlines import queue_allowed
 from ingest.models import Build, Incident, OutlinedFile, Token
 from tests.builders.archives import demo_wheel
 from tests.builders.gpu import code
@@ -165,3 +167,14 @@ def test_one_file_without_ranges_costs_only_its_own_outline(releases):
     releases.pages[f"/files/{release('1.24')}"] = wheel_of(24)
     sync(tracked(releases))
     assert ("step", "1.4", "1.5") in incidents()
+
+
+def test_files_of_unknown_size_count_against_the_bound_on_downloads(releases, monkeypatch):
+    project = tracked(releases)
+    sync(project)
+    project.sources.update(allowance=1000)
+    bare = OutlinedFile.objects.filter(build=None)
+    bare.update(download_bytes=None, published_bytes=None)
+    assert queue_allowed(bare)[0] == []
+    monkeypatch.setattr("ingest.intake.allowance._MANY_UNSIZED", 3)
+    assert FileHistory.of(project.series.all()).unmeasured().is_large

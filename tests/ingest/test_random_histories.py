@@ -15,7 +15,7 @@ from ingest.judging.incidents import accept
 from ingest.judging.retiring import retire
 from ingest.models import Build, Delivery, Hit, Incident, Series
 from ingest.pipeline import settle
-from ingest.storage.store import delete_build
+from ingest.storage.deleting import delete_build
 from tests.support.history import add_rule
 from tests.support.story import Story
 

@@ -8,7 +8,7 @@ from ingest.judging.causes import compare_builds
 from ingest.models import Build, Incident, SharedBlob
 from ingest.storage import retention
 from ingest.storage.blobs import load_report
-from ingest.storage.store import delete_project
+from ingest.storage.deleting import delete_project
 from tests.builders.archives import demo_wheel, measure
 from tests.builders.gpu import Unit, library, mangled
 from tests.builders.names import day_of, nightly, release
@@ -95,3 +95,14 @@ def test_a_build_whose_file_is_gone_keeps_its_report_when_measured_again(index):
         True,
         release("1.0"),
     )
+
+
+def test_thinning_keeps_an_incidents_side_in_another_series(settings):
+    settings.KEEP_RECENT, project = 1, small_project()
+    first = next(night for night in range(3) if day_of(night + 1).day != 1)
+    push(project, nightly(first))
+    good = push(project, nightly(first + 1), host=20_001)
+    push(project, nightly(first + 2, python="cp39"), gpu=400_000)
+    push(project, nightly(first + 3), host=20_002)
+    assert Incident.objects.get().lead.good == good
+    assert good.pk not in retention.thinnable()

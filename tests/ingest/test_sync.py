@@ -6,9 +6,10 @@ import pytest
 import zstandard
 
 from ingest.intake.listing.presets import PRESETS
-from ingest.intake.tracking import plan_sources, track
+from ingest.intake.planning import plan_sources
+from ingest.intake.tracking import track
 from ingest.models import Breakdown, Build, Series, SharedBlob
-from ingest.storage.store import delete_build
+from ingest.storage.deleting import delete_build
 from tests.builders.archives import conda_package, demo_wheel
 from tests.builders.gpu import library
 from tests.builders.names import day_of, nightly, release

@@ -1,7 +1,8 @@
 """Projects with history, made quickly: by pushing reports, or by syncing a loopback index."""
 
+from ingest.intake.planning import plan_sources
 from ingest.intake.pushes import push_report
-from ingest.intake.tracking import ensure_project, plan_sources, track
+from ingest.intake.tracking import ensure_project, track
 from ingest.models import Destination, Rule
 from ingest.pipeline import settle
 from ingest.runners import foreground

@@ -116,7 +116,7 @@ def test_schemathesis_finds_no_server_error_and_no_answer_outside_the_schema(ser
             "--checks",
             "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance",
         ),
-        *("--exclude-path-regex", "preview|test-message"),  # these would contact invented addresses
+        *("--exclude-path-regex", "preview"),  # these would contact invented addresses
         *("--suppress-health-check", "all", "--generation-database", "none"),
     ]
     for which in ("--exclude-method", "--include-method"):  # deleting comes last

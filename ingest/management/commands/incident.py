@@ -6,7 +6,7 @@ from django.core.serializers.json import DjangoJSONEncoder
 
 from ingest.judging.acceptances import accept_build, acceptance_of
 from ingest.judging.incidents import accept, assign
-from ingest.management.base import ServiceCommand, find_project, row_id
+from ingest.management.base import ServiceCommand, find_in, find_project, row_id
 from ingest.models import Build, Incident, Project
 from sizetrack.errors import SizetrackError
 
@@ -50,8 +50,7 @@ class Command(ServiceCommand):
         incidents = project.incidents.order_by("-day", "-id")
         if (pk := options.assign if options.accept is None else options.accept) is not None:
             incidents = incidents.filter(pk=pk)
-            if (incident := incidents.first()) is None:
-                raise SizetrackError(f"{project.name} has no incident {pk}.")
+            incident = find_in(project, incidents, pk=pk)
             assign(incident, options.owner, options.ticket)
             if options.accept is not None:
                 accept(incident, _user(), reason)
@@ -62,8 +61,7 @@ class Command(ServiceCommand):
 
     def _accept_build(self, project: Project, pk: int, reason: str, as_json: bool) -> None:
         builds = Build.objects.filter(series__project=project, pk=pk)
-        if (build := builds.first()) is None:
-            raise SizetrackError(f"{project.name} has no build {pk}.")
+        build = find_in(project, builds, pk=pk)
         accept_build(build, _user(), reason)
         if as_json:
             self._print(list(builds.values(*_BUILD_FIELDS)))

@@ -2,9 +2,9 @@ import sys
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from ingest.alerts.delivery import send_test
-from ingest.alerts.destinations import SLACK, WEBHOOK, destinations_of, first_of, leaves_gaps
+from ingest.alerts.destinations import SLACK, WEBHOOK, destinations_of, leaves_gaps
 from ingest.judging.digest import digest_of
-from ingest.management.base import ServiceCommand, find_project
+from ingest.management.base import ServiceCommand, find_in, find_project
 from ingest.models import Destination, Project
 from ingest.models.destinations import TOPICS
 from sizetrack.errors import SizetrackError
@@ -82,7 +82,7 @@ class Command(ServiceCommand):
 
 def _change(project: Project, options: Namespace) -> None:
     if options.remove is not None:
-        _named(project, options.remove).delete()
+        find_in(project, project.destinations.all(), name=options.remove).delete()
     if options.digest is not None:
         project.digest = options.digest
     if options.slack is not None:
@@ -101,7 +101,7 @@ def _change(project: Project, options: Namespace) -> None:
             raise SizetrackError(
                 "Say which destination: --name NAME, --slack URL or --webhook URL."
             )
-        chosen = [_named(project, options.name or first_of(project, WEBHOOK).name)]
+        chosen = [find_in(project, project.destinations.all(), name=options.name or WEBHOOK)]
     for destination in chosen:
         for name, value in settings.items():
             if name != "secret" or destination.kind == WEBHOOK:
@@ -117,9 +117,3 @@ def _at(project: Project, kind: str, url: str, name: str | None) -> Destination:
     destination = found.first() or Destination(project=project, kind=kind, name=name or "")
     destination.url = url
     return destination
-
-
-def _named(project: Project, name: str) -> Destination:
-    if found := project.destinations.filter(name=name).first():
-        return found
-    raise SizetrackError(f"{project.name} has no destination {name}.")

@@ -1,10 +1,10 @@
 from argparse import ArgumentParser, Namespace
 
 from ingest.intake.handing_over import hand_over
-from ingest.management.base import ServiceCommand, find_project, find_source, row_id
+from ingest.management.base import ServiceCommand, find_in, find_project, row_id
 from ingest.models import Project, Source
 from ingest.pipeline import catch_up
-from ingest.storage.store import delete_project, delete_source, lost_with
+from ingest.storage.deleting import delete_project, delete_source, lost_with
 from sizetrack.errors import SizetrackError
 from sizetrack.explain.suspects.clone import Clone
 from sizetrack.model.signatures import read_signatures
@@ -75,9 +75,11 @@ class Command(ServiceCommand):
         project.save()
         for pk, enabled in ((options.pause, False), (options.resume, True)):
             if pk is not None:
-                Source.objects.filter(pk=find_source(project, pk).pk).update(enabled=enabled)
+                Source.objects.filter(pk=find_in(project, project.sources.all(), pk=pk).pk).update(
+                    enabled=enabled
+                )
         if options.delete_source is not None:
-            source = find_source(project, options.delete_source)
+            source = find_in(project, project.sources.all(), pk=options.delete_source)
             if kept := hand_over(source):
                 self.say(
                     f"Other sources took over {count_of(kept, 'build')}, with their incidents."

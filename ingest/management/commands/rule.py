@@ -4,8 +4,8 @@ from pathlib import Path
 from ingest.judging.budgets import adopt
 from ingest.judging.history import points_of
 from ingest.judging.replay import replay
-from ingest.management.base import ServiceCommand, find_project, row_id
-from ingest.models import Project, Rule
+from ingest.management.base import ServiceCommand, find_in, find_project, row_id
+from ingest.models import Rule
 from ingest.pipeline import rules_changed, settle
 from sizetrack.errors import SizetrackError
 from sizetrack.sizes import parse_growth
@@ -59,12 +59,12 @@ class Command(ServiceCommand):
             if others := adopt(project, read_budgets(options.budgets)):
                 self.note(f"Only `sizetrack check` reads {join_words(others)}.")
         elif options.remove is not None:
-            _find(project, options.remove).delete()
+            find_in(project, project.rules.all(), pk=options.remove).delete()
         elif options.add or options.change is not None:
             rule = (
                 Rule(project=project, kind=options.add)
                 if options.add
-                else _find(project, options.change)
+                else find_in(project, project.rules.all(), pk=options.change)
             )
             _apply(rule, options)
             if options.replay:
@@ -105,12 +105,6 @@ class Command(ServiceCommand):
         for firing in firings:
             self.say(f"{firing.day}  {firing.series_label}: {firing.text}")
         self.say(f"It would have fired {count_of(len(firings), 'time')}, counting each series.")
-
-
-def _find(project: Project, pk: int) -> Rule:
-    if rule := project.rules.filter(pk=pk).first():
-        return rule
-    raise SizetrackError(f"{project.name} has no rule {pk}.")
 
 
 def _apply(rule: Rule, options: Namespace) -> None:

@@ -2,9 +2,7 @@ from argparse import ArgumentParser, Namespace
 from typing import Any
 
 from ingest.judging.retiring import retire
-from ingest.management.base import ServiceCommand, find_project, row_id
-from ingest.models import Project, Series
-from sizetrack.errors import SizetrackError
+from ingest.management.base import ServiceCommand, find_in, find_project, row_id
 
 
 class Command(ServiceCommand):
@@ -24,17 +22,13 @@ class Command(ServiceCommand):
 
     def run(self, options: Namespace) -> None:
         project = find_project(options.project)
-        changes = [(_find(project, pk), True) for pk in options.retire]
-        changes += [(_find(project, pk), False) for pk in options.restore]
+        changes = [(find_in(project, project.series.all(), pk=pk), True) for pk in options.retire]
+        changes += [
+            (find_in(project, project.series.all(), pk=pk), False) for pk in options.restore
+        ]
         for series, retired in changes:
             retire(series, retired)
         for series in project.series.exclude(latest=None).select_related("latest").order_by("id"):
             latest = series.latest.version if series.latest else ""
             note = " (retired)" if series.retired_at else ""
             self.say(f"{series.pk:>4}  {series.channel:<8} {series.label}: {latest}{note}")
-
-
-def _find(project: Project, pk: int) -> Series:
-    if series := project.series.filter(pk=pk).first():
-        return series
-    raise SizetrackError(f"{project.name} has no series {pk}.")

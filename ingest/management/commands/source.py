@@ -1,7 +1,8 @@
 from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
-from ingest.intake.tracking import edit_source, location_for
-from ingest.management.base import ServiceCommand, find_project, find_source, row_id
+from ingest.intake.planning import location_for
+from ingest.intake.tracking import edit_source
+from ingest.management.base import ServiceCommand, find_in, find_project, row_id
 from ingest.models import Series, Source
 from ingest.pipeline import catch_up
 from sizetrack.errors import SizetrackError
@@ -34,7 +35,8 @@ class Command(ServiceCommand):
         )
 
     def run(self, options: Namespace) -> None:
-        source = find_source(find_project(options.project), options.id)
+        project = find_project(options.project)
+        source = find_in(project, project.sources.all(), pk=options.id)
         if changes := _changes(source, options):
             if source.kind == Source.Kind.PUSH and changes.keys() != {"footprints"}:
                 raise SizetrackError("Pushed builds have no settings but --footprints.")

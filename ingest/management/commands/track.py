@@ -3,8 +3,9 @@ from argparse import ArgumentParser, BooleanOptionalAction, Namespace
 
 from ingest.intake import selection
 from ingest.intake.listing.presets import PRESETS
+from ingest.intake.planning import plan_sources
 from ingest.intake.previewing import Preview, approve, preview
-from ingest.intake.tracking import plan_sources, track
+from ingest.intake.tracking import track
 from ingest.management.base import ServiceCommand
 from ingest.models import Series
 from sizetrack.errors import SizetrackError
