@@ -131,8 +131,9 @@ class Pool(Executor):
 
     def _queue(self, tasks: deque[_Task], fn: Callable[..., T], args: tuple[Any, ...]) -> Future[T]:
         future: Future[T] = Future()
-        tasks.append((future, fn, args))
-        self._threads.submit(self._run_next)
+        with self._lock:  # one that is refused after a shutdown must not stay in the queue
+            self._threads.submit(self._run_next)
+            tasks.append((future, fn, args))
         return future
 
     def _run_next(self) -> None:

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+import threading
 
 import pytest
 
@@ -169,3 +170,18 @@ def test_a_caller_that_is_killed_leaves_no_file_behind(tmp_path, scratch):
     done = subprocess.run(script_for(tmp_path, body), env=os.environ | {"TMPDIR": str(scratch)})
     assert done.returncode == -signal.SIGKILL
     eventually(lambda: not list(scratch.iterdir()), "an empty scratch folder")
+
+
+def test_a_task_that_comes_too_late_takes_no_other_tasks_turn():
+    late = pool.Pool(1, "", int)
+    waiting = late.map(int, ["7"])
+    late._threads.shutdown(wait=False)
+    with pytest.raises(RuntimeError):
+        late.submit(int, "8")
+    late.grow(1)
+    found = []
+    threading.Thread(target=found.extend, args=[waiting], daemon=True).start()
+    try:
+        assert eventually(lambda: found, "the earlier task") == [7]
+    finally:
+        late.shutdown()

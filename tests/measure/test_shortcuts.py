@@ -13,6 +13,7 @@ from sizetrack.measure.blob import Blob
 from sizetrack.measure.gpu import cubin_head, cuda, kernels
 from tests.builders.archives import measure, report, wheel
 from tests.builders.elf import elf
+from tests.builders.gpu import library, mangled
 from tests.support import compilers
 
 
@@ -69,3 +70,18 @@ def test_a_search_finds_every_needle_wherever_its_reads_end(places, start):
     expected = [at for at in range(start, len(data)) if data.startswith((b"aba", b"b\0"), at)]
     hits = Blob.of(bytes(data)).search((b"aba", b"b\0"), start, len(data))
     assert list(hits) == expected
+
+
+@pytest.mark.parametrize("cores", [2, 16])
+def test_threads_change_nothing_in_a_large_member_or_its_symbols(monkeypatch, cores):
+    host = {mangled(f"scope{n % 7}::function{n}"): 100 + n for n in range(300)}
+    data = wheel({"lib.so": library(host=host)})
+    expected = measure(data)
+    for name, value in {
+        "members.usable_cores": lambda: cores,
+        "members.IN_MEMORY_BYTES": 1000,
+        "members._RUN_BYTES": 1000,
+        "symbols._ROWS_IN_A_PART": 16,
+    }.items():
+        monkeypatch.setattr(f"sizetrack.measure.{name}", value)
+    assert measure(data) == expected
