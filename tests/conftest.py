@@ -1,3 +1,4 @@
+import gc
 import hashlib
 import os
 import tempfile
@@ -95,6 +96,8 @@ SLOW = {
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """The longest tests start first, so that no process is left with them at the end."""
+    gc.freeze()  # collecting would walk all that is imported, again and again
+    gc.set_threshold(20_000)
     items.sort(key=lambda item: item.path.stem not in ("test_faults", "test_120_nights"))
     for item in items:
         if {item.path.parent.name, item.path.stem} & SLOW:

@@ -78,12 +78,14 @@ def _unwinding_on_signals() -> Iterator[None]:
 
 
 def _run(arguments: list[str]) -> int:
-    if arguments and arguments[0] in SERVICE_COMMANDS:
-        return run_service_command(arguments)
-    options = _parser(arguments[:1]).parse_args(arguments)
-    # A report is a million small objects without cycles; collecting them only costs time.
-    gc.set_threshold(5_000_000)
+    # A report is a million small objects without cycles; collecting them only costs time. So does
+    # collecting while Django loads. But a server lives long, and must not stop altogether.
     atexit.register(gc.freeze)
+    if arguments and arguments[0] in SERVICE_COMMANDS:
+        gc.set_threshold(20_000)
+        return run_service_command(arguments)
+    gc.set_threshold(5_000_000)
+    options = _parser(arguments[:1]).parse_args(arguments)
     status: int = options.run(options)
     sys.stdout.flush()
     return status

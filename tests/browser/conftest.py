@@ -104,6 +104,9 @@ def open_page(server, signed_in, browser):
     """Opens a signed-in page that may log no error and ask no other server."""
     contexts, problems = [], []
 
+    def elsewhere(url):
+        return url.startswith("http") and not url.startswith(server.url)
+
     def open_one(**options):
         context = browser.new_context(
             base_url=server.url,
@@ -111,10 +114,7 @@ def open_page(server, signed_in, browser):
             permissions=["clipboard-read", "clipboard-write"],
             **options,
         )
-        context.route(
-            lambda url: not url.startswith(server.url),
-            lambda route: (problems.append(route.request.url), route.abort()),
-        )
+        context.on("request", lambda asked: elsewhere(asked.url) and problems.append(asked.url))
         contexts.append(context)
         page = context.new_page()
         page.on("console", lambda line: line.type == "error" and problems.append(line.text))

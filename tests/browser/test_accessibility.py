@@ -12,19 +12,22 @@ RULES = {
 }
 
 
-@pytest.mark.parametrize("scheme", RULES)
-def test_no_page_breaks_a_rule(open_page, long_build, scheme):
-    page, broken = open_page(color_scheme=scheme), []
-    options = {"runOnly": RULES[scheme], "resultTypes": ["violations"]}
+def test_no_page_breaks_a_rule(page, long_build):
+    axe, broken = Axe(), []
     for path in (
         *("/", "/incidents/", "/incidents/1/", "/activity/", "/settings/", "/sign-in/"),
         *(f"/projects/long/{view}" for view in ("", "?as=table", "variants/", "settings/")),
         *(f"/builds/{long_build(0)}/?tab={tab}" for tab in ("", "advice&target=50kB", "kernels")),
         f"/compare/?old={long_build(-59)}&new={long_build(0)}",
     ):
+        page.emulate_media(color_scheme="light")
         page.goto(path)
         expect(page.locator("[aria-busy=true]")).to_have_count(0)
         page.locator("details:not([name])").evaluate_all("all => all.forEach(d => d.open = true)")
-        for rule in Axe().run(page, options=options).response["violations"]:
-            broken.append((path, rule["id"], rule["nodes"][0]["html"][:150]))
+        for scheme, rules in RULES.items():
+            page.emulate_media(color_scheme=scheme)
+            expect(page.locator("[aria-busy=true]")).to_have_count(0)
+            found = axe.run(page, options={"runOnly": rules, "resultTypes": ["violations"]})
+            for rule in found.response["violations"]:
+                broken.append((path, scheme, rule["id"], rule["nodes"][0]["html"][:150]))
     assert broken == []

@@ -29,6 +29,9 @@ def test_no_page_cuts_off_or_hides_anything(phone, server):
         phone.goto(path)
         expect(phone.locator("[aria-busy=true]")).to_have_count(0)
         phone.locator("details:not([name])").evaluate_all("all => all.forEach(d => d.open = true)")
+        phone.evaluate(
+            "Promise.all([...document.images].map(i => (i.loading = 'eager', i.decode())))"
+        )
         faults += [(path, fault) for fault in phone.evaluate(FAULTS)[:3]]
     phone.problems.clear()  # the 404
     assert faults == []

@@ -3,15 +3,16 @@ from tests.support.services import find_program
 PASSWORD = "a long enough phrase"
 JUMP_NIGHTS = (-45, -30, -12)  # of the project `long`
 
-# Chromium's own background requests are switched off.
+# Chromium's own background requests are switched off, and it can reach no other host.
 QUIET = [
     *("--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 
 
 def chromium():
-    return find_program("chromium", "chromium-browser", "google-chrome")
+    return find_program("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
 
 
 def launch(playwright):
