@@ -24,10 +24,10 @@ def command(checkout, cores, file):
 
 def differences(old, new, path=""):
     """The keys of the old report whose values differ. A digest may have gained a part."""
-    if isinstance(old, dict):
+    if isinstance(old, dict) and isinstance(new, dict):
         keys = old.keys() - {"trials", "analyser"}
         return {d for key in keys for d in differences(old[key], new.get(key), f"{path}.{key}")}
-    if isinstance(old, list) and len(old) == len(new):
+    if isinstance(old, list) and isinstance(new, list) and len(old) == len(new):
         return {d for pair in zip(old, new, strict=True) for d in differences(*pair, path)}
     return set() if old == new or (path.endswith(".digest") and new.startswith(old)) else {path}
 

@@ -79,6 +79,7 @@ class Collector:
         ordered = sorted(found, key=lambda member: -member.size)
         total = sum(member.size for member in ordered)
         self.expect(total, FIRST_PROCESSES)
+        self.job = replace(self.job, bytes_for_a_core=total // self._cores)
         large = [member for member in ordered if member.size > members.IN_MEMORY_BYTES]
         for member in large:
             self._follow(members.take, member, self.job, self.pool)

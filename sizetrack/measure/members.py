@@ -19,7 +19,7 @@ from sizetrack.measure.deflating import DeflateTrial
 from sizetrack.measure.digests import Digest
 from sizetrack.measure.formats import HEAD_BYTES, identify
 from sizetrack.measure.inflate import Marks
-from sizetrack.measure.pool import InPlace, usable_cores
+from sizetrack.measure.pool import InPlace
 from sizetrack.model.bounds import Allowance
 from sizetrack.model.grouping import batches
 from sizetrack.model.report import Binary, File
@@ -28,7 +28,6 @@ from sizetrack.model.signatures import Signatures, load_signatures
 # A larger binary lies in a scratch file while it is measured, and is shared out among tasks.
 IN_MEMORY_BYTES = 24 * 2**20
 _RUN_BYTES = 2**22
-_FEW_CORES = 4  # they are all busy, so a second thread would only find its bytes out of cache
 
 
 class Member(Protocol):
@@ -58,6 +57,7 @@ class Measuring:
     is_archive: bool  # a folder cannot be packed better
     platform: str = ""  # of the container image that is wanted, where there are several
     scratch: str = ""
+    bytes_for_a_core: int = 0  # installed, if all were shared out evenly
     advance: Callable[[int], object] = int  # is told of bytes that have been read
 
     @property
@@ -181,8 +181,8 @@ def _read(
 
     is_large = member.size > IN_MEMORY_BYTES
     chunks = _with_progress(chunks, job) if is_large else chunks
-    if is_large and usable_cores() > _FEW_CORES:
-        # Inflating sets the pace of the whole build, so another thread does all else.
+    if is_large and member.size > job.bytes_for_a_core:
+        # Inflating it sets the pace of the whole build and leaves a core idle, which does all else.
         with ThreadPoolExecutor(1) as beside:
             last = beside.submit(take_in, [])
             for run in batches(chunks, len, _RUN_BYTES):

@@ -72,13 +72,13 @@ def test_a_search_finds_every_needle_wherever_its_reads_end(places, start):
     assert list(hits) == expected
 
 
-@pytest.mark.parametrize("cores", [2, 16])
+@pytest.mark.parametrize("cores", [1, 16])
 def test_threads_change_nothing_in_a_large_member_or_its_symbols(monkeypatch, cores):
     host = {mangled(f"scope{n % 7}::function{n}"): 100 + n for n in range(300)}
     data = wheel({"lib.so": library(host=host)})
     expected = measure(data)
     for name, value in {
-        "members.usable_cores": lambda: cores,
+        "collector.usable_cores": lambda: cores,
         "members.IN_MEMORY_BYTES": 1000,
         "members._RUN_BYTES": 1000,
         "symbols._ROWS_IN_A_PART": 16,

@@ -196,12 +196,13 @@ def _read_ptx(data: bytes) -> Contents:
     is_empty = bool(entries) and all(
         _EMPTY_PTX.match(data, entry.end(), end) for entry, end in zip(entries, ends, strict=False)
     )
-    return Contents(kernels, _release(data[:512]), _ptx_debug_bytes(data), is_empty)
+    debug = _ptx_debug_bytes(data, entries[-1].start() if entries else 0)
+    return Contents(kernels, _release(data[:512]), debug, is_empty)
 
 
-def _ptx_debug_bytes(data: bytes) -> int:
+def _ptx_debug_bytes(data: bytes, last_kernel: int) -> int:
     """Line numbers lie in the code. The table of files, and all other tables, follow it."""
-    tables_at = data.find(_PTX_FILE_TABLE)
+    tables_at = data.find(_PTX_FILE_TABLE, last_kernel)
     if tables_at < 0:
         return 0
     lines = islice(_PTX_LINE_NUMBER.finditer(data, 0, tables_at), _MOST_LINE_NUMBERS)
