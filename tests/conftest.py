@@ -89,6 +89,7 @@ def _isolated(monkeypatch, remembering, tmp_path_factory):
 SLOW = {
     *("browser", "system", "defaults", "test_pool", "test_access", "test_laws"),
     *("test_compiled", "test_rebuilt", "test_real_compilers", "test_shortcuts", "test_suspects"),
+    *("slim", "test_arch_lists", "test_driver", "test_like_pip"),
     *("test_120_nights", "test_histories", "test_random_histories", "test_feeds", "test_outlines"),
 }
 
