@@ -15,7 +15,7 @@ test: .venv/dev-installed
 	$(PYTEST)
 
 test-quick: .venv/dev-installed
-	$(BIN)/pytest -n 2 -m 'not (slow or real_wheels)'
+	$(BIN)/pytest -n 2 --ignore tests/browser -m 'not (slow or real_wheels)'
 
 test-postgres: .venv/dev-installed
 	TEST_ON_POSTGRES=1 $(PYTEST) tests/ingest tests/frontend --deselect tests/ingest/test_120_nights.py

@@ -20,6 +20,10 @@ def clean(text: str | bytes) -> str:
     return _UNSAFE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def cannot_open(path: object, error: OSError) -> str:
+    return f"Cannot open {clean(str(path))}: {error.strerror}."
+
+
 def package_of(requirement: str) -> str:
     """As indexes spell it. `packaging` is too slow to import for every command."""
     return re.sub(r"[-_.]+", "-", re.split(r"[^\w.-]", requirement.strip())[0]).lower()

@@ -26,6 +26,7 @@ from django.db.models import Model
 from ingest.storage.withholding import Keeps, exported, to_set_again
 from sizetrack.errors import SizetrackError
 from sizetrack.model.grouping import chunks
+from sizetrack.text import cannot_open
 
 FORMAT = 1
 
@@ -82,7 +83,7 @@ def import_all(path: Path) -> tuple[int, list[str]]:
             finally:
                 call_command("migrate", verbosity=0)
     except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
-        raise SizetrackError(f"Cannot open {path}: {error.strerror}.") from error
+        raise SizetrackError(cannot_open(path, error)) from error
     except (
         *(OSError, EOFError, zlib.error, StopIteration, ValueError, TypeError, LookupError),
         *(ValidationError, IntegrityError, DataError),

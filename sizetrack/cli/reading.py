@@ -16,7 +16,7 @@ from sizetrack.errors import UnreadableError
 from sizetrack.model.report import Report
 from sizetrack.model.saved import begins_a_report, load_report
 from sizetrack.render.progress import ProgressBar
-from sizetrack.text import clean
+from sizetrack.text import cannot_open, clean
 
 if TYPE_CHECKING:
     from sizetrack.remote.listing.places import Offer
@@ -70,7 +70,7 @@ class ReportReader:
                     if hashlib.file_digest(file, "sha256").hexdigest() == sha256:
                         return known
         except OSError as error:
-            raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
+            raise UnreadableError(cannot_open(path, error)) from error
         report = self._measure(path, filename, bar)
         cache.store(ends, report.sha256)
         cache.store(self._key(filename, report.sha256, self.trials), report)

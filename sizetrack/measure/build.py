@@ -23,7 +23,7 @@ from sizetrack.model.nested import check_nested
 from sizetrack.model.paths import roll_up
 from sizetrack.model.report import BARE, FOLDER, FORMAT, IMAGE, File, Report
 from sizetrack.model.signatures import load_signatures
-from sizetrack.text import clean
+from sizetrack.text import cannot_open, clean
 
 _MOST_WARNINGS = 200
 _CHUNK_BYTES = 2**20
@@ -54,7 +54,7 @@ def measure_file(
     try:
         file = None if is_folder else SharedFile(path)
     except OSError as error:
-        raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
+        raise UnreadableError(cannot_open(path, error)) from error
     load_signatures(signatures)  # a mistake in them is refused before any work
     job = Measuring(signatures, 0, trials, reuse and cache.limit() > 0, not is_folder, platform)
     try:

@@ -31,6 +31,8 @@ FOLDER, IMAGE = "folder", "image"  # likewise, on a folder and on a container im
 # A binary with less of the GPU code than this holds a profiler's or a runtime's helpers, whose
 # archs say nothing about the GPUs that the build supports.
 TRACE_SHARE = 0.001
+# Padding that deflates to less than this is empty. Otherwise it holds appended data.
+EMPTY_SHARE = 0.2
 
 # Far above any build, and low enough that sums of such numbers stay within 64 bits.
 Count = Annotated[int, Meta(ge=0, le=2**50)]

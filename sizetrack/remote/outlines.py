@@ -21,7 +21,7 @@ from sizetrack.remote.net.client import Client
 from sizetrack.remote.net.download import check_hash, download, is_checkable
 from sizetrack.remote.net.ranges import FileChangedError, NoRangesError, RemoteFile
 from sizetrack.sizes import format_size
-from sizetrack.text import clean
+from sizetrack.text import cannot_open
 
 AT_ONCE = 8
 
@@ -107,4 +107,4 @@ def outline_at(path: Path, filename: str) -> Outline:
         with path.open("rb") as file:
             return read_outline(file, filename)
     except OSError as error:
-        raise UnreadableError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
+        raise UnreadableError(cannot_open(path, error)) from error

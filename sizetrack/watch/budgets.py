@@ -17,7 +17,7 @@ from sizetrack.model.archs import parse_archs
 from sizetrack.model.limits import parse_limit
 from sizetrack.model.quantities import Quantity
 from sizetrack.sizes import parse_growth, require_unit
-from sizetrack.text import clean, iso_date
+from sizetrack.text import cannot_open, clean, iso_date
 
 LIMITED: tuple[Quantity, ...] = ("download", "installed", "binary", "footprint")
 
@@ -105,7 +105,7 @@ def read_budgets(path: Path, must_have_some: bool = True) -> Budgets:
         tools = tomllib.loads(path.read_text("utf-8-sig")).get("tool", {})
         return _budgets(_own_table(tools, must_have_some), path.parent)
     except OSError as error:
-        raise SizetrackError(f"Cannot open {clean(str(path))}: {error.strerror}.") from error
+        raise SizetrackError(cannot_open(path, error)) from error
     except UnicodeError:
         raise SizetrackError(f"{clean(str(path))} is not saved as UTF-8.") from None
     except (SizetrackError, tomllib.TOMLDecodeError) as error:

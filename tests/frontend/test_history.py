@@ -211,6 +211,7 @@ def put(story, filename, case):
         st.tuples(st.integers(-3, 0), st.sampled_from(VARIANTS)), st.sampled_from(CASES), min_size=1
     )
 )
+@pytest.mark.slow
 def test_no_page_denies_or_drops_a_file_that_was_listed(staff, cases):
     with transaction.atomic():
         story = Story()

@@ -52,6 +52,7 @@ def test_names_stay_text_on_every_page_and_every_table_downloads(staff):
     assert tables > 25
 
 
+@pytest.mark.slow
 def test_the_number_of_queries_does_not_grow_with_history(staff, builds):
     def count():
         paths = [

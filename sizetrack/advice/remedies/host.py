@@ -7,7 +7,7 @@ from sizetrack.advice.options import Anatomy, Harm, Option, Remedy, Suggestion
 from sizetrack.advice.portions import Portion, removing, saving_of
 from sizetrack.advice.toolchains import optimising, stripping
 from sizetrack.model.generators import uses_pybind11
-from sizetrack.model.report import Binary, is_library
+from sizetrack.model.report import EMPTY_SHARE, Binary, is_library
 from sizetrack.sizes import format_size
 from sizetrack.text import count_of
 
@@ -15,7 +15,6 @@ _MUCH = 0.2
 _LITTLE_HELP = 0.05
 # Segments start on page boundaries, so this much stays. Far more than that is worth a remedy.
 _USUAL_PADDING, _MUCH_PADDING = 6 * 2**10, 2**16
-_EMPTY_SHARE = 0.2  # space that deflates to more than this holds appended data
 
 
 def strip(build: Anatomy) -> Iterator[Option]:
@@ -168,7 +167,7 @@ def _is_wasted_space(portion: Portion) -> bool:
     packed = size.download
     if portion.file.stored:  # at most what the whole file would deflate to, if that was tried
         packed = portion.file.deflated_bytes or packed
-    is_empty = packed < size.installed * _EMPTY_SHARE
+    is_empty = packed < size.installed * EMPTY_SHARE
     is_elf = portion.binary is not None and portion.binary.format == "elf"
     return portion.role == "padding" and is_elf and size.installed >= _MUCH_PADDING and is_empty
 

@@ -10,7 +10,7 @@ from sizetrack.explain.words import forms
 from sizetrack.explain.words.finding import Finding
 from sizetrack.model.grouping import grouped
 from sizetrack.model.names import ANONYMOUS, GLOBAL, family, namespace
-from sizetrack.model.report import Binary, Trace, is_library
+from sizetrack.model.report import EMPTY_SHARE, Binary, Trace, is_library
 from sizetrack.model.rust import STANDARD_LIBRARY
 from sizetrack.text import shorten
 
@@ -21,8 +21,6 @@ _WORTH_NAMING = 0.03
 _ENOUGH = 0.25
 _LANGUAGES = {"rust": forms.CRATES, "go": forms.GO_PACKAGES, "c++": forms.NAMESPACES}
 _TRACE_ORDER = ("generator", "library", "rust", "", "c++")
-# Space that deflates to less than this is empty.
-_EMPTY_SHARE = 0.2
 
 
 def code(theme: Theme) -> list[Finding]:
@@ -64,7 +62,7 @@ def symbol_tables(theme: Theme) -> list[Finding]:
 
 def padding(theme: Theme) -> list[Finding]:
     change = theme.account.change
-    is_empty = abs(change.download) < abs(change.installed) * _EMPTY_SHARE
+    is_empty = abs(change.download) < abs(change.installed) * EMPTY_SHARE
     return [(forms.PADDING if is_empty else forms.APPENDED)(delta=theme.delta, place=theme.place)]
 
 

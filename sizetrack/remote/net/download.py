@@ -6,6 +6,7 @@ import shutil
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import requests
 
@@ -22,6 +23,18 @@ _CHUNK_BYTES = 2**20
 _MOST_RESUMES = 5
 _ALGORITHMS = ("sha256", "sha512", "sha384", "sha224", "sha1", "md5")
 IDENTITY = {"Accept-Encoding": "identity"}
+
+
+class ContentRange(NamedTuple):
+    first: int
+    last: int
+    whole: int  # the file's size
+
+
+def span_of(headers: Mapping[str, str]) -> ContentRange | None:
+    number = "([0-9]{1,15})"
+    match = re.fullmatch(f"bytes {number}-{number}/{number}", headers.get("Content-Range", ""))
+    return ContentRange(*map(int, match.groups())) if match else None
 
 
 @dataclass(frozen=True)
@@ -49,8 +62,8 @@ def probe(client: Client, url: str, known: Remote) -> Remote:
 def size_at(client: Client, url: str) -> int | None:
     """By asking for its first byte, because some hosts refuse HEAD."""
     with client.get(url, IDENTITY | {"Range": "bytes=0-0"}) as response:
-        span = re.fullmatch(r"bytes 0-0/([0-9]{1,15})", response.headers.get("Content-Range", ""))
-        return int(span[1]) if span else _length(response) if response.status_code == 200 else None
+        span = span_of(response.headers)
+        return span.whole if span else _length(response) if response.status_code == 200 else None
 
 
 def download(
@@ -118,10 +131,10 @@ def _transfer(
     with client.get(url, headers) as response:
         total = _length(response)
         if response.status_code == 206:
-            span = re.fullmatch(r"bytes (\d+)-\d+/(\d+)", response.headers.get("Content-Range", ""))
-            if not span or int(span[1]) != done:
+            span = span_of(response.headers)
+            if not span or span.first != done:
                 raise FetchError(f"{redact(url)} sent the wrong part of the file.", status=416)
-            total = int(span[2])
+            total = span.whole
         else:
             done = 0
         check_size(url, total, size)

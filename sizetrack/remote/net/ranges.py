@@ -2,13 +2,12 @@
 
 import hashlib
 import io
-import re
 from typing import Any
 
 from sizetrack.errors import FetchError
 from sizetrack.remote.net.addresses import redact
 from sizetrack.remote.net.client import Client
-from sizetrack.remote.net.download import IDENTITY, check_size, validator_of
+from sizetrack.remote.net.download import IDENTITY, check_size, span_of, validator_of
 
 _TAIL_BYTES = 2048
 _MOST_BYTES = 2**28
@@ -106,15 +105,15 @@ class RemoteFile(io.RawIOBase):
         if not is_first and validator_of(headers) != self._validator:
             raise self._changed()
         self._validator = validator_of(headers)
-        span = re.fullmatch(r"bytes (\d+)-(\d+)/(\d{1,15})", headers.get("Content-Range", ""))
+        span = span_of(headers)
         if status != 206 or not span or headers.get("Content-Encoding", "identity") != "identity":
             raise NoRangesError(f"{redact(self._url)} cannot be read in parts.")
         if is_first:
-            check_size(self._url, int(span[3]), self.size or None)
-            self.size = int(span[3])
-        if int(span[3]) != self.size:
+            check_size(self._url, span.whole, self.size or None)
+            self.size = span.whole
+        if span.whole != self.size:
             raise self._changed()
-        if (span[1], span[2]) != (str(start), str(end - 1)):
+        if (span.first, span.last) != (start, end - 1):
             raise NoRangesError(f"{redact(self._url)} sent the wrong part of the file.")
 
     def _changed(self) -> FileChangedError:
