@@ -42,10 +42,7 @@ def find_file(reference: str) -> Build | OutlinedFile:
 
 
 def find_outline(pk: str) -> OutlinedFile:
-    if (
-        found := OutlinedFile.objects.select_related("series__project", "build")
-        .filter(pk=pk)
-        .first()
-    ):
+    outlines = OutlinedFile.objects.select_related("series__project", "build")
+    if found := outlines.filter(pk=pk).first():
         return found
     raise Http404(f"There is no outline {pk}.")

@@ -1,8 +1,8 @@
 """Addresses of the dashboard's pages, for messages that leave it."""
 
-from urllib.parse import urlencode
-
 from django.conf import settings
+
+from ingest.models.incidents import comparison_query
 
 _DEFAULT_BASE = "http://127.0.0.1:8000"
 
@@ -24,5 +24,4 @@ def incident(pk: int) -> str:
 
 
 def comparison(old: int, new: int, size: str = "", binary: str = "") -> str:
-    query = {"old": old, "new": new, "size": size, "binary": binary}
-    return f"{home()}compare/?{urlencode({key: value for key, value in query.items() if value})}"
+    return f"{home()}compare/?{comparison_query(old, new, size, binary)}"

@@ -24,6 +24,11 @@ def incident_kinds() -> list[tuple[str, str]]:
     return [(name, name.replace("_", " ").title()) for name in EVENT_KINDS]
 
 
+def comparison_query(old: int, new: int, size: str, binary: str) -> str:
+    query = {"old": old, "new": new, "size": size, "binary": binary}
+    return urlencode({key: value for key, value in query.items() if value})
+
+
 def assignment_of(owner: str, ticket: str) -> str:
     return " ".join(filter(None, (owner and f"Owner: {owner}.", ticket and f"Ticket: {ticket}")))
 
@@ -101,8 +106,7 @@ class Incident(models.Model):
         hit = hit or self.lead
         if not (hit and hit.old_id and hit.new_id):
             return ""
-        query = {"old": hit.old_id, "new": hit.new_id, "size": self.view, "binary": self.binary}
-        return urlencode({key: value for key, value in query.items() if value})
+        return comparison_query(hit.old_id, hit.new_id, self.view, self.binary)
 
     @property
     def is_fixed(self) -> bool:

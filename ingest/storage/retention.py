@@ -32,10 +32,11 @@ def thinnable() -> list[int]:
             "pk", flat=True
         )
     )
-    # A side may lie in another series than its hit.
+    reviewed = list(Series.objects.filter(channel=Series.Channel.NIGHTLY, review_from=None))
+    # Read after those, so that all their hits are in. A side may lie in another series.
     sides = Hit.objects.values_list("good", "bad", "old", "new", "recovered_by")
     keep = {build for builds in sides for build in builds}
-    for series in Series.objects.filter(channel=Series.Channel.NIGHTLY, review_from=None):
+    for series in reviewed:
         history = list(series.builds.history().values_list("pk", "day", "has_detail"))
         keep |= {pk for pk, _, _ in history[-settings.KEEP_RECENT :]}
         keep |= {*{(day.year, day.month): pk for pk, day, _ in reversed(history)}.values()}

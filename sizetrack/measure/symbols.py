@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from sizetrack.measure.blob import c_string
 from sizetrack.measure.curve import Curve, Ints
 from sizetrack.measure.layout import SymbolTable
+from sizetrack.measure.pool import InPlace
 from sizetrack.model import rust
 from sizetrack.model.bounds import MAX_SYMBOL_LENGTH
 from sizetrack.model.names import mask
@@ -65,7 +66,7 @@ def group_symbols(
     if not len(offsets):
         return SymbolGroups()
     # A build's last binary waits for this alone, and NumPy lets threads run together.
-    with ThreadPoolExecutor(_THREADS) as threads:
+    with ThreadPoolExecutor(_THREADS) if len(offsets) > _ROWS_IN_A_PART else InPlace() as threads:
         first, group = _group_by_prefix(table.strings, name_offsets, threads)
         symbols = _Symbols(table.strings, name_offsets, sizes, group, name_offsets[first])
         examples = threads.map(partial(_examples, table.strings), _parts(symbols.examples))

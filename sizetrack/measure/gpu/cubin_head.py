@@ -66,9 +66,8 @@ def _read(head: _Head, expanded: int) -> tuple[Kernels, bytes]:
     if machine != EM_CUDA or head.read(_HEADER.size, len(_FIRST_NAMES)) != _FIRST_NAMES:
         raise _UnusualError
     strings_at = head.find(_FIRST_NAMES, _HEADER.size + 1)
-    strings_end = (
-        head.find(bytes(SYMBOL_64LE.itemsize + 1), strings_at) + 1
-    )  # the first symbol is zeros
+    first_symbol = bytes(SYMBOL_64LE.itemsize)
+    strings_end = head.find(b"\0" + first_symbol, strings_at) + 1
     if head.data.find(_DEBUG, 0, strings_at) >= 0:
         raise _UnusualError
     padding = head.read(strings_end, _MOST_PADDING)
